@@ -1,0 +1,29 @@
+#include "model/driver.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <vector>
+
+namespace cllife {
+
+std::string to_string(Version version) { return fmt::format("{}.{}", version.major, version.minor); }
+
+std::optional<Version> parse_version(std::string_view text) {
+  constexpr std::string_view prefix = "OpenCL ";
+  if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  const auto digit = [&](size_t at) { return std::isdigit(static_cast<unsigned char>(text[at])) != 0; };
+  if (text.size() < 3 || !digit(0) || text[1] != '.' || !digit(2)) return std::nullopt;
+  return Version{static_cast<uint8_t>(text[0] - '0'), static_cast<uint8_t>(text[2] - '0')};
+}
+
+std::string describe_lack(Support offered, Support need) {
+  std::vector<std::string> parts;
+  if (need.version > offered.version) parts.push_back("OpenCL " + to_string(need.version));
+  for (Capability lacking : need.capabilities - offered.capabilities) {
+    parts.emplace_back(capability_names.at(static_cast<size_t>(lacking)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace cllife

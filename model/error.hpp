@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace cllife {
+
+/// Bad usage or bad input. Whoever knows the file's name puts it in front of the line.
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(const std::string& cause, uint32_t line = 0) : std::runtime_error(cause), line_(line) {}
+  uint32_t line() const { return line_; }
+
+ private:
+  uint32_t line_;
+};
+
+/// Runs `read`, and names `file` in any InputError that it throws.
+template <typename Read>
+auto in_file(const std::string& file, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(file + (error.line() != 0 ? ":" + std::to_string(error.line()) : "") + ": " + error.what());
+  }
+}
+
+}  // namespace cllife

@@ -1,0 +1,121 @@
+#include "model/program.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+
+namespace cllife {
+
+Id Listing::parent(Id id) const {
+  const Op& op = ops[id];
+  if (op.is(Trait::command)) return op.args[0];
+  switch (op.call) {
+    case Call::sub_device:
+    case Call::context:
+    case Call::sub_buffer:
+    case Call::kernel:
+    case Call::command_buffer: return op.args[0];
+    case Call::image_view: return op.args[1];
+    case Call::clone: return ops[original(id)].args[0];
+    default: return Id::none;
+  }
+}
+
+Id Listing::context(Id id) const {
+  while (id != Id::none && ops[id].call != Call::context) {
+    id = ops[id].call == Call::wait ? ops[id].waits.front() : ops[id].args[0];
+  }
+  return id;
+}
+
+Id Listing::device(Id id) const {
+  if (ops[id].call == Call::sub_device) return ops[id].args[0];
+  const Id home = context(id);
+  return home == Id::none ? Id::none : ops[home].args[0];
+}
+
+Id Listing::storage(Id id) const {
+  while (kind(id) == Kind::sub_buffer || kind(id) == Kind::image_view) id = parent(id);
+  return id;
+}
+
+Id Listing::original(Id kernel) const {
+  while (ops[kernel].call == Call::clone) kernel = ops[kernel].args[0];
+  return kernel;
+}
+
+Support Listing::needs(const Op& op) const {
+  Support need = op.row().needs;
+  for (Option option : op.options) need = need | info(option).needs;
+  const Kind subject = kind(op.args[0]);
+  if (op.call == Call::retain || op.call == Call::release) need = need | Support{info(subject).since, {}};
+  if (op.is(Trait::query)) need = need | Support{query_name(op.call, subject).since, {}};
+  return need;
+}
+
+Support Program::needs() const {
+  Support need;
+  for (const Op& op : ops) need = need | needs(op);
+  return need;
+}
+
+void check_form(const Listing& listing, const Op& op) {
+  const CallInfo& row = op.row();
+  const auto refuse = [&](std::string_view cause) { throw InputError(fmt::format("{} {}", row.verb, cause), op.line); };
+  const auto check_kind = [&](Id id, Kinds expected) {
+    if (id >= listing.ops.next_id()) refuse("names something that does not exist yet");
+    if (!expected.has(listing.kind(id))) {
+      const Kind found = listing.kind(id);
+      refuse(fmt::format("cannot take {} there (handle-kind)", found == Kind::none
+                                                                   ? "a statement that makes no object"
+                                                                   : "that " + std::string(info(found).noun)));
+    }
+  };
+  for (size_t i = 0; i < op.args.size(); ++i) {
+    const Parameter& parameter = row.parameters[i];
+    if (op.args[i] == Id::none) {
+      if (parameter.exists() && !parameter.optional) refuse("needs more arguments");
+    } else if (!parameter.exists()) {
+      refuse("has too many arguments");
+    } else {
+      check_kind(op.args[i], parameter.kinds);
+    }
+  }
+  if (!op.waits.empty() && !row.is(Trait::wait_list)) refuse("takes no wait list");
+  if (op.call == Call::wait && op.waits.empty()) refuse("needs at least one event");
+  for (Id event : op.waits) check_kind(event, kinds::events);
+  if (op.call == Call::unmap && listing[op.args[1]].call != Call::map) refuse("needs the name of a map statement");
+  if (op.call == Call::await && listing[op.args[0]].intent() == Intent::none) refuse("needs the name of a callback");
+
+  if (!(row.is(Trait::may_event) ? row.options | Option::event : row.options).covers(op.options)) {
+    refuse("does not take that option");
+  }
+  if (row.is(Trait::needs_event) && !op.has(Option::event)) refuse("needs a name for its event");
+  if ((op.options & host_ptr_options).size() > 1 || (op.options & kernel_options).size() > 1) {
+    refuse("has options that exclude each other");
+  }
+  if (op.owner != Id::none && op.owner >= listing.ops.next_id()) refuse("is inside something that does not exist yet");
+}
+
+ById<std::string> names_of(const Listing& listing) {
+  ById<std::string> names = listing.names;
+  names.resize(listing.ops.size());
+  const absl::flat_hash_set<std::string> taken(listing.names.begin(), listing.names.end());
+  absl::flat_hash_map<std::string_view, unsigned> counts;
+  for (Id id : listing.ids()) {
+    if (!names[id].empty()) continue;
+    const Op& op = listing[id];
+    std::string_view stem = info(op.kind()).name;
+    if (op.kind() == Kind::none && op.intent() != Intent::none) stem = "cb";
+    if (op.kind() == Kind::none && op.is(Trait::command)) stem = "cmd";
+    do {
+      const unsigned count = ++counts[stem];
+      names[id] = count == 1 ? std::string(stem) : std::string(stem) + std::to_string(count);
+    } while (taken.contains(names[id]));
+  }
+  return names;
+}
+
+}  // namespace cllife

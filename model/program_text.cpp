@@ -1,0 +1,308 @@
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace cllife {
+namespace {
+
+using Words = std::span<const std::string_view>;
+
+constexpr auto sort_words = std::to_array<std::string_view>({"forbid", "allow", "require"});
+constexpr auto phase_words = std::to_array<std::string_view>({"begin", "end", "call", "return"});
+
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == ','; }
+bool ends_statement(char c) { return c == '\n' || c == ';' || c == '{' || c == '}' || c == '#'; }
+
+std::span<const Call> calls_with_verb(std::string_view verb) {
+  static const auto by_verb = [] {
+    absl::flat_hash_map<std::string_view, std::vector<Call>> map;
+    for (const CallInfo& row : call_table) map[row.verb].push_back(row.call);
+    return map;
+  }();
+  const auto found = by_verb.find(verb);
+  return found == by_verb.end() ? std::span<const Call>() : found->second;
+}
+
+class Parser {
+ public:
+  Program parse(std::string_view text) && {
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    if (text.find('\0') != std::string_view::npos) refuse("this is not UTF-8 text (was it saved as UTF-16?)");
+    for (size_t at = 0; at <= text.size();) at = scan(text, at);
+    if (!open_.empty()) throw InputError("this block is never closed", program_.ops[open_.back()].line);
+    for (const auto& [line, words] : claims_) {
+      line_ = line;
+      claim(words);
+    }
+    return std::move(program_);
+  }
+
+ private:
+  template <typename... Args>
+  [[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) const {
+    throw InputError(fmt::format(cause, std::forward<Args>(args)...), line_);
+  }
+
+  /// A word of the input, made safe and short for a message.
+  static std::string shown(std::string_view word) { return fmt::format("{:?}", word.substr(0, 60)); }
+
+  /// Takes one word or sign, and returns where the next may start.
+  size_t scan(std::string_view text, size_t at) {
+    const char c = at == text.size() ? '\n' : text[at];
+    if (is_space(c) && (c != '\r' || text.substr(at + 1).starts_with('\n'))) return at + 1;
+    if (c == '#') return std::min(text.find_first_of("\r\n", at), text.size());
+    if (ends_statement(c) || c == '\r') {
+      if (!words_.empty()) statement(words_);
+      words_.clear();
+      if (c == '{') open_block();
+      if (c == '}') close_block();
+      if (c == '\n' || c == '\r') ++line_;
+      return at + 1;
+    }
+    size_t end = at + 1;
+    while (c != '=' && end < text.size() && !is_space(text[end]) && !ends_statement(text[end]) && text[end] != '=')
+      ++end;
+    words_.push_back(text.substr(at, end - at));
+    return end;
+  }
+
+  void open_block() {
+    if (last_ == Id::none) refuse("a block needs a callback or a thread in front of it");
+    const Op& op = program_.ops[last_];
+    if (!op.is(Trait::body)) refuse("{} takes no block", op.row().verb);
+    if (!op.is(Trait::host) && op.intent() == Intent::none) refuse("a block needs the option notify");
+    if (open_.size() == max_nesting) refuse("blocks are nested deeper than the limit of {}", max_nesting);
+    open_.push_back(std::exchange(last_, Id::none));
+  }
+
+  void close_block() {
+    if (open_.empty()) refuse("there is no block to close");
+    open_.pop_back();
+    last_ = Id::none;
+  }
+
+  void statement(Words words) {
+    last_ = Id::none;
+    if (words.size() > 1 && words[1] == "=") {
+      if (words.size() == 2) refuse("a call must follow '='");
+      call(words[0], words[2], words.subspan(3));
+    } else if (words[0] == "life") {
+      version(words);
+    } else if (words[0] == "probe") {
+      program_.probe = rule(words, RuleGroup::question, "an open question");
+    } else if (words[0] == "illegal") {
+      program_.illegal = rule(words, RuleGroup::application, "an application rule");
+    } else if (words[0] == "about") {
+      for (std::string_view word : words.subspan(1)) program_.about.push_back(rule(word));
+    } else if (std::ranges::count(sort_words, words[0]) != 0) {
+      if (claims_.size() == max_statements) refuse("more claims than the limit of {}", max_statements);
+      claims_.emplace_back(line_, words_);
+    } else {
+      call("", words[0], words.subspan(1));
+    }
+  }
+
+  void version(Words words) const {
+    int number = 0;
+    if (words.size() != 2 || std::from_chars(words[1].begin(), words[1].end(), number).ptr != words[1].end() ||
+        number < 1) {
+      refuse("expected 'life' and a format version");
+    }
+    if (number > program_format)
+      refuse("program format {} is newer than this cllife, which reads up to {}", number, program_format);
+  }
+
+  Rule rule(std::string_view id) const {
+    const auto found = find_rule(id);
+    if (!found) refuse("{} is not a rule; 'cllife rules' lists them", shown(id));
+    return *found;
+  }
+
+  Rule rule(Words words, RuleGroup group, std::string_view what) const {
+    if (words.size() != 2 || info(rule(words[1])).group != group) refuse("{} needs the id of {}", words[0], what);
+    return rule(words[1]);
+  }
+
+  Id named(std::string_view name) const {
+    const auto found = ids_.find(name);
+    if (found == ids_.end()) refuse("{} is neither an option here nor the name of an earlier statement", shown(name));
+    return found->second;
+  }
+
+  void call(std::string_view name, std::string_view verb, Words rest) {
+    const auto calls = calls_with_verb(verb);
+    if (calls.empty()) refuse("{} is not a call", shown(verb));
+    if (program_.ops.size() == max_statements) refuse("more statements than the limit of {}", max_statements);
+    Op op = operands(info(calls.front()), rest, !name.empty());
+    op.call = *find_call(verb, program_, op.args);
+    op.slot = op.row().slot;
+    op.line = line_;
+    op.owner = open_.empty() ? Id::none : open_.back();
+    check_form(program_, op);
+
+    last_ = program_.ops.next_id();
+    if (!name.empty() && (!is_name(name) || name == "after")) refuse("{} cannot be a name", shown(name));
+    if (!name.empty() && !ids_.emplace(name, last_).second)
+      refuse("{} is already the name of a statement", shown(name));
+    program_.ops.push_back(std::move(op));
+    program_.names.emplace_back(name);
+  }
+
+  /// Calls that share a verb take the same options and as many arguments, so any one of them serves as `row`.
+  Op operands(const CallInfo& row, Words words, bool has_name) const {
+    Op op;
+    if (has_name && row.is(Trait::may_event)) op.options |= Option::event;
+    size_t count = 0;
+    bool in_list = row.call == Call::wait;
+    for (std::string_view word : words) {
+      const bool wants_argument = count < op.args.size() && row.parameters[count].exists();
+      const bool must_be_name = in_list || (wants_argument && !row.parameters[count].optional);
+      const auto option = must_be_name && ids_.contains(word) ? std::nullopt : option_of(row, word);
+      if (word == "after") {
+        in_list = true;
+      } else if (option) {
+        op.options |= *option;
+      } else if (word == "no_event" && row.is(Trait::may_event)) {
+        op.options = op.options - Option::event;
+      } else if (in_list) {
+        op.waits.push_back(named(word));
+      } else {
+        const Id id = named(word);
+        if (!wants_argument) refuse("{} has too many arguments", row.verb);
+        op.args[count++] = id;
+      }
+    }
+    return op;
+  }
+
+  static std::optional<Option> option_of(const CallInfo& row, std::string_view word) {
+    for (Option option : row.options) {
+      if (info(option).word == word) return option;
+    }
+    return std::nullopt;
+  }
+
+  Point point(std::string_view word) const {
+    const size_t dot = word.find('.');
+    const auto* phase = std::ranges::find(phase_words, dot == std::string_view::npos ? "begin" : word.substr(dot + 1));
+    if (phase == phase_words.end()) refuse("{} must end in .begin, .end, .call or .return", shown(word));
+    return {named(word.substr(0, dot)), static_cast<Phase>(phase - phase_words.begin())};
+  }
+
+  void claim(Words words) {
+    if (words.size() != 4 || words[2] != "before") refuse("expected '{} A before B'", words[0]);
+    const auto sort = static_cast<Claim::Sort>(std::ranges::find(sort_words, words[0]) - sort_words.begin());
+    program_.claims.push_back({sort, point(words[1]), point(words[3]), line_});
+    if (program_.claims.back().first == program_.claims.back().second) refuse("a claim needs two different moments");
+  }
+
+  Program program_;
+  absl::flat_hash_map<std::string_view, Id> ids_;
+  std::vector<std::string_view> words_;
+  std::vector<Id> open_;
+  std::vector<std::pair<uint32_t, std::vector<std::string_view>>> claims_;  ///< They may name later statements.
+  Id last_ = Id::none;                                                      ///< What a block would belong to.
+  uint32_t line_ = 1;
+};
+
+void append_statement(std::string& text, const Op& op, const ById<std::string>& names) {
+  text += op.row().verb;
+  for (Id id : op.args) {
+    if (id != Id::none) text.append(" ").append(names[id]);
+  }
+  for (Option option : op.options - Option::event) text.append(" ").append(info(option).word);
+  if (!op.waits.empty() && op.call != Call::wait) text += " after";
+  for (Id id : op.waits) text.append(" ").append(names[id]);
+}
+
+ById<char> needs_name(const Program& program) {
+  ById<char> needed(program.ops.size());
+  for (Id id : program.ids()) {
+    const Op& op = program[id];
+    const bool given = index(id) < program.names.size() && !program.names[id].empty();
+    needed[id] =
+        static_cast<char>(given || op.kind() != Kind::none || (op.intent() != Intent::none && !op.is(Trait::command)));
+    op.each_named([&](Id named) { needed[named] = 1; });
+  }
+  for (const Claim& claim : program.claims) needed[claim.first.op] = needed[claim.second.op] = 1;
+  return needed;
+}
+
+}  // namespace
+
+bool is_name(std::string_view word) {
+  const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  return !word.empty() && letter(word.front()) &&
+         std::ranges::all_of(word, [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
+}
+
+std::optional<Call> find_call(std::string_view verb, const Listing& listing, const std::array<Id, 3>& args) {
+  const auto calls = calls_with_verb(verb);
+  if (calls.empty()) return std::nullopt;
+  const auto fitting = std::ranges::find_if(calls, [&](Call candidate) {
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (args[i] != Id::none && !info(candidate).parameters[i].kinds.has(listing.kind(args[i]))) return false;
+    }
+    return true;
+  });
+  return fitting == calls.end() ? calls.front() : *fitting;
+}
+
+Program parse_program(std::string_view text) { return Parser().parse(text); }
+
+std::string statement_text(const Op& op, const ById<std::string>& names) {
+  std::string text;
+  append_statement(text, op, names);
+  return text;
+}
+
+std::string claim_text(const Claim& claim, const ById<std::string>& names) {
+  const auto point = [&](Point p) {
+    return p.phase == Phase::begin ? names[p.op]
+                                   : fmt::format("{}.{}", names[p.op], phase_words[static_cast<size_t>(p.phase)]);
+  };
+  return fmt::format("{} {} before {}", sort_words[static_cast<size_t>(claim.sort)], point(claim.first),
+                     point(claim.second));
+}
+
+std::string to_text(const Program& program) {
+  const ById<std::string> names = names_of(program);
+  const ById<char> named = needs_name(program);
+  std::string text = fmt::format("life {}\n", program_format);
+  text.reserve(32 * program.ops.size());
+  if (program.probe) text += fmt::format("probe {}\n", info(*program.probe).id);
+  if (program.illegal) text += fmt::format("illegal {}\n", info(*program.illegal).id);
+  for (Rule rule : program.about) text += fmt::format("about {}\n", info(rule).id);
+
+  std::vector<Id> open;
+  const auto close_blocks = [&](Id owner) {
+    while (!open.empty() && open.back() != owner) {
+      open.pop_back();
+      text.append(2 * open.size(), ' ').append("}\n");
+    }
+  };
+  for (Id id : program.ids()) {
+    const Op& op = program[id];
+    close_blocks(op.owner);
+    text.append(2 * open.size(), ' ');
+    if (named[id] != 0) text.append(names[id]).append(" = ");
+    append_statement(text, op, names);
+    if (named[id] != 0 && op.is(Trait::may_event) && !op.has(Option::event)) text += " no_event";
+    if (index(id) + 1 < program.ops.size() && program[id_at(index(id) + 1)].owner == id) {
+      text += " {";
+      open.push_back(id);
+    }
+    text += '\n';
+  }
+  close_blocks(Id::none);
+  for (const Claim& claim : program.claims) text.append(claim_text(claim, names)).append("\n");
+  return text;
+}
+
+}  // namespace cllife
