@@ -61,10 +61,10 @@ struct Api {
 const Api& api();
 
 // Both fill in a variable named `api`. After the function come the least version and the feature that it needs.
-#define CLLIFE_CORE(name, ...) (api.table.name = Entry<#name, __VA_ARGS__>::call)
+#define CLLIFE_CORE(name, ...) api.table.name = Entry<#name, __VA_ARGS__>::call
 #define CLLIFE_EXTENSION(name, function, feature) \
-  api.extensions[#name] =                         \
-      has(feature) ? reinterpret_cast<void*>(static_cast<decltype(&(name))>(Entry<#name, function>::call)) : nullptr
+  (api.extensions[#name] =                        \
+       has(feature) ? reinterpret_cast<void*>(static_cast<decltype(&(name))>(Entry<#name, function>::call)) : nullptr)
 
 void add_device_calls(Api& api);
 void add_context_calls(Api& api);
