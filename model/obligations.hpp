@@ -67,6 +67,23 @@ constexpr Broken free_host_memory(Borrower object) {
 
 constexpr Broken free_svm(bool in_use) { return unless(!in_use, Rule::svm_free_when_idle); }
 
+/// For a call or a launch that is given a pointer into an SVM allocation.
+constexpr Broken use_svm(Ownership allocation) { return unless(allocation.owned > 0, Rule::svm_free_when_idle); }
+
+/// For a change or a free of a non-blocking transfer's host memory.
+constexpr Broken reuse_transfer_memory(bool in_use) { return unless(!in_use, Rule::keep_transfer_ptr); }
+
+/// For one command on two memory objects, neither of which is built on the other.
+constexpr Broken use_together(bool host_memory_overlaps) {
+  return unless(!host_memory_overlaps, Rule::no_host_ptr_alias);
+}
+
+constexpr Broken change_kernel(bool being_changed) { return unless(!being_changed, Rule::no_shared_mutation); }
+
+constexpr Broken register_program_callback(bool for_builds, bool for_release) {
+  return unless(!for_builds || !for_release, Rule::callback_intent);
+}
+
 constexpr Broken access_while_mapped(bool writes, bool mapped_for_writing) {
   return unless(!writes && !mapped_for_writing, Rule::map_discipline);
 }

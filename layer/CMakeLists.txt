@@ -1,0 +1,32 @@
+# Takes the sanitizers off the targets that follow in the calling folder.
+function(cllife_unsanitized_folder)
+  foreach(property COMPILE_OPTIONS LINK_OPTIONS)
+    get_directory_property(options ${property})
+    list(FILTER options EXCLUDE REGEX "sanitize")
+    set_directory_properties(PROPERTIES ${property} "${options}")
+  endforeach()
+endfunction()
+
+# Both libraries are loaded into other people's programs. So they are never sanitized, since a sanitizer's runtime must
+# be there first, and they bring no shared C++ library, which could be older than the one that a driver needs.
+cllife_unsanitized_folder()
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_options(-O2 -fvisibility=hidden -ftls-model=initial-exec -fno-c++-static-destructors -ffunction-sections
+                    -fdata-sections)
+add_link_options(LINKER:-z,nodelete,-z,now,--no-undefined,--gc-sections)
+
+add_library(cllife_shim MODULE shim.cpp)
+target_compile_options(cllife_shim PRIVATE -fno-exceptions -fno-builtin)
+target_link_options(cllife_shim PRIVATE -nostdlib++ -static-libgcc LINKER:--as-needed)
+cllife_part(cllife_shim)
+
+# The model's tables are compiled again, with these options.
+add_library(cllife_layer MODULE
+  api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp box.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp
+  gates.cpp host_memory.cpp kernels.cpp objects.cpp process.cpp recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
+  visit.cpp ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
+target_compile_definitions(cllife_layer PRIVATE NDEBUG)
+target_link_libraries(cllife_layer PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_options(cllife_layer PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+cllife_part(cllife_layer)

@@ -1,0 +1,92 @@
+// The functions that make memory objects and samplers.
+
+#include "layer/host_memory.hpp"
+#include "layer/wrap.hpp"
+
+namespace cllife::layer {
+namespace {
+
+/// `host` gives the range of a new object's host memory.
+template <typename Host>
+void describe_flags(Visit& visit, cl_mem_flags flags, const Host& host) {
+  if ((flags & CL_MEM_USE_HOST_PTR) == 0) return;
+  visit.options |= Option::use_host_ptr;
+  visit.then = [host](Visit& done) {
+    if (done.made != nullptr) lend_host_ptr(*done.made, host(static_cast<cl_mem>(const_cast<void*>(done.result))));
+  };
+}
+
+void describe_image(Visit& visit, cl_mem_flags flags, const void* host, std::array<size_t, 3> size, size_t row_pitch,
+                    size_t slice_pitch) {
+  describe_flags(visit, flags,
+                 [=](cl_mem made) { return Box::of_image(made, host, size.data(), row_pitch, slice_pitch).range(); });
+}
+
+/// For an object that is made from the call's nth handle.
+void share_storage(Visit& visit, size_t n) {
+  visit.then = [n](Visit& done) {
+    if (done.made != nullptr && done.owned(n) != nullptr) build_on(*done.made, *done.owned(n));
+  };
+}
+
+std::array<size_t, 3> size_of(const cl_image_desc& image) {
+  switch (image.image_type) {
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return {image.image_width, image.image_array_size, 1};
+    case CL_MEM_OBJECT_IMAGE2D: return {image.image_width, image.image_height, 1};
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY: return {image.image_width, image.image_height, image.image_array_size};
+    case CL_MEM_OBJECT_IMAGE3D: return {image.image_width, image.image_height, image.image_depth};
+    default: return {image.image_width, 1, 1};
+  }
+}
+
+constexpr auto buffer = [](Visit& visit, auto, cl_mem_flags flags, size_t size, void* host, auto) {
+  describe_flags(visit, flags, [=](cl_mem) { return Range::of(host, size); });
+};
+
+constexpr auto image = [](Visit& visit, auto, cl_mem_flags flags, auto, const cl_image_desc* shape, void* host, auto) {
+  if (shape == nullptr) return;
+  if (shape->buffer == nullptr) {
+    return describe_image(visit, flags, host, size_of(*shape), shape->image_row_pitch, shape->image_slice_pitch);
+  }
+  visit.row = Call::image_view;
+  visit.take(shape->buffer, kinds::memory);
+  share_storage(visit, 1);
+};
+
+template <typename Hook>
+constexpr auto after_properties =
+    [](Visit& visit, auto context, auto, auto... rest) { Hook{}(visit, context, rest...); };
+
+}  // namespace
+
+void add_memory_functions(Api& api) {
+  CLLIFE_CORE(clCreateBuffer, {Call::buffer}, buffer);
+  CLLIFE_CORE(clCreateBufferWithProperties, {Call::buffer, {{3, 0}}}, after_properties<decltype(buffer)>);
+  CLLIFE_EXTENSION(clCreateBufferWithPropertiesINTEL, {Call::buffer}, after_properties<decltype(buffer)>);
+  CLLIFE_EXTENSION(clImportMemoryARM, {Call::buffer});
+  CLLIFE_CORE(clCreateSubBuffer, {Call::sub_buffer}, [](Visit& visit, auto&...) { share_storage(visit, 0); });
+  CLLIFE_CORE(clCreateImage, {Call::image}, image);
+  CLLIFE_CORE(clCreateImageWithProperties, {Call::image, {{3, 0}}}, after_properties<decltype(image)>);
+  CLLIFE_CORE(clCreateImage2D, {Call::image, {{1, 0}}},
+              [](Visit& visit, auto, auto flags, auto, size_t width, size_t height, size_t pitch, void* host, auto) {
+                describe_image(visit, flags, host, {width, height, 1}, pitch, 0);
+              });
+  CLLIFE_CORE(clCreateImage3D, {Call::image, {{1, 0}}},
+              [](Visit& visit, auto, auto flags, auto, size_t width, size_t height, size_t depth, size_t row_pitch,
+                 size_t slice_pitch, void* host,
+                 auto) { describe_image(visit, flags, host, {width, height, depth}, row_pitch, slice_pitch); });
+  CLLIFE_CORE(clCreatePipe, {Call::pipe});
+  CLLIFE_CORE(clCreateSampler, {Call::sampler});
+  CLLIFE_CORE(clCreateSamplerWithProperties, {Call::sampler, {{2, 0}}});
+
+  CLLIFE_CORE(clCreateFromGLBuffer, {Call::buffer});
+  CLLIFE_CORE(clCreateFromGLTexture, {Call::image});
+  CLLIFE_CORE(clCreateFromGLTexture2D, {Call::image, {{1, 0}}});
+  CLLIFE_CORE(clCreateFromGLTexture3D, {Call::image, {{1, 0}}});
+  CLLIFE_CORE(clCreateFromGLRenderbuffer, {Call::image, {{1, 0}}});
+  CLLIFE_CORE(clCreateFromEGLImageKHR, {Call::image});
+  CLLIFE_CORE(clGetGLObjectInfo, {});
+  CLLIFE_CORE(clGetGLTextureInfo, {});
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,262 @@
+// References, queries, devices, contexts, queues, programs, kernels and user events.
+
+#include "layer/callbacks.hpp"
+#include "layer/driver.hpp"
+#include "layer/gates.hpp"
+#include "layer/kernels.hpp"
+#include "layer/wrap.hpp"
+
+namespace cllife::layer {
+namespace {
+
+/// Retain and release, where they neither drop nor revive an object and there is nothing to report or record.
+template <int32_t change>
+struct Counting {
+  template <typename Real, typename Handle>
+  static std::optional<cl_int> shortcut(Real real, const void* /*caller*/, Handle handle) {
+    Object* object = find(handle);
+    if (object == nullptr || kinds_of<Handle> == kinds::devices || tracing()) return std::nullopt;
+    if (change < 0 && obligation::release_behind_gate(object->kind, any_gate_is_open())) return std::nullopt;
+    int32_t owned = object->owned.load(std::memory_order_relaxed);
+    do {
+      if (obligation::use({object->kind, std::min(owned, owned + change)}, kinds_of<Handle>)) return std::nullopt;
+    } while (!object->owned.compare_exchange_weak(owned, owned + change));
+    const cl_int code = real(handle);
+    if (code != CL_SUCCESS) object->owned -= change;
+    return code;
+  }
+
+  void operator()(Visit& visit, const void* /*handle*/) const {
+    Object* object = visit.object(0);
+    if (object == nullptr || object->kind == Kind::root_device) return;
+    if (change > 0) {
+      visit.then = [object](Visit&) { add_reference(*object); };
+    } else if (object->owned > 0) {
+      check_release_behind_gates(*object, visit.name());
+      visit.release(*object);
+    }
+  }
+};
+
+struct SetArgument {
+  static std::optional<cl_int> shortcut(auto... arguments) { return set_argument_quickly(arguments...); }
+  void operator()(Visit& visit, cl_kernel /*kernel*/, cl_uint index, size_t size, const void* value) const {
+    set_argument(visit, index, size, value);
+  }
+};
+
+std::optional<Call> query_row(Kind subject, cl_uint name) {
+  for (const CallInfo& row : std::span(&info(Call::count), &info(Call::build_status) + 1)) {
+    if (name != 0 && query_name(row.call, subject).value == name) return row.call;
+  }
+  return std::nullopt;
+}
+
+void note_handles(Visit& visit, const void* value, size_t size) {
+  for (size_t offset = 0; offset + sizeof(void*) <= size; offset += sizeof(void*)) {
+    const void* handle = nullptr;
+    std::memcpy(static_cast<void*>(&handle), static_cast<const char*>(value) + offset, sizeof handle);
+    if (offset == 0) visit.answer = reinterpret_cast<uintptr_t>(handle);
+    if (Object* object = find(handle)) object->requeried = object->owned <= 0;
+  }
+}
+
+void describe_query(Visit& visit, Kinds type, cl_uint name, size_t size, const void* value) {
+  if (value == nullptr) return;
+  const Object* subject = visit.object(0);
+  const auto row = query_row(subject != nullptr ? subject->kind : *type.begin(), name);
+  if (!row && name != CL_IMAGE_BUFFER) return;
+  const bool is_number =
+      row == Call::count || row == Call::status || row == Call::map_count || row == Call::build_status;
+  // A trace knows of one device only.
+  const bool names_devices = row == Call::device_of || row == Call::default_queue_of || type == kinds::devices;
+  if (!names_devices || row == Call::count) visit.row = row;
+  if (!is_number) {
+    visit.then = [=](Visit& done) { note_handles(done, value, row == Call::device_of ? size : sizeof(void*)); };
+    return;
+  }
+  visit.then = [value, event = row == Call::status ? std::optional(Awaited(subject)) : std::nullopt](Visit& done) {
+    cl_int number = 0;
+    std::memcpy(&number, value, sizeof number);
+    done.answer = static_cast<uint64_t>(int64_t{number});
+    if (event) event->reached(number);
+  };
+}
+
+constexpr auto query = []<typename Handle>(Visit& visit, Handle, cl_uint name, size_t size, void* value, size_t*) {
+  describe_query(visit, kinds_of<Handle>, name, size, value);
+};
+
+/// For a call that fills an array with new objects.
+template <typename Handle, typename Note>
+void each_made(Visit& visit, cl_uint room, Handle* handles, cl_uint*& count, const Note& note) {
+  if (handles == nullptr) return;
+  // The one NULL that does not reach the driver: there is no other way to learn how much of the array it has filled.
+  const auto own_count = std::make_shared<cl_uint>(0);
+  if (count == nullptr) count = own_count.get();
+  visit.then = [own_count, room, handles, count, note](Visit& done) {
+    for (Handle handle : std::span(handles, std::min(room, *count))) note(done, handle);
+  };
+}
+
+constexpr auto root_devices = [](Visit& visit, auto, auto, cl_uint room, cl_device_id* devices, cl_uint*& count) {
+  each_made(visit, room, devices, count, [](Visit& done, cl_device_id device) {
+    const Object* known = find(device);
+    if (known != nullptr && known->kind == Kind::root_device) return;
+    adopt(device, {Kind::root_device, home_of(device), done.site(), done.name(), Stamp::never});
+  });
+};
+
+constexpr auto sub_devices = [](Visit& visit, auto, auto, cl_uint room, cl_device_id* devices, cl_uint*& count) {
+  each_made(visit, room, devices, count,
+            [](Visit& done, auto device) { done.adopt_one_of_many(device, Call::sub_device); });
+};
+
+constexpr auto kernels = [](Visit& visit, auto, cl_uint room, cl_kernel* made, cl_uint*& count) {
+  each_made(visit, room, made, count,
+            [](Visit& done, auto kernel) { note_kernel(done.adopt_one_of_many(kernel, Call::kernel), nullptr); });
+};
+
+void describe_queue(Visit& visit, cl_command_queue_properties flags) {
+  if ((flags & CL_QUEUE_ON_DEVICE) != 0) {
+    visit.row = Call::device_queue;
+    if ((flags & CL_QUEUE_ON_DEVICE_DEFAULT) != 0) visit.options |= Option::as_default;
+    return;
+  }
+  if ((flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) visit.options |= Option::out_of_order;
+  if ((flags & CL_QUEUE_PROFILING_ENABLE) != 0) visit.options |= Option::profiling;
+  visit.then = [](Visit& done) {
+    if (done.made == nullptr) return;
+    done.made->detail = make_queue(done.home().context, !done.options.has(Option::out_of_order));
+  };
+}
+
+constexpr auto queue_with_properties = [](Visit& visit, auto, auto, const cl_queue_properties* list, auto) {
+  cl_command_queue_properties flags = 0;
+  for (; list != nullptr && *list != 0; list += 2) flags |= *list == CL_QUEUE_PROPERTIES ? list[1] : 0;
+  describe_queue(visit, flags);
+};
+
+/// The callback and its data are the two arguments from `position` on.
+template <size_t position>
+constexpr auto callback_at = [](Visit& visit, auto&... arguments) {
+  const auto all = std::tie(arguments...);
+  wrap_callback(visit, std::get<position>(all), std::get<position + 1>(all));
+};
+
+constexpr auto new_kernel = [](Visit& visit, auto&...) {
+  visit.then = [](Visit& done) {
+    if (done.made != nullptr) note_kernel(*done.made, done.row == Call::clone ? done.owned(0) : nullptr);
+  };
+};
+
+template <typename T>
+constexpr auto with_detail = [](Visit& visit, auto&...) {
+  visit.then = [](Visit& done) {
+    if (done.made != nullptr) done.made->detail = std::make_shared<T>();
+  };
+};
+
+constexpr auto foreign_event = [](Visit& visit, auto&...) {
+  visit.creates = Kind::event;
+  cut_trace("the program makes an event of another API's");
+};
+
+}  // namespace
+
+#define CLLIFE_COUNTED(ADD, type, since)                     \
+  ADD(clRetain##type, {Call::retain, since}, Counting<1>{}); \
+  ADD(clRelease##type, {Call::release, since}, Counting<-1>{})
+
+void add_object_functions(Api& api) {
+  CLLIFE_COUNTED(CLLIFE_CORE, Device, info(Kind::sub_device).since);
+  CLLIFE_COUNTED(CLLIFE_CORE, DeviceEXT, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, Context, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, CommandQueue, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, MemObject, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, Sampler, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, Program, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, Kernel, {});
+  CLLIFE_COUNTED(CLLIFE_CORE, Event, {});
+  CLLIFE_COUNTED(CLLIFE_EXTENSION, CommandBufferKHR, {});
+  CLLIFE_COUNTED(CLLIFE_EXTENSION, SemaphoreKHR, {});
+
+  CLLIFE_CORE(clGetDeviceInfo, {}, query);
+  CLLIFE_CORE(clGetContextInfo, {}, query);
+  CLLIFE_CORE(clGetCommandQueueInfo, {}, query);
+  CLLIFE_CORE(clGetMemObjectInfo, {}, query);
+  CLLIFE_CORE(clGetImageInfo, {}, query);
+  CLLIFE_CORE(clGetPipeInfo, {.since = info(Call::pipe).needs.version});
+  CLLIFE_CORE(clGetSamplerInfo, {}, query);
+  CLLIFE_CORE(clGetProgramInfo, {}, query);
+  CLLIFE_CORE(clGetKernelInfo, {}, query);
+  CLLIFE_CORE(clGetEventInfo, {}, query);
+  CLLIFE_EXTENSION(clGetCommandBufferInfoKHR, {}, query);
+  CLLIFE_EXTENSION(clGetSemaphoreInfoKHR, {}, query);
+  CLLIFE_CORE(clGetProgramBuildInfo, {},
+              [](Visit& visit, auto program, auto, auto... rest) { query(visit, program, rest...); });
+  CLLIFE_CORE(clGetEventProfilingInfo, {}, [](Visit& visit, auto, cl_uint name, auto, void* value, auto) {
+    // The time of the end is there only once the command has completed.
+    if (value == nullptr || (name != CL_PROFILING_COMMAND_END && name != CL_PROFILING_COMMAND_COMPLETE)) return;
+    visit.then = [event = Awaited(visit.object(0))](Visit&) { event.ended(); };
+  });
+  CLLIFE_CORE(clGetKernelArgInfo, {.since = {{1, 2}}});
+  CLLIFE_CORE(clGetKernelWorkGroupInfo, {});
+  CLLIFE_CORE(clGetKernelSubGroupInfo, {.since = {{2, 1}}});
+  CLLIFE_CORE(clGetKernelSubGroupInfoKHR, {});
+  CLLIFE_CORE(clGetSupportedImageFormats, {});
+  CLLIFE_CORE(clGetDeviceAndHostTimer, {.since = {{2, 1}}});
+  CLLIFE_CORE(clGetHostTimer, {.since = {{2, 1}}});
+
+  CLLIFE_CORE(clGetDeviceIDs, {}, root_devices);
+  CLLIFE_CORE(clCreateSubDevices, {.since = info(Call::sub_device).needs.version}, sub_devices);
+  CLLIFE_CORE(clCreateSubDevicesEXT, {}, sub_devices);
+  CLLIFE_CORE(clCreateContext, {Call::context});
+  CLLIFE_CORE(clCreateContextFromType, {Call::context});
+  CLLIFE_CORE(clSetContextDestructorCallback, {Call::on_destroy_context}, callback_at<1>);
+  CLLIFE_EXTENSION(clTerminateContextKHR, {Call::terminate},
+                   [](Visit& visit, auto) { visit.then = [](Visit& done) { forget_commands(done.home().context); }; });
+
+  CLLIFE_CORE(clCreateCommandQueue, {Call::queue},
+              [](Visit& visit, auto, auto, auto flags, auto) { describe_queue(visit, flags); });
+  CLLIFE_CORE(clCreateCommandQueueWithProperties, {Call::queue_with_properties}, queue_with_properties);
+  CLLIFE_EXTENSION(clCreateCommandQueueWithPropertiesKHR, {Call::queue}, queue_with_properties);
+  CLLIFE_CORE(clSetDefaultDeviceCommandQueue, {.since = {{2, 1}}});
+  CLLIFE_CORE(clSetCommandQueueProperty, {}, [](Visit& visit, auto&...) {
+    visit.then = [](Visit& done) {
+      cut_trace("the program changes the properties of a queue");
+      if (const auto queue = done.owned(0) != nullptr ? done.owned(0)->as<Queue>() : nullptr) assume_in_order(*queue);
+    };
+  });
+
+  CLLIFE_CORE(clCreateProgramWithSource, {Call::program});
+  CLLIFE_CORE(clCreateProgramWithBinary, {Call::program_binary});
+  CLLIFE_CORE(clCreateProgramWithBuiltInKernels, {Call::program_binary, {{1, 2}}});
+  CLLIFE_CORE(clCreateProgramWithIL, {Call::program, {{2, 1}}});
+  CLLIFE_EXTENSION(clCreateProgramWithILKHR, {Call::program});
+  CLLIFE_CORE(clBuildProgram, {Call::build}, callback_at<4>);
+  CLLIFE_CORE(clCompileProgram, {Call::compile}, callback_at<7>);
+  CLLIFE_CORE(clLinkProgram, {Call::link}, callback_at<6>);
+  CLLIFE_CORE(clSetProgramReleaseCallback, {Call::on_destroy_program}, callback_at<1>);
+  CLLIFE_CORE(clSetProgramSpecializationConstant, {.since = {{2, 2}}});
+
+  CLLIFE_CORE(clCreateKernel, {Call::kernel}, new_kernel);
+  CLLIFE_CORE(clCloneKernel, {Call::clone}, new_kernel);
+  CLLIFE_CORE(clCreateKernelsInProgram, {}, kernels);
+  CLLIFE_CORE(clSetKernelArg, {Call::set_value}, SetArgument{});
+
+  CLLIFE_CORE(clSetMemObjectDestructorCallback, {Call::on_destroy_memory}, callback_at<1>);
+  CLLIFE_EXTENSION(clSetMemObjectDestructorAPPLE, {Call::on_destroy_apple}, callback_at<1>);
+  CLLIFE_CORE(clSetEventCallback, {Call::on_complete},
+              [](Visit& visit, auto, auto&... rest) { wrap_callback(visit, rest...); });
+  CLLIFE_CORE(clCreateUserEvent, {Call::user_event}, with_detail<Gate>);
+  CLLIFE_CORE(clSetUserEventStatus, {Call::set}, [](Visit& visit, auto, cl_int status) {
+    if (status < CL_COMPLETE) visit.row = Call::fail;
+    if (status <= CL_COMPLETE && visit.object(0) != nullptr) set_gate(*visit.object(0));
+  });
+  CLLIFE_CORE(clCreateEventFromGLsyncKHR, {}, foreign_event);
+  CLLIFE_CORE(clCreateEventFromEGLSyncKHR, {}, foreign_event);
+  CLLIFE_EXTENSION(clCreateSemaphoreWithPropertiesKHR, {Call::semaphore}, with_detail<Semaphore>);
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,141 @@
+// Shared virtual memory, in its core, Arm and Intel forms.
+
+#include "layer/callbacks.hpp"
+#include "layer/driver.hpp"
+#include "layer/kernels.hpp"
+#include "layer/transfers.hpp"
+#include "layer/wrap.hpp"
+
+namespace cllife::layer {
+namespace {
+
+void allocate(Visit& visit, size_t size) {
+  visit.then = [size](Visit& done) {
+    if (done.made != nullptr) note_svm(*done.made, size);
+  };
+}
+
+/// Makes the allocation that a pointer lies in the call's next argument, and says whether there is one.
+bool take_pointer(Visit& visit, const void* pointer, bool only_svm) {
+  Object* allocation = svm_at(pointer, only_svm);
+  if (allocation == nullptr) return false;
+  visit.judge(*allocation, Kind::svm);
+  visit.add(allocation);
+  return true;
+}
+
+/// The allocation that starts at a pointer which is about to be freed, if the application owns it.
+Object* to_free(Visit& visit, const void* pointer) {
+  Object* allocation = find(pointer);
+  if (allocation == nullptr || allocation->kind != Kind::svm) return nullptr;
+  if (allocation->owned > 0) return allocation;
+  if (!unseen_calls || handle_is_reserved(*allocation)) visit.judge(*allocation, Kind::svm, true);
+  return nullptr;
+}
+
+template <bool waits>
+constexpr auto free_now = [](Visit& visit, auto, void* pointer) {
+  Object* allocation = to_free(visit, pointer);
+  if (allocation == nullptr) return;
+  if (waits) synchronize_users(*storage_of(*allocation), allocation);
+  check_svm_free(*allocation, nullptr, visit.name());
+  visit.add(allocation);
+  visit.release(*allocation);
+};
+
+constexpr auto free_later = [](Visit& visit, auto, cl_uint count, void** list, SvmFreeNotify& function, void*& data,
+                               auto&...) {
+  const std::span pointers(list, list != nullptr ? count : 0);
+  wrap_callback(visit, function, data);
+  // The application's function does what it likes with the pointers, and is seen if it calls clSVMFree.
+  if (visit.callback != nullptr) return cut_trace("the program frees SVM with a function of its own");
+  if (pointers.size() > 1) cut_trace("the program frees several SVM allocations with one command");
+  visit.before = [pointers](Visit& call) {
+    for (const void* pointer : pointers) {
+      Object* allocation = to_free(call, pointer);
+      if (allocation == nullptr) continue;
+      if (call.command()) check_svm_free(*allocation, call.command().get(), call.name());
+      call.add(allocation);
+      call.release(*allocation);
+    }
+  };
+};
+
+constexpr auto alloc = [](Visit& visit, auto, auto, size_t size, auto) { allocate(visit, size); };
+constexpr auto alloc_on_device = [](Visit& visit, auto, auto, auto, size_t size, auto&...) { allocate(visit, size); };
+
+constexpr auto copy = [](Visit& visit, auto, cl_bool blocking, void* to, const void* from, size_t size, auto&...) {
+  const bool from_svm = take_pointer(visit, from, false);
+  const bool to_svm = take_pointer(visit, to, false);
+  describe_transfer(visit, blocking, from_svm ? Box{} : Box{from, size}, to_svm ? Box{} : Box{to, size});
+};
+
+template <bool only_svm>
+constexpr auto touch =
+    [](Visit& visit, auto, const void* pointer, auto&...) { take_pointer(visit, pointer, only_svm); };
+
+constexpr auto map = [](Visit& visit, auto, cl_bool blocking, cl_map_flags flags, void* pointer, auto&...) {
+  take_pointer(visit, pointer, true);
+  describe_map(visit, blocking, flags, pointer, [] { return size_t{0}; });
+};
+
+constexpr auto unmap = [](Visit& visit, auto, void* pointer, auto&...) {
+  take_pointer(visit, pointer, true);
+  describe_unmap(visit, pointer);
+};
+
+constexpr auto migrate = [](Visit& visit, auto, cl_uint count, const void** pointers, auto&...) {
+  for (const void* pointer : std::span(pointers, pointers != nullptr ? count : 0)) take_pointer(visit, pointer, true);
+};
+
+template <bool only_svm>
+constexpr auto argument =
+    [](Visit& visit, auto, cl_uint index, const void* pointer) { set_svm_argument(visit, index, pointer, only_svm); };
+
+constexpr auto exec_info = [](Visit& visit, auto, cl_uint name, size_t size, const void* value) {
+  const bool lists_pointers = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM ||
+                              name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  if (!lists_pointers || value == nullptr) return;
+  visit.then = [=](Visit& done) { set_indirect_svm(done, {static_cast<void* const*>(value), size / sizeof(void*)}); };
+};
+
+}  // namespace
+
+void add_svm_functions(Api& api) {
+  const Version svm = info(Call::svm).needs.version;
+  CLLIFE_CORE(clSVMAlloc, {Call::svm}, alloc);
+  CLLIFE_CORE(clSVMFree, {Call::svm_free}, free_now<false>);
+  CLLIFE_CORE(clEnqueueSVMFree, {Call::enqueue_svm_free}, free_later);
+  CLLIFE_CORE(clEnqueueSVMMemcpy, {Call::read_svm}, copy);
+  CLLIFE_CORE(clEnqueueSVMMemFill, {Call::fill_svm}, touch<true>);
+  CLLIFE_CORE(clEnqueueSVMMap, {Call::read_svm}, map);
+  CLLIFE_CORE(clEnqueueSVMUnmap, {Call::fill_svm}, unmap);
+  CLLIFE_CORE(clEnqueueSVMMigrateMem, {Call::fill_svm, {{2, 1}}}, migrate);
+  CLLIFE_CORE(clSetKernelArgSVMPointer, {Call::set_svm}, argument<true>);
+  CLLIFE_CORE(clSetKernelExecInfo, {.since = svm}, exec_info);
+
+  CLLIFE_EXTENSION(clSVMAllocARM, {Call::svm_arm}, alloc);
+  CLLIFE_EXTENSION(clSVMFreeARM, {Call::svm_free_arm}, free_now<false>);
+  CLLIFE_EXTENSION(clEnqueueSVMFreeARM, {Call::enqueue_svm_free_arm}, free_later);
+  CLLIFE_EXTENSION(clEnqueueSVMMemcpyARM, {Call::read_svm}, copy);
+  CLLIFE_EXTENSION(clEnqueueSVMMemFillARM, {Call::fill_svm}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueSVMMapARM, {Call::read_svm}, map);
+  CLLIFE_EXTENSION(clEnqueueSVMUnmapARM, {Call::fill_svm}, unmap);
+  CLLIFE_EXTENSION(clSetKernelArgSVMPointerARM, {Call::set_svm}, argument<false>);
+  CLLIFE_EXTENSION(clSetKernelExecInfoARM, {}, exec_info);
+
+  CLLIFE_EXTENSION(clHostMemAllocINTEL, {Call::svm},
+                   [](Visit& visit, auto, auto, size_t size, auto&...) { allocate(visit, size); });
+  CLLIFE_EXTENSION(clDeviceMemAllocINTEL, {Call::svm}, alloc_on_device);
+  CLLIFE_EXTENSION(clSharedMemAllocINTEL, {Call::svm}, alloc_on_device);
+  CLLIFE_EXTENSION(clMemFreeINTEL, {Call::svm_free}, free_now<false>);
+  CLLIFE_EXTENSION(clMemBlockingFreeINTEL, {Call::svm_free}, free_now<true>);
+  CLLIFE_EXTENSION(clSetKernelArgMemPointerINTEL, {Call::set_svm}, argument<false>);
+  CLLIFE_EXTENSION(clEnqueueMemcpyINTEL, {Call::read_svm}, copy);
+  CLLIFE_EXTENSION(clEnqueueMemFillINTEL, {Call::fill_svm}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMemsetINTEL, {Call::fill_svm}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMemAdviseINTEL, {Call::fill_svm}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMigrateMemINTEL, {Call::fill_svm}, touch<false>);
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,232 @@
+#include "layer/callbacks.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <map>
+#include <thread>
+
+#include "layer/lock.hpp"
+#include "layer/recorder.hpp"
+
+namespace cllife::layer {
+namespace {
+
+constexpr Flags<Intent> build_intents{Intent::build, Intent::compile, Intent::link};
+/// Before a native kernel's arguments, and large enough to keep their alignment.
+constexpr size_t native_header = 128;
+
+std::atomic<int64_t> unsettled;
+
+/// A driver that calls a callback twice must not find it freed, so the last few that have run are kept.
+std::array<std::atomic<Callback*>, 1024> spent;
+std::atomic<size_t> next_spent;
+
+void settle(Callback& callback) {
+  if (callback.settled.exchange(true)) return;
+  --unsettled;
+  // These may be called once for each device, and whether or not the call fails.
+  if (!build_intents.has(callback.intent)) delete spent[next_spent++ % spent.size()].exchange(&callback);
+}
+
+/// The time that a thread spends inside a callback.
+class Running {
+ public:
+  Running(Callback& callback, const void* handle, cl_int status = 0)
+      : callback_(callback), handle_(handle), status_(status), outer_(std::exchange(innermost, this)) {
+    stamp(Tag::callback);
+  }
+  ~Running() {
+    stamp(Tag::callback_end);
+    innermost = outer_;
+    settle(callback_);
+  }
+
+  static const Callback* callback() { return innermost != nullptr ? &innermost->callback_ : nullptr; }
+  static bool any(const void* handle, Flags<Intent> intents) {
+    for (const Running* running = innermost; running != nullptr; running = running->outer_) {
+      if (running->handle_ == handle && intents.has(running->callback_.intent)) return true;
+    }
+    return false;
+  }
+
+ private:
+  void stamp(Tag tag) const {
+    record({.tag = tag,
+            .intent = callback_.intent,
+            .options = {},
+            .op = callback_.birth.op,
+            .code = status_,
+            .value = reinterpret_cast<uintptr_t>(handle_)});
+  }
+
+  static inline constinit thread_local const Running* innermost = nullptr;
+  Callback& callback_;
+  const void* handle_;
+  cl_int status_;
+  const Running* outer_;
+};
+
+template <typename Handle>
+void CL_CALLBACK on_object(Handle handle, void* data) {
+  Callback& callback = *static_cast<Callback*>(data);
+  if (callback.intent == Intent::link && handle != nullptr) callback.linked(handle);
+  if (callback.intent == Intent::context_destructor) forget_commands(callback.birth.home.context);
+  if (callback.storage) synchronize_users(*callback.storage, callback.object);
+  const Running running(callback, handle);
+  reinterpret_cast<Notify<Handle>>(callback.function)(handle, callback.user_data);
+}
+
+void CL_CALLBACK on_event(cl_event event, cl_int status, void* data) {
+  Callback& callback = *static_cast<Callback*>(data);
+  callback.event->reached(std::min(status, callback.status));
+  const Running running(callback, event, status);
+  reinterpret_cast<EventNotify>(callback.function)(event, status, callback.user_data);
+}
+
+void CL_CALLBACK on_svm_free(cl_command_queue queue, cl_uint count, void** pointers, void* data) {
+  Callback& callback = *static_cast<Callback*>(data);
+  synchronize_before(callback.command);
+  const Running running(callback, queue);
+  reinterpret_cast<SvmFreeNotify>(callback.function)(queue, count, pointers, callback.user_data);
+}
+
+void CL_CALLBACK on_native_kernel(void* block) {
+  Callback* callback = nullptr;
+  std::memcpy(static_cast<void*>(&callback), block, sizeof callback);
+  // The function can tell the rest of the program that it has run, so its own command counts as ended too.
+  synchronize(callback->command);
+  const Running running(*callback, nullptr);
+  reinterpret_cast<NativeKernel>(callback->function)(callback->has_arguments ? static_cast<char*>(block) + native_header
+                                                                             : nullptr);
+}
+
+template <typename Function>
+Callback& make_callback(Visit& visit, Function& function, Function replacement) {
+  const CallInfo& row = info(*visit.row);
+  visit.callback = new Callback;
+  visit.callback->intent = row.callback;
+  visit.callback->function = reinterpret_cast<void (*)()>(std::exchange(function, replacement));
+  visit.options |= row.options & Option::notify;
+  ++unsettled;
+  return *visit.callback;
+}
+
+template <typename Function>
+Callback* replace(Visit& visit, Function& function, void*& user_data, Function replacement) {
+  if (function == nullptr) return nullptr;
+  Callback& callback = make_callback(visit, function, replacement);
+  callback.user_data = std::exchange(user_data, &callback);
+  return &callback;
+}
+
+void check_intent(Visit& visit, const Callback& callback) {
+  struct Uses {
+    Site for_builds = Site::none;
+    Site for_release = Site::none;
+  };
+  static std::mutex mutex;
+  static std::map<void (*)(), Uses> functions;
+  const bool for_release = callback.intent == Intent::program_release;
+  Uses uses;
+  {
+    const Lock lock(mutex);
+    Uses& known = functions[callback.function];
+    (for_release ? known.for_release : known.for_builds) = visit.site();
+    uses = known;
+  }
+  const auto broken =
+      obligation::register_program_callback(uses.for_builds != Site::none, uses.for_release != Site::none);
+  if (!broken) return;
+  report({.rule = *broken,
+          .function = visit.name(),
+          .message = fmt::format("{} is given a function that is also a {} callback", visit.name(),
+                                 for_release ? "build" : "program release"),
+          .subject = visit.object(0) != nullptr ? subject_of(*visit.object(0)) : Subject{},
+          .related_label = "also registered",
+          .related = for_release ? uses.for_builds : uses.for_release});
+}
+
+}  // namespace
+
+Object& Callback::linked(const void* program) {
+  const Lock lock(linking);
+  if (link_result == nullptr) {
+    link_result = &adopt(program, birth);
+    link_result->from_failed_call = true;
+  }
+  return *link_result;
+}
+
+void Callback::refused() { settle(*this); }
+
+const Callback* running_callback() { return Running::callback(); }
+bool inside_callback_on(const void* handle) { return Running::any(handle, Flags<Intent>::all()); }
+bool inside_destructor_of(const void* handle) { return Running::any(handle, destructor_intents); }
+
+void wrap_callback(Visit& visit, Notify<cl_mem>& function, void*& user_data) {
+  Callback* callback = replace(visit, function, user_data, &on_object<cl_mem>);
+  if (callback == nullptr || visit.owned(0) == nullptr) return;
+  callback->object = visit.owned(0);
+  callback->storage = storage_of(*visit.owned(0));
+}
+
+void wrap_callback(Visit& visit, Notify<cl_context>& function, void*& user_data) {
+  replace(visit, function, user_data, &on_object<cl_context>);
+}
+
+void wrap_callback(Visit& visit, Notify<cl_program>& function, void*& user_data) {
+  if (const Callback* callback = replace(visit, function, user_data, &on_object<cl_program>))
+    check_intent(visit, *callback);
+}
+
+void wrap_callback(Visit& visit, SvmFreeNotify& function, void*& user_data) {
+  replace(visit, function, user_data, &on_svm_free);
+}
+
+void wrap_callback(Visit& visit, cl_int status, EventNotify& function, void*& user_data) {
+  if (status != CL_COMPLETE) visit.row = status == CL_RUNNING ? Call::on_running : Call::on_submitted;
+  if (Callback* callback = replace(visit, function, user_data, &on_event)) {
+    callback->event.emplace(visit.object(0));
+    callback->status = status;
+  }
+}
+
+void wrap_native_kernel(Visit& visit, NativeKernel& function, void*& arguments, size_t& size, cl_uint memory_count,
+                        const void**& memory_places) {
+  // What the driver has to refuse reaches it as it is.
+  if (function == nullptr || (arguments == nullptr) != (size == 0) || (memory_count == 0) != (memory_places == nullptr))
+    return;
+  const Range given = Range::of(arguments, size);
+  const std::span places(memory_places, memory_count);
+  if (!std::ranges::all_of(places, [&](const void* place) { return given.overlaps(Range::of(place, 1)); })) return;
+
+  Callback* callback = &make_callback(visit, function, &on_native_kernel);
+  callback->has_arguments = arguments != nullptr;
+  struct Copy {
+    std::vector<char> block;
+    std::vector<const void*> places;
+  };
+  const auto copy = std::make_shared<Copy>();
+  copy->block.resize(native_header + size);
+  char* moved = copy->block.data() + native_header;
+  std::memcpy(copy->block.data(), static_cast<const void*>(&callback), sizeof callback);
+  std::copy_n(static_cast<const char*>(arguments), size, moved);
+  for (const void* place : places) copy->places.push_back(moved + (reinterpret_cast<uintptr_t>(place) - given.begin));
+  arguments = copy->block.data();
+  size = copy->block.size();
+  if (memory_count != 0) memory_places = copy->places.data();
+  // The copy lives as long as this function object, which is until the call has returned.
+  visit.before = [copy](Visit&) {};
+}
+
+void await_callbacks(std::chrono::milliseconds limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (unsettled > 0 && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+void forget_callbacks() { unsettled = 0; }
+
+}  // namespace cllife::layer

@@ -1,0 +1,97 @@
+#pragma once
+
+// Which commands the application knows to have ended. A command is pending from its enqueue until the application has
+// synchronized with it or with something that comes after it, however early the driver really ran it.
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "layer/box.hpp"
+#include "layer/regions.hpp"
+
+namespace cllife::layer {
+
+struct Queue;
+using CommandPtr = std::shared_ptr<Command>;
+
+/// Guards the commands, queues and storage of a context, which never depend on those of another.
+std::mutex& mutex_of(uint32_t context);
+
+/// The detail of an event.
+struct Command : Detail {
+  std::shared_ptr<Queue> queue;
+  uint64_t position = 0;
+  const char* function = nullptr;
+  Site site = Site::none;
+
+  bool ended = false;
+  bool after_all = false;      ///< Comes after every earlier command of its queue.
+  bool after_unknown = false;  ///< Waits for an event of unknown origin, and so perhaps for anything.
+  bool behind_user_event = false;
+  bool runs_host_code = false;
+  std::vector<CommandPtr> after;
+
+  std::vector<std::shared_ptr<Storage>> uses;
+  Claim destination;
+  Claim source;
+  Box source_box;
+  std::optional<uint64_t> fingerprint;
+};
+
+struct Queue : Detail {
+  Queue(uint32_t in_context, bool is_in_order) : context(in_context), in_order(is_in_order) {}
+  void evicted() override;
+
+  const uint32_t context;
+  bool in_order;
+  uint64_t enqueued = 0;
+  std::map<uint64_t, CommandPtr> pending;
+  CommandPtr fence;
+};
+
+struct Semaphore : Detail {
+  CommandPtr signal;
+};
+
+std::shared_ptr<Queue> make_queue(uint32_t context, bool in_order);
+/// For a queue whose mode has changed: of the two, this one lets fewer commands be pending.
+void assume_in_order(Queue& queue);
+
+/// Puts a command at the end of its queue. This comes before the call, since its callbacks may run inside that.
+void enqueue(const CommandPtr& command, bool is_fence);
+/// The call failed.
+void withdraw(const CommandPtr& command);
+
+/// The application has learnt that a command has ended, and so has everything before it.
+void synchronize(const CommandPtr& command);
+/// The same for everything before a command that has begun.
+void synchronize_before(const CommandPtr& command);
+/// The same for the first `count` commands of a queue.
+void synchronize(Queue& queue, uint64_t count);
+uint64_t enqueued_so_far(const Queue& queue);
+/// Gives up on the pending commands of one context, or of all.
+void forget_commands(std::optional<uint32_t> context);
+
+/// What is behind an event, taken before the wait: by its end a callback may have dropped the event.
+struct Awaited {
+  explicit Awaited(const Object* event)
+      : command(event != nullptr ? event->as<Command>() : nullptr),
+        unknown(!command && (event == nullptr || event->kind != Kind::user_event)) {}
+  void ended() const { unknown ? forget_commands(std::nullopt) : synchronize(command); }
+  /// The application has learnt the event's status.
+  void reached(cl_int status) const {
+    if (status <= CL_COMPLETE) ended();
+    if (status == CL_RUNNING) synchronize_before(command);
+  }
+
+  CommandPtr command;
+  bool unknown;
+};
+
+/// These need the context's mutex. A command that waits for something unknown counts as following everything.
+bool follows(const Command& later, const Command& earlier);
+bool host_code_is_pending(uint32_t context);
+
+}  // namespace cllife::layer

@@ -1,0 +1,58 @@
+#include "layer/driver.hpp"
+
+#include "layer/recorder.hpp"
+#include "layer/report.hpp"
+
+namespace cllife::layer {
+namespace {
+
+std::atomic<uint32_t> contexts;
+std::atomic<cl_platform_id> traced_platform;
+
+cl_platform_id platform_of(cl_device_id device) {
+  return ask<cl_platform_id>(below.clGetDeviceInfo, CL_DEVICE_PLATFORM, device);
+}
+
+void name_driver(cl_device_id device, Version platform_version) {
+  cl_platform_id platform = platform_of(device);
+  cl_platform_id first = nullptr;
+  if (!traced_platform.compare_exchange_strong(first, platform)) {
+    if (first != platform) cut_trace("the program goes on to use a second platform");
+    return;
+  }
+  const auto device_version = parse_version(ask_text(below.clGetDeviceInfo, CL_DEVICE_VERSION, device));
+  log_driver({ask_text(below.clGetPlatformInfo, CL_PLATFORM_NAME, platform),
+              ask_text(below.clGetPlatformInfo, CL_PLATFORM_VERSION, platform),
+              ask_text(below.clGetDeviceInfo, CL_DEVICE_NAME, device),
+              ask_text(below.clGetDeviceInfo, CL_DRIVER_VERSION, device),
+              {std::min(platform_version, device_version.value_or(Version{})), {}}});
+}
+
+}  // namespace
+
+Home home_of(cl_device_id device) {
+  cl_platform_id platform = platform_of(device);
+  if (platform == nullptr) return {};
+  const std::string version = ask_text(below.clGetPlatformInfo, CL_PLATFORM_VERSION, platform);
+  return {.version = parse_version(version).value_or(latest_version)};
+}
+
+Home home_of(cl_context context) {
+  const auto devices = ask_list<cl_device_id>(below.clGetContextInfo, CL_CONTEXT_DEVICES, context);
+  Home home = devices.empty() ? Home{} : home_of(devices.front());
+  home.context = ++contexts;
+  if (devices.empty()) return home;
+  home.system_svm = home.version < info(Call::svm).needs.version ||
+                    std::ranges::any_of(
+                        devices,
+                        [](auto device) {
+                          return (ask<cl_bitfield>(below.clGetDeviceInfo, CL_DEVICE_SVM_CAPABILITIES, device) &
+                                  CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+                        });
+  if (tracing()) name_driver(devices.front(), home.version);
+  return home;
+}
+
+bool any_context_was_made() { return contexts != 0; }
+
+}  // namespace cllife::layer

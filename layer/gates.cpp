@@ -1,0 +1,77 @@
+#include "layer/gates.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "layer/lock.hpp"
+#include "layer/report.hpp"
+
+namespace cllife::layer {
+namespace {
+
+/// Entered only for user events, and by releases while a gate is open.
+std::mutex mutex;
+/// By context: where a command first listed each.
+std::map<std::pair<uint32_t, const Gate*>, Site> open;
+
+void close(Gate& gate, uint32_t context) {
+  const Lock lock(mutex);
+  gate.set = true;
+  open.erase({context, &gate});
+  open_gates = open.size();
+}
+
+}  // namespace
+
+void Gate::dropped(const Object& object, const char* function) {
+  const auto broken = obligation::drop_user_event(set, waiter != Site::none);
+  if (!broken) return;
+  report({.rule = *broken,
+          .function = function,
+          .message = fmt::format("{} drops a user event that is not set; what waits for it will hang", function),
+          .subject = subject_of(object),
+          .related_label = "waited for",
+          .related = waiter});
+  // Every later release would be blamed for the same mistake.
+  close(*this, object.home.context);
+}
+
+void note_waiter(const Object& event, Site site, bool is_command) {
+  if (event.kind != Kind::user_event) return;
+  const auto gate = event.as<Gate>();
+  if (!gate || gate->set) return;
+  const Lock lock(mutex);
+  gate->waiter = site;
+  if (is_command && !gate->set && event.owned > 0) open.try_emplace({event.home.context, gate.get()}, site);
+  open_gates = open.size();
+}
+
+void set_gate(const Object& event) {
+  if (const auto gate = event.as<Gate>()) close(*gate, event.home.context);
+}
+
+void check_release_behind_gates(const Object& released, const char* function) {
+  const auto broken = obligation::release_behind_gate(released.kind, any_gate_is_open());
+  if (!broken) return;
+  Site waiter = Site::none;
+  bool same_context = false;
+  {
+    const Lock lock(mutex);
+    if (open.empty()) return;
+    const auto own = open.lower_bound({released.home.context, nullptr});
+    same_context = own != open.end() && own->first.first == released.home.context;
+    waiter = (same_context ? own : open.begin())->second;
+  }
+  // Read to the letter, the rule forbids two libraries with a context each to work side by side.
+  report({.rule = *broken,
+          .function = function,
+          .message = fmt::format("{} while a command{} waits for a user event that is not set", function,
+                                 same_context ? "" : " of another context"),
+          .subject = subject_of(released),
+          .premise = same_context ? Verdict::violation : Verdict::note,
+          .related_label = "enqueued",
+          .related = waiter});
+}
+
+}  // namespace cllife::layer

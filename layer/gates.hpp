@@ -1,0 +1,28 @@
+#pragma once
+
+// User events. A gate is open from when a command lists an unset user event until that event is set.
+
+#include <atomic>
+
+#include "layer/objects.hpp"
+
+namespace cllife::layer {
+
+/// The detail of a user event.
+struct Gate : Detail {
+  void dropped(const Object& object, const char* function) override;
+
+  std::atomic<bool> set = false;
+  std::atomic<Site> waiter = Site::none;
+};
+
+inline std::atomic<size_t> open_gates = 0;
+inline bool any_gate_is_open() { return open_gates.load(std::memory_order_relaxed) != 0; }
+
+/// Does nothing for an event that is not a user event.
+void note_waiter(const Object& event, Site site, bool is_command);
+/// This comes before the call, since what the event holds back may run inside that.
+void set_gate(const Object& event);
+void check_release_behind_gates(const Object& released, const char* function);
+
+}  // namespace cllife::layer

@@ -1,0 +1,165 @@
+#include "layer/host_memory.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "layer/driver.hpp"
+#include "layer/lock.hpp"
+
+namespace cllife::layer {
+namespace {
+
+using Use = Region::Use;
+
+Object* allocation_of(const Region& region) {
+  const auto storage = region.use == Use::svm ? region.storage.lock() : nullptr;
+  return storage ? storage->root.get() : nullptr;
+}
+
+/// Such memory is the driver's to write and to free.
+bool is_drivers(const std::shared_ptr<Region>& region) {
+  const Object* allocation = allocation_of(*region);
+  return region->use == Use::mapping || (allocation != nullptr && allocation->owned > 0);
+}
+
+std::optional<Fault> free_of_transfer(Region& region, const char* function) {
+  const CommandPtr command = region.command.lock();
+  const auto broken = obligation::reuse_transfer_memory(command && !command->ended);
+  if (!broken) return std::nullopt;
+  (region.use == Use::source ? command->source : command->destination) = {};
+  return Fault{
+      .rule = *broken,
+      .function = function,
+      .message = fmt::format("{} of the {} of a non-blocking {} that the program has not synchronized with", function,
+                             region.use == Use::source ? "source" : "destination", command->function),
+      .subject = {"host memory", reinterpret_cast<const void*>(region.range.begin)},
+      .premise = pending_premise(),
+      .related_label = "enqueued",
+      .related = command->site};
+}
+
+std::optional<Fault> free_of_host_ptr(const Region& region, const char* function) {
+  const auto storage = region.storage.lock();
+  if (!storage || !storage->claim) return std::nullopt;
+  storage->claim = {};
+  const Command* user = storage->pending_user();
+  const auto broken = obligation::free_host_memory({storage->destructor_entered, storage->owners > 0, user != nullptr});
+  // Freeing after a finish and the last release is an open question on paper, and what every application does.
+  if (broken != Rule::keep_host_ptr) return std::nullopt;
+  Fault fault{
+      .rule = *broken,
+      .function = function,
+      .message = fmt::format("{} of the CL_MEM_USE_HOST_PTR memory of this {}, ", function, storage->subject.noun),
+      .subject = storage->subject};
+  if (user != nullptr) {
+    fault.message += fmt::format("which an unfinished {} uses", user->function);
+    fault.premise = pending_premise();
+    fault.related_label = "enqueued";
+    fault.related = user->site;
+  } else {
+    fault.message += "which is idle but not yet released";
+    fault.premise = Verdict::note;
+    storage->host_freed = fault.at;
+  }
+  return fault;
+}
+
+}  // namespace
+
+void lend_host_ptr(Object& object, Range host) {
+  const auto storage = storage_of(object);
+  const Regions around = regions_in(host);
+  excuse_sources(host);
+  const Lock lock(mutex_of(storage->context));
+  storage->host = host;
+  for (const auto& region : around) {
+    if (region->use != Use::svm || region->context != storage->context || !is_drivers(region)) continue;
+    storage->svm = region->storage.lock();
+    ++storage->svm->wrappers;
+    break;
+  }
+  if (std::ranges::none_of(around, is_drivers)) {
+    storage->claim = Claim(new Region{Use::host_ptr, host, storage->context, {}, storage});
+  }
+}
+
+void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
+  const Range range = box.range();
+  if (range.empty()) return;
+  const Regions around = regions_in(range);
+  if (std::ranges::any_of(around, is_drivers)) return;
+  const bool device_may_write = std::ranges::any_of(
+      around, [](const auto& region) { return region->use == Use::destination || region->use == Use::host_ptr; });
+  const uint32_t context = command->queue->context;
+  const Lock lock(mutex_of(context));
+  if (command->ended) return;
+  (use == Use::source ? command->source : command->destination) = Claim(new Region{use, range, context, command});
+  if (use == Use::source && !device_may_write && !host_code_is_pending(context)) {
+    command->source_box = box;
+    command->fingerprint = box.fingerprint();
+  }
+}
+
+void excuse_sources(Range range) {
+  for (const auto& region : regions_in(range)) region->excused = true;
+}
+
+void check_free(Range range, const char* function) {
+  for (const auto& region : regions_in(range)) {
+    if (region->use == Use::mapping || region->use == Use::svm) continue;
+    std::optional<Fault> fault;
+    {
+      const Lock lock(mutex_of(region->context));
+      fault = region->use == Use::host_ptr ? free_of_host_ptr(*region, function) : free_of_transfer(*region, function);
+    }
+    if (fault) report(*fault);
+  }
+}
+
+void note_svm(Object& allocation, size_t size) {
+  const auto storage = storage_of(allocation);
+  const Lock lock(mutex_of(storage->context));
+  storage->claim = Claim(new Region{Use::svm, Range::of(allocation.handle, size), storage->context, {}, storage});
+}
+
+Object* svm_at(const void* pointer, bool only_svm) {
+  Object* freed = nullptr;
+  for (const auto& region : regions_in(Range::of(pointer, 1))) {
+    Object* allocation = allocation_of(*region);
+    if (allocation == nullptr) continue;
+    if (allocation->owned > 0) return allocation;
+    const bool must_be_meant = only_svm && !allocation->home.system_svm && !unseen_calls && find(pointer) == allocation;
+    if (must_be_meant || handle_is_reserved(*allocation)) freed = allocation;
+  }
+  return freed;
+}
+
+void check_svm_free(Object& allocation, const Command* by, const char* function) {
+  const auto storage = storage_of(allocation);
+  std::optional<Fault> fault;
+  {
+    const Lock lock(mutex_of(storage->context));
+    if (by != nullptr && by->queue->context != storage->context) return;
+    const auto user = std::ranges::find_if(storage->users, [&](const Storage::User& other) {
+      return !other.command->ended && (by == nullptr || !follows(*by, *other.command));
+    });
+    const Command* pending = user == storage->users.end() ? nullptr : user->command.get();
+    // A buffer may still be released before an enqueued free runs.
+    const auto broken = obligation::free_svm(pending != nullptr || (by == nullptr && storage->wrappers > 0));
+    if (!broken) return;
+    fault = {.rule = *broken,
+             .function = function,
+             .message = pending ? fmt::format("{} of SVM that an unfinished {} uses", function, pending->function)
+                                : fmt::format("{} of SVM under a memory object that is not yet released", function),
+             .subject = subject_of(allocation),
+             .premise = pending ? pending_premise() : Verdict::violation,
+             .related_label = "enqueued",
+             .related = pending ? pending->site : Site::none};
+    // A user event may be what orders the free after that command.
+    if (by != nullptr && by->behind_user_event) fault->premise = Verdict::note;
+  }
+  report(*fault);
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,193 @@
+#include "layer/kernels.hpp"
+
+#include <fmt/format.h>
+
+#include "layer/driver.hpp"
+#include "layer/host_memory.hpp"
+#include "layer/lock.hpp"
+
+namespace cllife::layer {
+namespace {
+
+using Type = Argument::Type;
+
+cl_kernel handle_of(const Object& kernel) { return static_cast<cl_kernel>(const_cast<void*>(kernel.handle.load())); }
+
+std::string name_of(const Object& kernel) {
+  return ask_text(below.clGetKernelInfo, CL_KERNEL_FUNCTION_NAME, handle_of(kernel));
+}
+
+Type declared_type(const Object& kernel, cl_uint index) {
+  if (kernel.home.version < Version{1, 2}) return Type::unknown;
+  const auto space = ask<cl_uint>(below.clGetKernelArgInfo, CL_KERNEL_ARG_ADDRESS_QUALIFIER, handle_of(kernel), index);
+  const std::string type = ask_text(below.clGetKernelArgInfo, CL_KERNEL_ARG_TYPE_NAME, handle_of(kernel), index);
+  if (space == 0) return Type::unknown;
+  if (type == "sampler_t") return Type::sampler;
+  if (type == "queue_t") return Type::queue;
+  return space == CL_KERNEL_ARG_ADDRESS_PRIVATE && !type.starts_with("image") ? Type::number : Type::memory;
+}
+
+/// Without argument information, a buffer argument shows by taking NULL. That is tried on a kernel of the layer's own.
+Type probed_type(const Object& kernel, cl_uint index, Kind given) {
+  auto* program = ask<cl_program>(below.clGetKernelInfo, CL_KERNEL_PROGRAM, handle_of(kernel));
+  cl_kernel probe = below.clCreateKernel(program, name_of(kernel).c_str(), nullptr);
+  if (probe == nullptr) return Type::unknown;
+  const cl_int code = below.clSetKernelArg(probe, index, sizeof(cl_mem), nullptr);
+  below.clReleaseKernel(probe);
+  if (code == CL_SUCCESS) return Type::memory;
+  return (kinds::images | Kinds{Kind::pipe, Kind::sampler, Kind::device_queue}).has(given) ? Type::unknown
+                                                                                           : Type::number;
+}
+
+/// What the argument takes, given that its value is or was the handle of that kind of object.
+Kinds kinds_taken(const Object& kernel, cl_uint index, Argument& argument, Kind given) {
+  if (argument.type == Type::unasked) argument.type = declared_type(kernel, index);
+  if (argument.type == Type::unknown) argument.type = probed_type(kernel, index, given);
+  switch (argument.type) {
+    case Type::number: return {};
+    case Type::memory: return kinds::memory;
+    case Type::sampler: return Kind::sampler;
+    case Type::queue: return kinds::queues;
+    default: return (kinds::memory | kinds::queues | Kind::sampler) & given;
+  }
+}
+
+Argument* argument_to_set(Visit& visit, cl_uint index) {
+  visit.slot = index;
+  const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
+  if (!arguments || index >= arguments->slots.size()) return nullptr;
+  if (const auto broken = obligation::change_kernel(arguments->being_changed)) {
+    report({.rule = *broken,
+            .function = visit.name(),
+            .message = fmt::format("{} while another thread sets an argument of the same kernel", visit.name()),
+            .subject = subject_of(*visit.owned(0))});
+  }
+  return &arguments->slots[index];
+}
+
+/// An object that was stale when it was set has been reported, and is not reported again at each launch.
+void name_on_success(Visit& visit, Argument& argument, Object* named) {
+  if (named != nullptr && named->owned <= 0) named = nullptr;
+  visit.add(named);
+  visit.then = [&argument, named](Visit& done) { argument.name(named, done.site()); };
+}
+
+/// Adds an argument to a command's accesses, or gives the finding for one that is gone.
+std::optional<Fault> use_argument(Visit& visit, const Argument& argument) {
+  if (argument.kind == Kind::none) return std::nullopt;
+  Object* object = argument.object.get();
+  const obligation::Ownership state = object != nullptr ? object->ownership() : obligation::Ownership{argument.kind};
+  const auto broken = argument.kind == Kind::svm ? obligation::use_svm(state) : obligation::launch_with(state);
+  if (!broken) {
+    if ((kinds::memory | Kind::svm).has(argument.kind)) visit.accesses.push_back({object, Access::Sort::may_read});
+    return std::nullopt;
+  }
+  return Fault{.rule = *broken,
+               .function = visit.name(),
+               .message = "",
+               .subject = object != nullptr ? subject_of(*object) : Subject{info(argument.kind).noun},
+               .related_label = "set as the argument",
+               .related = argument.set};
+}
+
+}  // namespace
+
+void note_kernel(Object& kernel, const Object* original) {
+  const auto arguments = std::make_shared<Arguments>();
+  if (const auto source = original != nullptr ? original->as<Arguments>() : nullptr) {
+    const Lock lock(mutex_of(original->home.context));
+    arguments->slots = source->slots;
+    arguments->indirect = source->indirect;
+  } else {
+    arguments->slots.resize(ask<cl_uint>(below.clGetKernelInfo, CL_KERNEL_NUM_ARGS, handle_of(kernel)));
+  }
+  kernel.detail = arguments;
+}
+
+void set_argument(Visit& visit, cl_uint index, size_t size, const void* value) {
+  Argument* argument = argument_to_set(visit, index);
+  if (argument == nullptr) return;
+  Object* named = named_by(size, value);
+  if (named != nullptr && (tracing() || obligation::use(named->ownership(), kinds::memory))) {
+    const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind);
+    if (taken.empty() || !visit.judge(*named, taken)) named = nullptr;
+  }
+  if (named != nullptr) {
+    visit.row = named->kind == Kind::sampler     ? Call::set_sampler
+                : kinds::images.has(named->kind) ? Call::set_image
+                                                 : Call::set_buffer;
+  }
+  name_on_success(visit, *argument, named);
+}
+
+void set_svm_argument(Visit& visit, cl_uint index, const void* pointer, bool only_svm) {
+  Argument* argument = argument_to_set(visit, index);
+  if (argument == nullptr) return;
+  Object* allocation = svm_at(pointer, only_svm);
+  if (allocation != nullptr) visit.judge(*allocation, Kind::svm);
+  name_on_success(visit, *argument, allocation);
+}
+
+void set_indirect_svm(Visit& visit, std::span<void* const> pointers) {
+  const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
+  if (!arguments) return;
+  std::vector<Ref> allocations;
+  for (const void* pointer : pointers) allocations.emplace_back(svm_at(pointer, false));
+  const Lock lock(mutex_of(visit.home().context));
+  arguments->indirect = std::move(allocations);
+}
+
+void launch(Visit& visit, size_t n) {
+  const Object* kernel = visit.owned(n);
+  const auto arguments = kernel != nullptr ? kernel->as<Arguments>() : nullptr;
+  if (!arguments) return;
+  for (cl_uint index = 0; index < arguments->slots.size(); ++index) {
+    Argument& argument = arguments->slots[index];
+    if (argument.type == Type::number && argument.kind != Kind::svm) continue;
+    auto fault = use_argument(visit, argument);
+    if (!fault || (argument.kind != Kind::svm && kinds_taken(*kernel, index, argument, argument.kind).empty()))
+      continue;
+    fault->message = fmt::format("{} launches {}, whose argument {} ({}) has been {}", visit.name(), name_of(*kernel),
+                                 index, fault->subject.noun, argument.kind == Kind::svm ? "freed" : "released");
+    report(*fault);
+  }
+  const Lock lock(mutex_of(kernel->home.context));
+  for (const Ref& listed : arguments->indirect) {
+    Object* allocation = listed.get();
+    if (allocation != nullptr && allocation->owned > 0) visit.accesses.push_back({allocation, Access::Sort::holds});
+  }
+}
+
+void record_launch(Visit& visit) {
+  launch(visit, 2);
+  const auto recording = visit.owned(0) != nullptr ? visit.owned(0)->as<Recording>() : nullptr;
+  if (!recording) return;
+  visit.then = [recording](Visit& done) {
+    const Site site = done.site();
+    const Lock lock(mutex_of(done.home().context));
+    for (const Access access : done.accesses) recording->arguments.emplace_back().name(access.object, site);
+  };
+}
+
+void submit(Visit& visit, const Object& command_buffer) {
+  const auto recording = command_buffer.as<Recording>();
+  if (!recording) return;
+  if (visit.object(0) == &command_buffer) visit.queue = recording->queue;
+  std::vector<Argument> arguments;
+  {
+    const Lock lock(mutex_of(command_buffer.home.context));
+    arguments = recording->arguments;
+  }
+  for (const Argument& argument : arguments) {
+    auto fault = use_argument(visit, argument);
+    // The application may have replaced the argument, with a function that the layer does not know.
+    if (!fault || unseen_calls) continue;
+    fault->message =
+        fmt::format("{} runs a recorded kernel whose argument ({}) is gone", visit.name(), fault->subject.noun);
+    report(*fault);
+  }
+  // Its kernels need not run together.
+  for (Access& access : visit.accesses) access.sort = Access::Sort::holds;
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,83 @@
+#pragma once
+
+// What kernels and command-buffers name without holding it.
+
+#include <CL/cl.h>
+
+#include <cstring>
+#include <vector>
+
+#include "layer/recorder.hpp"
+#include "layer/visit.hpp"
+
+namespace cllife::layer {
+
+struct Argument {
+  /// A value of a handle's size may be a number that equals one. The driver is asked only before a finding.
+  enum class Type : uint8_t { unasked, unknown, number, memory, sampler, queue };
+
+  Ref object;
+  Site set = Site::none;
+  Kind kind = Kind::none;
+  Type type = Type::unasked;
+
+  void name(Object* named, Site site) {
+    object = Ref(named);
+    set = site;
+    kind = named != nullptr ? named->kind : Kind::none;
+  }
+};
+
+/// The detail of a kernel. It has no lock, since the application must not change a kernel from two threads at once; its
+/// size is fixed, so that one that does cannot crash the layer.
+struct Arguments : Detail {
+  std::vector<Argument> slots;
+  std::vector<Ref> indirect;  ///< The SVM of clSetKernelExecInfo. The context's mutex guards it.
+  std::atomic<bool> being_changed = false;
+};
+
+/// The detail of a command-buffer. The context's mutex guards it.
+struct Recording : Detail {
+  std::shared_ptr<Queue> queue;
+  std::vector<Argument> arguments;
+};
+
+void note_kernel(Object& kernel, const Object* original);
+void set_argument(Visit& visit, cl_uint index, size_t size, const void* value);
+void set_svm_argument(Visit& visit, cl_uint index, const void* pointer, bool only_svm);
+void set_indirect_svm(Visit& visit, std::span<void* const> pointers);
+/// Judges the arguments of the kernel that is the call's nth handle, and adds them to its accesses.
+void launch(Visit& visit, size_t n);
+void record_launch(Visit& visit);
+void submit(Visit& visit, const Object& command_buffer);
+
+/// What an argument's value would name if it were a handle.
+inline Object* named_by(size_t size, const void* value) {
+  if (size != sizeof(void*) || value == nullptr) return nullptr;
+  const void* handle = nullptr;
+  std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
+  Object* object = find(handle);
+  return object != nullptr && object->kind != Kind::svm ? object : nullptr;
+}
+
+/// clSetKernelArg, where there is nothing to report or record.
+template <typename Real>
+std::optional<cl_int> set_argument_quickly(Real real, const void* caller, cl_kernel handle, cl_uint index, size_t size,
+                                           const void* value) {
+  const Object* kernel = find(handle);
+  if (kernel == nullptr || obligation::use(kernel->ownership(), Kind::kernel) || tracing()) return std::nullopt;
+  auto* arguments = static_cast<Arguments*>(kernel->detail.get());
+  Object* named = named_by(size, value);
+  if (arguments == nullptr || index >= arguments->slots.size() ||
+      arguments->being_changed.load(std::memory_order_relaxed) ||
+      (named != nullptr && obligation::use(named->ownership(), kinds::memory))) {
+    return std::nullopt;
+  }
+  arguments->being_changed.store(true, std::memory_order_relaxed);
+  const cl_int code = real(handle, index, size, value);
+  if (code == CL_SUCCESS) arguments->slots[index].name(named, Site{reinterpret_cast<uintptr_t>(caller)});
+  arguments->being_changed.store(false, std::memory_order_relaxed);
+  return code;
+}
+
+}  // namespace cllife::layer

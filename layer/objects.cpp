@@ -1,0 +1,237 @@
+#include "layer/objects.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <vector>
+
+#include "layer/lock.hpp"
+
+namespace cllife::layer {
+
+std::array<std::atomic<uintptr_t>, size_t{1} << 20> table::buckets;
+
+namespace {
+
+using enum std::memory_order;
+
+constexpr size_t batch = 256;
+/// Some drivers put a header before what the handle points at.
+constexpr uintptr_t handle_reach = 64;
+constexpr size_t largest_handle_block = size_t{32} << 10;
+constexpr size_t largest_svm_block = size_t{1} << 20;
+
+/// A chain, locked.
+class Chain {
+ public:
+  explicit Chain(const void* handle) : bucket_(table::bucket_of(handle)) {
+    while ((bucket_.fetch_or(1, acquire) & 1) != 0) sched_yield();
+    head_ = table::head(bucket_);
+  }
+  ~Chain() { bucket_.store(reinterpret_cast<uintptr_t>(head_), release); }
+
+  Object* find(const void* handle) const {
+    Object* object = head_;
+    while (object != nullptr && object->handle.load(relaxed) != handle) object = object->next.load(relaxed);
+    return object;
+  }
+  void push(Object& object) {
+    object.next.store(head_, relaxed);
+    head_ = &object;
+  }
+  void remove(const Object& object) {
+    if (head_ == &object) head_ = object.next.load(relaxed);
+    for (Object* before = head_; before != nullptr; before = before->next.load(relaxed)) {
+      if (before->next.load(relaxed) == &object) before->next.store(object.next.load(relaxed), release);
+    }
+  }
+
+ private:
+  std::atomic<uintptr_t>& bucket_;
+  Object* head_;
+};
+
+/// A walk without the lock can be led into another chain by a record that is reused, and so can miss.
+template <typename Match>
+Object* walk(const void* handle, const Match& match) {
+  Object* object = table::head(table::bucket_of(handle));
+  for (int steps = 0; object != nullptr && steps < 64; ++steps, object = object->next.load(acquire)) {
+    if (match(*object)) return object;
+  }
+  return nullptr;
+}
+
+struct Ring {
+  std::vector<Object*> objects;
+  size_t oldest = 0;
+};
+
+/// One thread's dropped objects and unused records. It passes to a new thread when its own has ended.
+struct Graveyard {
+  /// Events have their own ring, or a stream of them would push out everything else.
+  Ring events{std::vector<Object*>(4096)};
+  Ring svm{std::vector<Object*>(64)};
+  Ring others{std::vector<Object*>(4096)};
+  std::vector<Object*> spare;
+};
+
+struct Slab {
+  std::array<Object, batch> objects;
+  Slab* older = nullptr;
+};
+
+/// Entered once for a batch of records, and not at all by a thread that drops as much as it creates.
+std::mutex pool_mutex;
+std::vector<Object*> pool;
+std::vector<Graveyard*> idle_graveyards;
+std::atomic<Slab*> newest_slab;
+
+constinit thread_local Graveyard* own_graveyard = nullptr;
+FreeFunction real_free = nullptr;
+/// The kinds whose handles the driver was seen to free through the shim.
+std::atomic<uint32_t> quarantined_kinds;
+
+void leave_graveyard(void* graveyard) {
+  const Lock lock(pool_mutex);
+  idle_graveyards.push_back(static_cast<Graveyard*>(graveyard));
+  own_graveyard = nullptr;
+}
+
+Graveyard& graveyard() {
+  if (own_graveyard != nullptr) [[likely]] {
+    return *own_graveyard;
+  }
+  static const pthread_key_t key = [] {
+    pthread_key_t made = 0;
+    pthread_key_create(&made, leave_graveyard);
+    return made;
+  }();
+  const Lock lock(pool_mutex);
+  if (idle_graveyards.empty()) idle_graveyards.push_back(new Graveyard);
+  own_graveyard = idle_graveyards.back();
+  idle_graveyards.pop_back();
+  pthread_setspecific(key, own_graveyard);
+  return *own_graveyard;
+}
+
+void move_batch(std::vector<Object*>& from, std::vector<Object*>& to) {
+  to.insert(to.end(), from.end() - batch, from.end());
+  from.resize(from.size() - batch);
+}
+
+Object& unused_record() {
+  std::vector<Object*>& spare = graveyard().spare;
+  if (spare.empty()) {
+    const Lock lock(pool_mutex);
+    if (pool.empty()) {
+      auto* slab = new Slab{.objects = {}, .older = newest_slab};
+      newest_slab = slab;
+      for (Object& object : slab->objects) pool.push_back(&object);
+    }
+    move_batch(pool, spare);
+  }
+  Object* object = spare.back();
+  spare.pop_back();
+  return *object;
+}
+
+void evict(Object& object, std::vector<Object*>& spare) {
+  void* block = nullptr;
+  {
+    Chain chain(object.handle.load(relaxed));
+    object.buried.store(false, relaxed);
+    if (object.owned.load(relaxed) > 0) return;
+    chain.remove(object);
+    object.handle.store(nullptr, relaxed);
+    object.generation.store(object.generation.load(relaxed) + 1, relaxed);
+    block = object.block.load(relaxed);
+  }
+  if (object.detail) std::exchange(object.detail, nullptr)->evicted();
+  if (block != nullptr) real_free(block);
+  spare.push_back(&object);
+  if (spare.size() >= 2 * batch) {
+    const Lock lock(pool_mutex);
+    move_batch(spare, pool);
+  }
+}
+
+}  // namespace
+
+Object* table::search(const void* handle) {
+  Object* found = walk(handle, [&](const Object& object) { return object.handle.load(acquire) == handle; });
+  return found != nullptr ? found : Chain(handle).find(handle);
+}
+
+Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail) {
+  Object& object = unused_record();
+  object.kind = birth.kind;
+  object.home = birth.home;
+  object.op = birth.op;
+  object.created = birth.site;
+  object.maker = birth.maker;
+  object.process = forks;
+  object.detail = std::move(detail);
+  object.from_failed_call = false;
+  object.requeried.store(false, relaxed);
+  object.released.store(Site::none, relaxed);
+  object.block.store(nullptr, relaxed);
+  object.owned.store(1, relaxed);
+  object.handle.store(handle, release);
+
+  Object* former = nullptr;
+  {
+    Chain chain(handle);
+    former = chain.find(handle);
+    if (former != nullptr) chain.remove(*former);
+    chain.push(object);
+  }
+  // It was released in some way that the layer does not see.
+  if (former != nullptr && former->owned.load(relaxed) > 0 && former->owned.exchange(0) > 0) bury(*former);
+  return object;
+}
+
+void bury(Object& object) {
+  if (object.buried.exchange(true, relaxed)) return;
+  Graveyard& yard = graveyard();
+  Ring& ring = kinds::events.has(object.kind) ? yard.events : object.kind == Kind::svm ? yard.svm : yard.others;
+  Object* oldest = std::exchange(ring.objects[ring.oldest], &object);
+  if (++ring.oldest == ring.objects.size()) ring.oldest = 0;
+  if (oldest != nullptr) evict(*oldest, yard.spare);
+}
+
+bool quarantine(void* block, size_t size) {
+  const auto start = reinterpret_cast<uintptr_t>(block);
+  const uintptr_t reach = std::min(size, handle_reach);
+  const auto is_inside = [&](const Object& object) {
+    return reinterpret_cast<uintptr_t>(object.handle.load(acquire)) - start < reach && object.owned.load(relaxed) <= 0;
+  };
+  for (uintptr_t offset = 0; offset < reach; offset += 16) {
+    const void* near = reinterpret_cast<void*>(start + offset);
+    Object* object = walk(near, is_inside);
+    if (object == nullptr) continue;
+    if (size > (object->kind == Kind::svm ? largest_svm_block : largest_handle_block)) return false;
+    const Chain chain(near);
+    if (!is_inside(*object)) return false;
+    object->block.store(block, relaxed);
+    const Kinds kind = object->kind;
+    if ((quarantined_kinds.load(relaxed) & kind.bits()) == 0) quarantined_kinds |= kind.bits();
+    return true;
+  }
+  return false;
+}
+
+void free_quarantined_with(FreeFunction free) { real_free = free; }
+
+bool handle_is_reserved(const Object& object) {
+  return object.block != nullptr || (object.kind != Kind::svm && Kinds::from_bits(quarantined_kinds).has(object.kind));
+}
+
+void each_object(const std::function<void(const Object&)>& visit) {
+  for (const Slab* slab = newest_slab; slab != nullptr; slab = slab->older) {
+    for (const Object& object : slab->objects) {
+      if (object.handle != nullptr) visit(object);
+    }
+  }
+}
+
+}  // namespace cllife::layer

@@ -1,0 +1,66 @@
+#pragma once
+
+// Ranges of the address space that OpenCL has a claim on, found by address. The index is split by address, and a search
+// takes no lock where there is nothing to find, because every `free` of the process makes one.
+
+#include <absl/container/inlined_vector.h>
+
+#include <atomic>
+#include <memory>
+
+#include "layer/objects.hpp"
+
+namespace cllife::layer {
+
+struct Command;
+struct Storage;
+
+struct Range {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+
+  static Range of(const void* start, size_t size) {
+    const auto address = reinterpret_cast<uintptr_t>(start);
+    return {address, address + std::min(size, UINTPTR_MAX - address)};
+  }
+  bool empty() const { return begin >= end; }
+  bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
+};
+
+struct Region {
+  enum class Use : uint8_t { source, destination, host_ptr, mapping, svm };
+
+  Use use;
+  Range range;
+  uint32_t context = 0;
+  std::weak_ptr<Command> command = {};  ///< Of a source or destination.
+  std::weak_ptr<Storage> storage = {};  ///< Of the others.
+  /// Something other than the host may write this source, or the host has been blamed for it already.
+  std::atomic<bool> excused = false;
+};
+
+/// Keeps a region in the index.
+class Claim {
+ public:
+  Claim() = default;
+  explicit Claim(Region* region);
+  Claim(Claim&&) noexcept = default;
+  Claim& operator=(Claim other) noexcept {
+    region_.swap(other.region_);
+    return *this;
+  }
+  ~Claim();
+
+  Region* operator->() const { return region_.get(); }
+  explicit operator bool() const { return region_ != nullptr; }
+
+ private:
+  std::shared_ptr<Region> region_;
+};
+
+using Regions = absl::InlinedVector<std::shared_ptr<Region>, 2>;
+Regions regions_in(Range range);
+/// False if there are certainly none.
+bool may_have_regions(Range range);
+
+}  // namespace cllife::layer

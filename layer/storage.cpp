@@ -1,0 +1,199 @@
+#include "layer/storage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "layer/driver.hpp"
+#include "layer/gates.hpp"
+#include "layer/lock.hpp"
+
+namespace cllife::layer {
+namespace {
+
+std::shared_ptr<Storage> locked_storage_of(Object& object) {
+  if (!object.detail) object.detail = std::make_shared<Storage>(object);
+  return std::static_pointer_cast<Storage>(object.detail);
+}
+
+void add_user(const std::shared_ptr<Storage>& storage, const CommandPtr& command, const Object* through) {
+  auto& users = storage->users;
+  if (users.size() > 2 * storage->pending_uses + 16) {
+    std::erase_if(users, [](const Storage::User& user) { return user.command->ended; });
+  }
+  users.push_back({command, through});
+  ++storage->pending_uses;
+  command->uses.push_back(storage);
+}
+
+auto find_mapping(Storage& storage, const Object& object, const void* pointer) {
+  return std::ranges::find_if(storage.mappings, [&](const Mapping& mapping) {
+    return mapping.object.get() == &object && mapping.pointer == pointer;
+  });
+}
+
+/// A mapping that certainly lasts into the command. Behind a user event the command may yet be ordered after the unmap,
+/// and two sub-buffers need not overlap.
+const Mapping* mapping_in_the_way(const Storage& storage, const Command& command, Access access) {
+  if (storage.is_svm || access.sort == Access::Sort::holds || any_gate_is_open()) return nullptr;
+  for (const Mapping& mapping : storage.mappings) {
+    const Object* mapped = mapping.object.get();
+    const bool related = mapped == access.object || mapped == storage.root.get() || access.object == storage.root.get();
+    if (related && mapping.command && (mapping.command->ended || follows(command, *mapping.command)) &&
+        obligation::access_while_mapped(access.sort == Access::Sort::writes, mapping.for_writing)) {
+      return &mapping;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Storage::Storage(Object& object)
+    : context(object.home.context), root(&object), subject(subject_of(object)), is_svm(object.kind == Kind::svm) {}
+
+void Storage::dropped(const Object& object, const char* /*function*/) {
+  std::vector<Fault> leaks;
+  {
+    const Lock lock(mutex_of(context));
+    if (&object == root.get()) subject.released = object.released;
+    if (--owners > 0) return;
+    // Nothing is left to unmap them with.
+    std::ranges::transform(std::exchange(mappings, {}), std::back_inserter(leaks), leak_of);
+    if (svm) --svm->wrappers;
+    if (!is_svm && pending_uses == 0) claim = {};
+  }
+  if (!leaks.empty()) report(leaks);
+}
+
+void Storage::revived() {
+  const Lock lock(mutex_of(context));
+  if (owners++ == 0 && svm) ++svm->wrappers;
+}
+
+void Storage::evicted() {
+  const Lock lock(mutex_of(context));
+  if (is_svm) claim = {};
+}
+
+void Storage::command_ended() {
+  if (--pending_uses > 0) return;
+  users.clear();
+  if (!is_svm && owners == 0) claim = {};
+}
+
+const Command* Storage::pending_user() const {
+  const auto user = std::ranges::find_if(users, [](const User& other) { return !other.command->ended; });
+  return user == users.end() ? nullptr : user->command.get();
+}
+
+std::shared_ptr<Storage> storage_of(Object& object) {
+  const Lock lock(mutex_of(object.home.context));
+  return locked_storage_of(object);
+}
+
+void build_on(Object& child, Object& parent) {
+  if (child.home.context != parent.home.context) return;
+  const Lock lock(mutex_of(parent.home.context));
+  const auto storage = locked_storage_of(parent);
+  ++storage->owners;
+  child.detail = storage;
+}
+
+void check_accesses(const Command& command, std::span<const Access> accesses) {
+  std::vector<Fault> faults;
+  const auto blame = [&](Rule rule, const Object& object, std::string_view what, const char* label, Site related) {
+    faults.push_back({.rule = rule,
+                      .function = command.function,
+                      .message = fmt::format("{} uses this {}{}", command.function, info(object.kind).noun, what),
+                      .subject = subject_of(object),
+                      .related_label = label,
+                      .related = related});
+  };
+  {
+    const Lock lock(mutex_of(command.queue->context));
+    absl::InlinedVector<const Storage*, 4> borrowers;
+    for (const Access access : accesses) {
+      const auto* storage = static_cast<const Storage*>(access.object->detail.get());
+      if (storage == nullptr || storage->context != command.queue->context) continue;
+      if (const Mapping* mapping = mapping_in_the_way(*storage, command, access)) {
+        blame(Rule::map_discipline, *access.object, " while it is mapped", "mapped", mapping->birth.site);
+        if (access.sort == Access::Sort::may_read) faults.back().premise = Verdict::suspect;
+      }
+      if (storage->host.empty()) continue;
+      if (storage->host_freed != Site::none) {
+        blame(*obligation::free_host_memory({.owned = true, .in_use = true}), *access.object,
+              ", whose CL_MEM_USE_HOST_PTR memory has been freed", "freed", storage->host_freed);
+      }
+      if (access.sort == Access::Sort::holds) continue;
+      for (const Storage* other : borrowers) {
+        if (const auto broken = obligation::use_together(other != storage && other->host.overlaps(storage->host))) {
+          blame(*broken, *access.object, " together with another over the same host memory", "the other was created",
+                other->subject.created);
+        }
+      }
+      borrowers.push_back(storage);
+    }
+  }
+  if (!faults.empty()) report(faults);
+}
+
+void note_accesses(const CommandPtr& command, std::span<const Access> accesses) {
+  const Lock lock(mutex_of(command->queue->context));
+  if (command->ended) return;
+  for (const Access access : accesses) {
+    if (access.object->home.context != command->queue->context) continue;
+    const auto storage = locked_storage_of(*access.object);
+    add_user(storage, command, access.object);
+    if (storage->svm) add_user(storage->svm, command, access.object);
+  }
+}
+
+void note_mapping(Object& object, Mapping mapping, size_t size) {
+  const Lock lock(mutex_of(object.home.context));
+  const auto storage = locked_storage_of(object);
+  if (!storage->is_svm && storage->host.empty()) {
+    mapping.claim = Claim(new Region{Region::Use::mapping, Range::of(mapping.pointer, size)});
+  }
+  storage->mappings.push_back(std::move(mapping));
+}
+
+Stamp mapping_op(Object& object, const void* pointer) {
+  const Lock lock(mutex_of(object.home.context));
+  Storage& storage = *locked_storage_of(object);
+  const auto mapping = find_mapping(storage, object, pointer);
+  return mapping == storage.mappings.end() ? Stamp::never : mapping->birth.op;
+}
+
+void end_mapping(Object& object, const void* pointer) {
+  const Lock lock(mutex_of(object.home.context));
+  Storage& storage = *locked_storage_of(object);
+  const auto mapping = find_mapping(storage, object, pointer);
+  if (mapping != storage.mappings.end()) storage.mappings.erase(mapping);
+}
+
+Fault leak_of(const Mapping& mapping) {
+  const Birth& birth = mapping.birth;
+  return {.rule = Rule::no_leak,
+          .function = birth.maker,
+          .message = fmt::format("the mapping made by {} is never unmapped", birth.maker),
+          .subject = {"mapping", mapping.pointer, birth.site},
+          .at = birth.site};
+}
+
+void synchronize_users(Storage& storage, const Object* object) {
+  std::vector<CommandPtr> ended;
+  {
+    const Lock lock(mutex_of(storage.context));
+    const bool is_root = object == storage.root.object;
+    storage.destructor_entered |= is_root && !storage.is_svm;
+    for (const Storage::User& user : storage.users) {
+      if (is_root || user.through == object) ended.push_back(user.command);
+    }
+  }
+  for (const CommandPtr& command : ended) synchronize(command);
+}
+
+Verdict pending_premise() { return unseen_calls ? Verdict::note : Verdict::violation; }
+
+}  // namespace cllife::layer

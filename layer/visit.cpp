@@ -1,0 +1,251 @@
+#include "layer/visit.hpp"
+
+#include <fmt/format.h>
+
+#include "layer/callbacks.hpp"
+#include "layer/driver.hpp"
+#include "layer/gates.hpp"
+#include "layer/recorder.hpp"
+
+namespace cllife::layer {
+namespace {
+
+std::string_view with_article(std::string_view noun) { return noun.find_first_of("aeiouS") == 0 ? "an" : "a"; }
+
+std::string describe_misuse(Rule rule, const char* function, Kind kind, Kinds expected) {
+  const std::string_view noun = info(kind).noun;
+  switch (rule) {
+    case Rule::handle_kind:
+      return fmt::format("{} is given {} {} in place of a {}", function, with_article(noun), noun,
+                         info(*expected.begin()).c_type);
+    case Rule::destructor_handle_dead:
+      return fmt::format("{} is given {} {} inside its own destructor", function, with_article(noun), noun);
+    case Rule::release_only_owned:
+      return fmt::format("{} of {} {} that the program does not own", function, with_article(noun), noun);
+    case Rule::svm_free_when_idle: return fmt::format("{} is given SVM that has been freed", function);
+    case Rule::no_use_after_drop:
+      return fmt::format("{} is given {} {} after its last release", function, with_article(noun), noun);
+    default: return fmt::format("{} is given a dropped {} that the driver itself handed back", function, noun);
+  }
+}
+
+Access::Sort access_in(const CallInfo& row, size_t position) {
+  if (row.call == Call::map || position >= row.parameters.size()) return Access::Sort::holds;
+  const Role role = row.parameters[position].role;
+  return role == Role::write ? Access::Sort::writes : role == Role::read ? Access::Sort::reads : Access::Sort::holds;
+}
+
+Stamp op_of(const Object* object) { return object != nullptr ? object->op : wire::unknown; }
+
+}  // namespace
+
+void Visit::take(const void* handle, Kinds expected) {
+  Object* object = find(handle);
+  if (object != nullptr && !judge(*object, expected, row == Call::release)) object = nullptr;
+  objects_.push_back(object);
+  if (object == nullptr || std::exchange(has_home_, true)) return;
+  home_ = object->home;
+  if (const auto broken = obligation::call_needing({function_.since, {}}, {home_.version, {}})) {
+    report({.rule = *broken,
+            .function = name(),
+            .message = fmt::format("{} needs OpenCL {}, and the platform has {}", name(), to_string(function_.since),
+                                   to_string(home_.version)),
+            .subject = subject_of(*object)});
+  }
+}
+
+void Visit::take_wait_list(std::span<const cl_event> events) {
+  for (cl_event listed : events) {
+    Object* object = find(listed);
+    waits_.push_back(object != nullptr && judge(*object, kinds::events) ? object : nullptr);
+  }
+}
+
+bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
+  obligation::Ownership state = object.ownership();
+  const bool dropped = state.owned <= 0;
+  state.in_own_destructor = dropped && inside_destructor_of(object.handle);
+  auto broken = releasing ? obligation::release(state, expected) : obligation::use(state, expected);
+  if (!broken) [[likely]] {
+    return true;
+  }
+  // The value may by now be the handle of an object that was made out of the layer's sight.
+  const bool may_be_another = dropped && !state.in_own_destructor && !handle_is_reserved(object);
+  if (may_be_another && state.kind != Kind::svm && (unseen_calls || (broken == Rule::handle_kind && object.requeried)))
+    return false;
+  if (may_be_another && state.kind == Kind::svm && broken == Rule::handle_kind) return false;
+  if (broken == Rule::no_use_after_drop) {
+    if (state.kind == Kind::svm) broken = obligation::use_svm(state);
+    if (object.requeried || inside_callback_on(object.handle)) broken = Rule::dropped_parent_query;
+  }
+  report({.rule = *broken,
+          .function = name(),
+          .message = describe_misuse(*broken, name(), state.kind, expected),
+          .subject = subject_of(object)});
+  return broken != Rule::handle_kind;
+}
+
+void Visit::release(Object& object) {
+  int32_t owned = object.owned.load(std::memory_order_relaxed);
+  do {
+    // Another thread has taken the last reference since the argument was judged.
+    if (owned <= 0) return void(judge(object, object.kind, true));
+    if (owned == 1) object.released.store(site(), std::memory_order_relaxed);
+  } while (!object.owned.compare_exchange_weak(owned, owned - 1));
+  released_.emplace_back(&object);
+  if (owned > 1) return;
+  if (object.detail) object.detail->dropped(object, name());
+  bury(object);
+}
+
+void add_reference(Object& object) {
+  if (object.owned++ == 0 && object.detail) object.detail->revived();
+}
+
+void Visit::check_heavy() const {
+  const Callback* inside = running_callback();
+  if (inside == nullptr || !row) return;
+  const bool blocks = is(Trait::blocks) || options.has(Option::blocking) || (is(Trait::build) && callback == nullptr);
+  const Kind kind = info(*row).creates;
+  if (!blocks && kind != Kind::context && !kinds::queues.has(kind)) return;
+  // The specification says so of these two, and the rest is inferred.
+  const bool stated = inside->intent == Intent::event_status || inside->intent == Intent::memory_destructor;
+  report({.rule = *obligation::heavy_call(true),
+          .function = name(),
+          .message = fmt::format("{} {} inside a callback that was given to {}", name(),
+                                 blocks ? "blocks" : "is called", inside->birth.maker),
+          .subject = object(0) != nullptr ? subject_of(*object(0)) : Subject{},
+          .premise = stated ? Verdict::violation : Verdict::suspect,
+          .related_label = "registered",
+          .related = inside->birth.site});
+}
+
+void Visit::begin_command() {
+  if (!queue && object(0) != nullptr) queue = object(0)->as<Queue>();
+  if (!queue) return;
+  command_ = std::make_shared<Command>();
+  command_->queue = queue;
+  command_->function = name();
+  command_->site = site();
+  command_->after_all = is(Trait::after_all) && waits_.empty();
+  command_->runs_host_code = callback != nullptr;
+  for (const Object* listed : waits_) {
+    Awaited earlier(listed);
+    command_->after_unknown |= earlier.unknown;
+    command_->behind_user_event |= !earlier.unknown && !earlier.command;
+    if (earlier.command && earlier.command->queue->context == queue->context) {
+      command_->after.push_back(std::move(earlier.command));
+    }
+  }
+  enqueue(command_, is(Trait::fence));
+  for (size_t i = 0; i < objects_.size(); ++i) {
+    if (owned(i) != nullptr && (kinds::memory | Kind::svm).has(object(i)->kind)) {
+      accesses.push_back({object(i), access_in(info(*row), i)});
+    }
+  }
+  if (accesses.empty()) return;
+  check_accesses(*command_, accesses);
+  note_accesses(command_, accesses);
+}
+
+void Visit::note_waits(bool enqueued) const {
+  for (const Object* listed : waits_) {
+    if (listed != nullptr) note_waiter(*listed, site(), enqueued);
+  }
+}
+
+void Visit::enter() {
+  check_heavy();
+  if (is(Trait::command)) begin_command();
+  if (row == Call::wait || options.has(Option::blocking)) note_waits(false);
+  if (row == Call::wait) {
+    for (const Object* listed : waits_) awaited_.emplace_back(listed);
+  }
+  if (before) before(*this);
+  if (tracing()) op_ = record_call();
+  if (callback != nullptr) {
+    callback->birth = birth(Kind::program);
+    if (command_) callback->command = command_;
+  }
+}
+
+Stamp Visit::record_call() const {
+  if (!row) return wire::unknown;
+  wire::Entry entry{.tag = Tag::call, .call = *row, .options = options, .slot = slot};
+  if (event != nullptr) entry.options |= Option::event;
+  if (const Callback* inside = running_callback()) entry.op = inside->birth.op;
+  size_t count = 0;
+  for (const Object* object : objects_) {
+    if (object != nullptr && object->op != wire::unknown && count < entry.args.size()) entry.args[count++] = object->op;
+  }
+  // A context has its device for an argument only if it has no other.
+  if (row == Call::context && objects_.size() != 1) entry.args.fill(wire::unknown);
+  if (mentions) entry.args[1] = *mentions;
+  absl::InlinedVector<Stamp, 4> waits;
+  std::ranges::transform(waits_, std::back_inserter(waits), op_of);
+  return record(entry, waits);
+}
+
+void Visit::end_command(cl_int code) {
+  if (code == CL_SUCCESS && event != nullptr && *event != nullptr) {
+    adopt(*event, birth(Kind::event), command_);
+    answer = reinterpret_cast<uintptr_t>(*event);
+  }
+  const bool blocked = options.has(Option::blocking);
+  if (code == CL_SUCCESS && !blocked) note_waits(true);
+  if (blocked && (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) {
+    command_ ? synchronize(command_) : forget_commands(std::nullopt);
+  } else if (code != CL_SUCCESS && command_) {
+    withdraw(command_);
+  }
+}
+
+void Visit::adopt_result(cl_int code) {
+  if (creates == Kind::none && row) creates = info(*row).creates;
+  if (creates == Kind::none) return;
+  answer = reinterpret_cast<uintptr_t>(result);
+  if (creates == Kind::context) home_ = home_of(static_cast<cl_context>(const_cast<void*>(result)));
+  if (Object* same = creates == Kind::device_queue ? find(result) : nullptr;
+      same && same->kind == creates && same->owned > 0) {
+    retained_ = same->op;
+    return add_reference(*same);
+  }
+  made = callback != nullptr && callback->intent == Intent::link ? &callback->linked(result)
+                                                                 : &adopt(result, birth(creates));
+  made->from_failed_call = code != CL_SUCCESS;
+}
+
+void Visit::leave(cl_int code, const void* returned) {
+  result = returned;
+  if (result != nullptr) adopt_result(code);
+  if (code == CL_SUCCESS) {
+    if (then) then(*this);
+  } else {
+    for (const Ref& kept : released_) {
+      if (Object* object = kept.get()) add_reference(*object);
+    }
+    if (callback != nullptr) callback->refused();
+  }
+  if (is(Trait::command)) end_command(code);
+  if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+    for (const Awaited& awaited : awaited_) awaited.ended();
+  }
+  if (op_ != wire::unknown) {
+    record({.tag = Tag::ret,
+            .options = {},
+            .op = op_,
+            .args = {retained_, wire::unknown, wire::unknown},
+            .code = code,
+            .value = answer});
+  }
+}
+
+Object& Visit::adopt_one_of_many(const void* handle, Call as) {
+  row = as;
+  Birth born = birth(info(as).creates);
+  born.op = tracing() ? record_call() : wire::unknown;
+  record({.tag = Tag::ret, .options = {}, .op = born.op, .value = reinterpret_cast<uintptr_t>(handle)});
+  return adopt(handle, born);
+}
+
+}  // namespace cllife::layer

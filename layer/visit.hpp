@@ -1,0 +1,100 @@
+#pragma once
+
+// One call on its way through the layer: its arguments are judged, it is described, made, and its effects are noted.
+
+#include <CL/cl.h>
+#include <absl/container/inlined_vector.h>
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "layer/storage.hpp"
+#include "model/calls.hpp"
+
+namespace cllife::layer {
+
+struct Callback;
+
+struct Function {
+  const char* name = nullptr;
+  std::optional<Call> row;  ///< Its row of the call table, or the nearest.
+  Version since;
+};
+
+class Visit {
+ public:
+  Visit(const Function& function, const void* caller) : row(function.row), function_(function), caller_(caller) {}
+
+  const char* name() const { return function_.name; }
+  Site site() const { return site_ != Site::none ? site_ : site_ = site_of(caller_); }
+  /// The object behind the nth handle argument; null if that is NULL, unknown or of the wrong kind.
+  Object* object(size_t n) const { return n < objects_.size() ? objects_[n] : nullptr; }
+  /// The same, and null too if the application no longer owns it.
+  Object* owned(size_t n) const { return object(n) != nullptr && object(n)->owned > 0 ? object(n) : nullptr; }
+  const Home& home() const { return home_; }
+  const CommandPtr& command() const { return command_; }
+  Birth birth(Kind kind) const { return {kind, home_, site(), name(), op_}; }
+
+  // The arguments, in their order.
+  void take(const void* handle, Kinds expected);
+  void take_wait_list(std::span<const cl_event> events);
+  /// For an object that the call names in some other way, and that has been judged already.
+  void add(Object* object) { objects_.push_back(object); }
+
+  /// Reports it if the object may not be passed, and says whether it is the one that the application means.
+  bool judge(Object& object, Kinds expected, bool releasing = false) const;
+  /// Takes one reference from an owned object, and gives it back if the call fails.
+  void release(Object& object);
+
+  /// Around the real call. `result` is what it returns, unless that is its error code.
+  void enter();
+  void leave(cl_int code, const void* result);
+  /// Records one of the several objects that the call has made, as if by a call of its own.
+  Object& adopt_one_of_many(const void* handle, Call as);
+
+  // The description of the call, which is open to change until `enter`.
+  std::optional<Call> row;
+  Options options;
+  uint32_t slot = 0;
+  Kind creates = Kind::none;                ///< If not what the row says.
+  cl_event* event = nullptr;                ///< Where the command's event goes.
+  std::shared_ptr<Queue> queue;             ///< If not the first argument.
+  absl::InlinedVector<Access, 4> accesses;  ///< Beyond the memory objects among the arguments.
+  std::optional<Stamp> mentions;            ///< The operation that the trace names in place of the second argument.
+  Callback* callback = nullptr;
+  std::function<void(Visit&)> before;  ///< Runs when the command is known, just before the real call.
+  std::function<void(Visit&)> then;    ///< Runs if the call succeeds.
+
+  // For `then`.
+  const void* result = nullptr;
+  Object* made = nullptr;
+  uint64_t answer = 0;
+
+ private:
+  bool is(Trait trait) const { return row && info(*row).is(trait); }
+  void check_heavy() const;
+  void note_waits(bool enqueued) const;
+  void begin_command();
+  void end_command(cl_int code);
+  void adopt_result(cl_int code);
+  Stamp record_call() const;
+
+  const Function& function_;
+  const void* caller_;
+  mutable Site site_ = Site::none;
+  Home home_;
+  bool has_home_ = false;
+  Stamp op_ = Stamp::never;
+  Stamp retained_ = Stamp::never;  ///< The object that a creating call has returned in place of a new one.
+  absl::InlinedVector<Object*, 4> objects_;
+  absl::InlinedVector<Object*, 4> waits_;
+  absl::InlinedVector<Ref, 1> released_;
+  std::vector<Awaited> awaited_;
+  CommandPtr command_;
+};
+
+/// Gives the application one more reference, even to an object that it had dropped.
+void add_reference(Object& object);
+
+}  // namespace cllife::layer
