@@ -1,0 +1,36 @@
+#include "watch/watch.hpp"
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "layer/wire.hpp"
+
+namespace cllife::cli {
+
+void add_watch(CLI::App& app, int& status) {
+  const auto request = std::make_shared<watch::Request>();
+  CLI::App* command = app.add_subcommand("watch", "Run an application, and name the lines that misuse OpenCL objects");
+  command->add_option("--json", request->json, "Write the findings as JSON")->type_name("FILE");
+  command->add_option("--sarif", request->sarif, "Write the findings as SARIF")->type_name("FILE");
+  command->add_option("--trace", request->trace, "Save a trace, for `cllife check` to judge the driver")
+      ->type_name("FILE");
+  command->add_option("--suppressions", request->suppressions, "Leave out the findings that this file lists")
+      ->type_name("FILE")
+      ->envname(wire::suppressions_variable);
+  command->add_flag("--stacks", request->stacks, "Keep a whole stack for every creation and release (slower)");
+  // As a plain list, CLI11 would split a word like [a,b] in two.
+  const CLI::Option* words = command->add_option("command", "The program and its arguments, after --")
+                                 ->expected(CLI::detail::expected_max_vector_size - 1)
+                                 ->allow_extra_args(false)
+                                 ->take_all()
+                                 ->option_text("...")
+                                 ->required();
+  command->positionals_at_end();
+  command->callback([request, words, &status] {
+    request->command = words->results();
+    const watch::Result result = watch::watch(*request);
+    status = result.accused ? new_finding : result.judged ? result.command_status : nothing_judged;
+  });
+}
+
+}  // namespace cllife::cli

@@ -1,0 +1,129 @@
+#include "watch/family.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <set>
+
+#include "model/error.hpp"
+
+namespace cllife::watch {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// For a process that was left behind to load the layer.
+constexpr auto time_to_show_up = 1s;
+constexpr auto time_to_end = 3s;
+constexpr timespec poll_interval{0, 20'000'000};
+
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t spawn(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
+            const sigset_t& mask) {
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains({*entry, std::strcspn(*entry, "=")})) environment.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : variables) environment.push_back(fmt::format("{}={}", name, value));
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.front().c_str(), nullptr, &attributes, pointers_to(command).data(),
+                                 pointers_to(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw InputError(fmt::format("cannot run {}: {}", command.front(), std::strerror(error)));
+  return child;
+}
+
+/// Their ids cannot go to other processes before this one has waited for them.
+std::set<pid_t> children() {
+  std::set<pid_t> found;
+  std::error_code ignored;
+  for (const auto& process : std::filesystem::directory_iterator("/proc", ignored)) {
+    const auto pid = static_cast<pid_t>(std::strtol(process.path().filename().c_str(), nullptr, 10));
+    siginfo_t state;
+    if (pid > 0 && waitid(P_PID, static_cast<id_t>(pid), &state, WEXITED | WNOHANG | WNOWAIT) == 0) found.insert(pid);
+  }
+  return found;
+}
+
+/// Holds back the signals that `run_family` waits for. One that the caller's own parent had it ignore stays ignored.
+struct HeldSignals {
+  HeldSignals() {
+    sigemptyset(&held);
+    for (int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
+      struct sigaction action{};
+      if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, number);
+    }
+    std::signal(SIGCHLD, SIG_DFL);
+    sigaddset(&held, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &held, &before);
+  }
+
+  sigset_t held;
+  sigset_t before;
+};
+
+}  // namespace
+
+Outcome run_family(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
+                   const std::function<bool()>& poll) {
+  // They stay held afterwards, so that a second signal cannot cost the report.
+  const HeldSignals signals;
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t leader = spawn(command, variables, signals.before);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  std::optional<Outcome> outcome;
+  Clock::time_point ended;
+  Clock::time_point deadline;
+  int ending_signal = 0;
+  std::set<pid_t> told;
+  for (;;) {
+    int status = 0;
+    pid_t reaped = 0;
+    while ((reaped = waitpid(-1, &status, WNOHANG)) > 0) {
+      if (reaped != leader) continue;
+      outcome = WIFSIGNALED(status) ? Outcome{128 + WTERMSIG(status), WTERMSIG(status)} : Outcome{WEXITSTATUS(status)};
+      ended = Clock::now();
+    }
+    const bool worth_waiting = poll();
+    if (reaped < 0) return outcome.value_or(Outcome{});
+    if (ending_signal != 0) {
+      const bool is_late = Clock::now() > deadline;
+      for (pid_t child : children()) {
+        if (told.insert(child).second || is_late) kill(child, is_late ? SIGKILL : ending_signal);
+      }
+    } else if (outcome && !worth_waiting && Clock::now() > ended + time_to_show_up) {
+      return *outcome;
+    }
+    siginfo_t signal{};
+    const int number = sigtimedwait(&signals.held, &signal, &poll_interval);
+    // The terminal has sent its own to the command too, which may well carry on, as an interpreter does.
+    const bool is_keyboard = signal.si_code == SI_KERNEL && number != SIGHUP && !outcome;
+    if (number > 0 && number != SIGCHLD && !is_keyboard && ending_signal == 0) {
+      ending_signal = number;
+      deadline = Clock::now() + time_to_end;
+    }
+  }
+}
+
+}  // namespace cllife::watch

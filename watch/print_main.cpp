@@ -1,0 +1,20 @@
+// cllife-print [SUPPRESSIONS] < LOG: what the layer starts to show its findings when it runs without `cllife watch`.
+
+#include <iostream>
+#include <iterator>
+
+#include "watch/collector.hpp"
+#include "watch/render.hpp"
+
+int main(int argc, char** argv) {
+  using namespace cllife::watch;
+  Suppressions suppressions;
+  try {
+    if (argc > 1 && *argv[1] != '\0') suppressions = Suppressions::read(argv[1]);
+  } catch (const std::exception& error) {
+    std::cerr << "cllife: " << printable(error.what()) << '\n';
+  }
+  Collector collector(std::move(suppressions));
+  collector.feed(std::string(std::istreambuf_iterator<char>(std::cin), {}));
+  for (const Finding& finding : collector.findings()) std::cerr << to_text(finding);
+}
