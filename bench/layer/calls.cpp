@@ -1,0 +1,98 @@
+// Times the cheapest OpenCL calls, where a layer's cost shows most. compare.py runs this with and without layers.
+//   layer_bench          prints "ROW<tab>THREADS<tab>NANOSECONDS"
+//   layer_bench memory   prints the resident kilobytes after each million create and release pairs
+
+#include <CL/cl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <barrier>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace {
+
+cl_context context;
+cl_program program;
+
+cl_mem new_buffer() { return clCreateBuffer(context, CL_MEM_READ_WRITE, 64, nullptr, nullptr); }
+
+void retain_and_release(cl_kernel /*kernel*/, cl_mem buffer) {
+  clRetainMemObject(buffer);
+  clReleaseMemObject(buffer);
+}
+void set_argument(cl_kernel kernel, cl_mem buffer) {
+  clSetKernelArg(kernel, 0, sizeof buffer, static_cast<void*>(&buffer));
+}
+void create_and_release(cl_kernel /*kernel*/, cl_mem /*buffer*/) { clReleaseMemObject(new_buffer()); }
+
+/// The median of several rounds, in each of which the slowest thread counts. Each thread has its own objects.
+template <auto step>
+void time_row(const char* row, int threads, int steps) {
+  using Clock = std::chrono::steady_clock;
+  constexpr size_t rounds = 9;
+  std::vector<Clock::time_point> marks;
+  std::barrier between(threads, [&]() noexcept { marks.push_back(Clock::now()); });
+  {
+    std::vector<std::jthread> workers(static_cast<size_t>(threads));
+    for (auto& worker : workers) {
+      worker = std::jthread([&] {
+        cl_kernel kernel = clCreateKernel(program, "nothing", nullptr);
+        cl_mem buffer = new_buffer();
+        // The first round warms up.
+        for (size_t round = 0; round <= rounds; ++round) {
+          for (int i = 0; i < steps; ++i) step(kernel, buffer);
+          between.arrive_and_wait();
+        }
+        clReleaseMemObject(buffer);
+        clReleaseKernel(kernel);
+      });
+    }
+  }
+  std::vector<double> times(rounds);
+  for (size_t round = 0; round < rounds; ++round) {
+    times[round] = std::chrono::duration<double, std::nano>(marks[round + 1] - marks[round]).count() / steps;
+  }
+  std::ranges::sort(times);
+  std::printf("%s\t%d\t%.2f\n", row, threads, times[rounds / 2]);
+}
+
+void watch_memory() {
+  for (int million = 1; million <= 10; ++million) {
+    for (int i = 0; i < 1'000'000; ++i) create_and_release(nullptr, nullptr);
+    long pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    std::printf("%ld\n", pages * getpagesize() / 1024);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  clGetPlatformIDs(1, &platform, nullptr);
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
+  context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  const char* source = "kernel void nothing(global int* data) {}";
+  program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+  if (clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr) != CL_SUCCESS) {
+    std::fputs("layer_bench: no driver that can build a kernel\n", stderr);
+    return 2;
+  }
+  if (argc > 1 && std::string_view(argv[1]) == "memory") {
+    watch_memory();
+  } else {
+    for (int threads : {1, 2}) {
+      time_row<retain_and_release>("retain and release", threads, 100'000);
+      time_row<set_argument>("`clSetKernelArg`", threads, 300'000);
+      time_row<create_and_release>("create and release a buffer", threads, 20'000);
+    }
+  }
+  clReleaseProgram(program);
+  clReleaseContext(context);
+}

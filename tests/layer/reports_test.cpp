@@ -1,0 +1,63 @@
+// Suppressions, and the text of reports.
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/error.hpp"
+#include "watch/collector.hpp"
+#include "watch/render.hpp"
+
+namespace cllife::watch {
+namespace {
+
+using testing::HasSubstr;
+
+Finding leak_in(const std::string& function, const std::string& file) {
+  Finding finding;
+  finding.count = 1;
+  finding.stack = {{"cl::Buffer::Buffer()", "/usr/include/CL/opencl.hpp", 9, "/bin/app", 1},
+                   {function, file, 12, "/lib/libmine.so", 2}};
+  return finding;
+}
+
+TEST(Suppressions, MatchAFunctionAFileALineOrAModule) {
+  const Finding finding = leak_in("cache::fill(int)", "/src/cache.cpp");
+  for (const char* line :
+       {"no-leak cache::fill", "* cache::*", "no-leak /src/*", "no-leak cache.cpp:12", "no-leak libmine.so*"}) {
+    EXPECT_TRUE(Suppressions::parse(line).cover(finding)) << line;
+  }
+  for (const char* line : {"handle-kind *", "no-leak fill", "no-leak cache.cpp:1", "# no-leak *"}) {
+    EXPECT_FALSE(Suppressions::parse(line).cover(finding)) << line;
+  }
+}
+
+TEST(Suppressions, ReadTheSameWithAByteOrderMarkTabsAndCarriageReturns) {
+  EXPECT_TRUE(Suppressions::parse("\xEF\xBB\xBF\tno-leak\t \tmy file.c \r\n\r\n").cover(leak_in("f", "/my file.c")));
+}
+
+TEST(Suppressions, AMistakeIsRefusedWithItsLine) {
+  for (const char* text : {"\nno-leaks *", "# why\nno-leak\n"}) {
+    EXPECT_THAT([&] { Suppressions::parse(text); },
+                testing::Throws<InputError>(testing::Property(&InputError::line, 2)));
+  }
+}
+
+TEST(Reports, NamesStayText) {
+  const std::vector findings{leak_in("f\x1b[2J\"\n", "/a b/\xff#.c")};
+  EXPECT_THAT(to_text(findings[0]), HasSubstr("f\\x1b[2J\"\\x0a"));
+  EXPECT_EQ(nlohmann::json::parse(to_json(findings, {}))["findings"][0]["stack"][1]["function"], "f\x1b[2J\"\n");
+  const auto place = nlohmann::json::parse(to_sarif(findings, {}))["runs"][0]["results"][0]["locations"][0];
+  EXPECT_EQ(place["physicalLocation"]["artifactLocation"]["uri"], "file:///a%20b/%FF%23.c");
+}
+
+TEST(Collector, SkipsATornLineAndJoinsASplitOne) {
+  Collector collector({});
+  collector.feed("{\"is\":\"fin\n{\"process\":\"1\",");
+  EXPECT_TRUE(collector.processes().empty());
+  collector.feed("\"is\":\"end\"}\n");
+  EXPECT_TRUE(collector.processes().at(0).ended);
+}
+
+}  // namespace
+}  // namespace cllife::watch

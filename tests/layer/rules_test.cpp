@@ -1,0 +1,96 @@
+// Each rule on a buggy program and on its legal twin.
+
+#include "tests/layer/watched.hpp"
+
+namespace cllife::watch {
+namespace {
+
+struct Pair {
+  const char* scenario;
+  const char* rule;
+  std::string_view verdict;
+};
+
+void PrintTo(const Pair& pair, std::ostream* out) { *out << pair.scenario; }
+
+class Pairs : public Watched, public testing::WithParamInterface<Pair> {};
+class LegalPrograms : public Watched, public testing::WithParamInterface<std::string> {};
+
+TEST_P(Pairs, TheBugIsBlamedOnItsLineAndTheLegalTwinOnNothing) {
+  const Seen bad = watch(buggy(GetParam().scenario));
+  ASSERT_EQ(bad.findings().size(), 1) << bad.err;
+  const auto& finding = bad.findings()[0];
+  EXPECT_EQ(finding["rule"], GetParam().rule);
+  EXPECT_EQ(finding["verdict"], GetParam().verdict);
+  EXPECT_EQ(finding["stack"][0]["line"], bad.blamed_line()) << bad.err;
+  EXPECT_EQ(bad.status, GetParam().verdict == "note" ? 0 : 1);
+
+  const Seen good = watch(legal(GetParam().scenario));
+  EXPECT_TRUE(good.findings().empty()) << good.err;
+  EXPECT_EQ(good.status, 0) << good.err;
+}
+
+TEST_P(LegalPrograms, RunAndAreNotAccused) {
+  const Seen seen = watch(legal(GetParam()));
+  EXPECT_TRUE(seen.findings().empty()) << seen.err;
+  EXPECT_EQ(seen.status, 0) << seen.err;
+}
+
+constexpr Pair pairs[] = {
+    {"double_release", "release-only-owned", "violation"},
+    {"release_of_a_living_parent", "release-only-owned", "violation"},
+    {"release_of_a_query_result", "release-only-owned", "violation"},
+    {"retain_of_a_dropped_parent", "dropped-parent-query", "note"},
+    {"stale_handle_among_new_buffers", "no-use-after-drop", "violation"},
+    {"dropped_event_in_a_wait_list", "no-use-after-drop", "violation"},
+    {"wrong_kind", "handle-kind", "violation"},
+    {"dropped_argument_at_the_set", "no-use-after-drop", "violation"},
+    {"dropped_argument_at_the_launch", "keep-kernel-args", "suspect"},
+    {"argument_of_the_wrong_kind", "handle-kind", "violation"},
+    {"leak_in_a_loop", "no-leak", "suspect"},
+    {"leaked_kernel_of_many", "no-leak", "suspect"},
+    {"leaked_command_buffer", "no-leak", "suspect"},
+    {"leaked_mapping", "no-leak", "suspect"},
+    {"leaked_svm", "no-leak", "suspect"},
+    {"link_with_a_callback", "no-leak", "suspect"},
+    {"immediate_exit", "no-leak", "suspect"},
+    {"host_ptr_freed_in_use", "keep-host-ptr", "suspect"},
+    {"host_ptr_unmapped_in_use", "keep-host-ptr", "suspect"},
+    {"host_ptr_freed_before_the_release", "keep-host-ptr", "note"},
+    {"overlapping_host_ptrs", "no-host-ptr-alias", "violation"},
+    {"source_changed_early", "keep-transfer-ptr", "violation"},
+    {"rectangle_changed_early", "keep-transfer-ptr", "violation"},
+    {"destination_deleted_early", "keep-transfer-ptr", "violation"},
+    {"wrong_queue_finished", "keep-transfer-ptr", "violation"},
+    {"out_of_order_queue", "keep-transfer-ptr", "violation"},
+    {"written_while_mapped", "map-discipline", "violation"},
+    {"svm_freed_under_a_kernel", "svm-free-when-idle", "violation"},
+    {"svm_freed_under_a_buffer", "svm-free-when-idle", "violation"},
+    {"svm_used_after_its_free", "svm-free-when-idle", "violation"},
+    {"use_in_own_destructor", "destructor-handle-dead", "violation"},
+    {"blocking_in_a_callback", "no-blocking-in-callback", "violation"},
+    {"one_function_for_build_and_release", "callback-intent", "suspect"},
+    {"release_behind_a_user_event", "no-release-while-gated", "violation"},
+    {"user_event_dropped_unset", "resolve-user-events", "suspect"},
+    {"in_a_child_process", "no-use-after-drop", "violation"},
+};
+
+INSTANTIATE_TEST_SUITE_P(Watch, Pairs, testing::ValuesIn(pairs), testing::PrintToStringParamName());
+
+INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
+                         testing::Values("number_that_equals_a_handle", "released_at_exit", "handles_of_unknown_origin",
+                                         "null_arguments", "many_threads", "host_memory_freed_by_destructors",
+                                         "every_way_to_synchronize", "transfer_from_a_mapping",
+                                         "event_released_by_its_callback", "native_kernel", "child_that_exits"),
+                         [](const auto& test) { return test.param; });
+
+TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {
+  variables_ = "CLLIFE_FAULT_VERSION=1.2 OCL_ICD_VENDORS=" + word(FAULT_DRIVER);
+  const Seen seen = watch(buggy("call_newer_than_the_platform"));
+  ASSERT_EQ(seen.findings().size(), 1) << seen.err;
+  EXPECT_EQ(seen.findings()[0]["rule"], "supported-call");
+  EXPECT_EQ(watch(legal("call_newer_than_the_platform")).status, 0);
+}
+
+}  // namespace
+}  // namespace cllife::watch

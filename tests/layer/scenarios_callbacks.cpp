@@ -1,0 +1,164 @@
+// Callbacks, user events, versions, and the ways in which a process ends.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "tests/layer/scenario.hpp"
+
+namespace scenario {
+namespace {
+
+std::atomic<bool> called;
+
+void await_callback() {
+  while (!called) std::this_thread::yield();
+}
+
+void CL_CALLBACK on_program(cl_program /*program*/, void* /*data*/) { called = true; }
+void CL_CALLBACK on_other_program(cl_program /*program*/, void* /*data*/) {}
+
+/// A mistake that no driver notices.
+void misuse(const World& w) {
+  cl_mem parent = w.buffer();
+  cl_mem slice = sub_buffer(parent);
+  must(clReleaseMemObject(parent));
+  size_t size = 0;
+  if (w.buggy) BLAMED(clGetMemObjectInfo(parent, CL_MEM_SIZE, sizeof size, &size, nullptr));
+  must(clReleaseMemObject(slice));
+}
+
+}  // namespace
+
+SCENARIO(use_in_own_destructor) {
+  cl_mem buffer = w.buffer();
+  const auto destructor = [](cl_mem dying, void* world) {
+    size_t size = 0;
+    if (static_cast<World*>(world)->buggy) BLAMED(clGetMemObjectInfo(dying, CL_MEM_SIZE, sizeof size, &size, nullptr));
+    called = true;
+  };
+  must(clSetMemObjectDestructorCallback(buffer, destructor, &w));
+  must(clReleaseMemObject(buffer));
+  await_callback();
+}
+
+SCENARIO(blocking_in_a_callback) {
+  static cl_command_queue idle = w.second_queue();
+  cl_event event = w.marker();
+  const auto callback = [](cl_event, cl_int, void* world) {
+    BLAMED(static_cast<World*>(world)->buggy ? clFinish(idle) : clFlush(idle));
+    called = true;
+  };
+  must(clSetEventCallback(event, CL_COMPLETE, callback, &w));
+  await(event);
+  await_callback();
+  must(clReleaseCommandQueue(idle));
+}
+
+SCENARIO(event_released_by_its_callback) {
+  const auto release = [](cl_event event, cl_int, void*) { must(clReleaseEvent(event)); };
+  for (int i = 0; i < 20; ++i) must(clSetEventCallback(w.marker(), CL_COMPLETE, release, nullptr));
+}
+
+SCENARIO(native_kernel) {
+  struct Arguments {
+    int value;
+    void* memory;
+  };
+  cl_mem buffer = w.buffer();
+  Arguments arguments{42, buffer};
+  const void* place = static_cast<void*>(&arguments.memory);
+  const auto body = [](void* data) {
+    const auto* given = static_cast<Arguments*>(data);
+    *static_cast<int*>(given->memory) = given->value;
+  };
+  must(clEnqueueNativeKernel(w.queue, body, &arguments, sizeof arguments, 1, &buffer, &place, 0, nullptr, nullptr));
+  int result = 0;
+  must(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, sizeof result, &result, 0, nullptr, nullptr));
+  must(result - 42);
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(link_with_a_callback) {
+  cl_program part = w.program();
+  must(clCompileProgram(part, 0, nullptr, nullptr, 0, nullptr, nullptr, nullptr, nullptr));
+  cl_program whole = BLAMED(clLinkProgram(w.context, 0, nullptr, nullptr, 1, &part, on_program, nullptr, nullptr));
+  await_callback();
+  must(clReleaseProgram(part));
+  if (!w.buggy) must(clReleaseProgram(whole));
+}
+
+SCENARIO(one_function_for_build_and_release) {
+  cl_program program = w.program();
+  must(clBuildProgram(program, 0, nullptr, nullptr, on_program, nullptr));
+  await_callback();
+  BLAMED(clSetProgramReleaseCallback(program, w.buggy ? on_program : on_other_program, nullptr));
+  must(clReleaseProgram(program));
+}
+
+SCENARIO(release_behind_a_user_event) {
+  cl_mem unrelated = w.buffer();
+  cl_event gate = w.gate();
+  cl_event behind = nullptr;
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, &behind));
+  must(clReleaseEvent(behind));
+  if (!w.buggy) must(clSetUserEventStatus(gate, CL_COMPLETE));
+  BLAMED(clReleaseMemObject(unrelated));
+  if (w.buggy) must(clSetUserEventStatus(gate, CL_COMPLETE));
+  must(clReleaseEvent(gate));
+}
+
+SCENARIO(user_event_dropped_unset) {
+  must(clReleaseEvent(w.gate()));
+  cl_event gate = w.gate();
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, nullptr));
+  if (!w.buggy) must(clSetUserEventStatus(gate, CL_COMPLETE));
+  BLAMED(clReleaseEvent(gate));
+  // The program is about to hang, and ends the wait as a user's time limit would.
+  if (w.buggy) kill(getppid(), SIGTERM);
+}
+
+SCENARIO(call_newer_than_the_platform) {
+  if (w.buggy) BLAMED(clCreateCommandQueueWithProperties(w.context, w.device, nullptr, nullptr));
+}
+
+SCENARIO(crash) {
+  misuse(w);
+  raise(SIGKILL);
+}
+
+SCENARIO(deaf_to_sigterm) {
+  std::signal(SIGTERM, SIG_IGN);
+  misuse(w);
+  kill(getppid(), SIGTERM);
+  for (;;) pause();
+}
+
+SCENARIO(immediate_exit) {
+  cl_mem buffer = BLAMED(clCreateBuffer(w.context, 0, bytes, nullptr, nullptr));
+  if (!w.buggy) must(clReleaseMemObject(buffer));
+  w.~World();
+  _exit(0);
+}
+
+SCENARIO(child_that_exits) {
+  if (fork() == 0) _exit(0);
+  wait(nullptr);
+}
+
+SCENARIO(in_a_child_process) {
+  const std::string command =
+      "/proc/" + std::to_string(getpid()) + "/exe quiet_misuse " + (w.buggy ? "buggy" : "legal");
+  must(std::system(command.c_str()));
+}
+
+SCENARIO(quiet_misuse) { misuse(w); }
+
+SCENARIO(repeated_misuse) {
+  for (int i = 0; i < 1500; ++i) misuse(w);
+}
+
+}  // namespace scenario

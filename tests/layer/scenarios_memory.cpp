@@ -1,0 +1,237 @@
+// Host memory, mappings and SVM.
+
+#include <sys/mman.h>
+
+#include <array>
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "tests/layer/scenario.hpp"
+
+namespace scenario {
+namespace {
+
+/// Gives the driver time to finish, which the program still cannot rely on.
+void dawdle(const World& w) {
+  must(clFlush(w.queue));
+  std::this_thread::sleep_for(std::chrono::milliseconds(30));
+}
+
+void fill(const World& w, cl_mem buffer) {
+  const int pattern = 1;
+  must(clEnqueueFillBuffer(w.queue, buffer, &pattern, sizeof pattern, 0, bytes, 0, nullptr, nullptr));
+}
+
+void fill_svm(const World& w, void* svm) {
+  const int pattern = 1;
+  must(clEnqueueSVMMemFill(w.queue, svm, &pattern, sizeof pattern, sizeof pattern, 0, nullptr, nullptr));
+}
+
+int* svm_words(const World& w) { return static_cast<int*>(clSVMAlloc(w.context, CL_MEM_READ_WRITE, bytes, 0)); }
+
+}  // namespace
+
+SCENARIO(host_ptr_freed_in_use) {
+  int* host = host_words();
+  cl_mem parent = w.buffer(host);
+  cl_mem slice = sub_buffer(parent);
+  must(clReleaseMemObject(parent));
+  fill(w, slice);
+  must(clReleaseMemObject(slice));
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  BLAMED(std::free(host));
+}
+
+SCENARIO(host_ptr_freed_before_the_release) {
+  int* host = host_words();
+  cl_mem buffer = w.buffer(host);
+  fill(w, buffer);
+  must(clFinish(w.queue));
+  if (w.buggy) BLAMED(std::free(host));
+  must(clReleaseMemObject(buffer));
+  if (!w.buggy) std::free(host);
+}
+
+SCENARIO(host_ptr_unmapped_in_use) {
+  void* host = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cl_mem buffer = w.buffer(host);
+  fill(w, buffer);
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+  BLAMED(munmap(host, 4096));
+}
+
+SCENARIO(host_memory_freed_by_destructors) {
+  const auto free_data = [](cl_mem, void* data) { std::free(data); };
+  int* host = host_words();
+  int* source = host_words();
+  cl_mem buffer = w.buffer(host);
+  must(clSetMemObjectDestructorCallback(buffer, free_data, host));
+  must(clSetMemObjectDestructorCallback(buffer, free_data, source));
+  must(clReleaseEvent(w.write(buffer, source)));
+  must(clReleaseMemObject(buffer));
+  dawdle(w);
+}
+
+SCENARIO(overlapping_host_ptrs) {
+  std::vector<int> host(2 * words);
+  cl_mem from = w.buffer(host.data());
+  cl_mem to = w.buffer(&host[w.buggy ? words / 2 : words]);
+  BLAMED(clEnqueueCopyBuffer(w.queue, from, to, 0, 0, 4, 0, nullptr, nullptr));
+  must(clFinish(w.queue));
+  for (cl_mem buffer : {from, to}) must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_changed_early) {
+  std::array<int, words> source{};
+  cl_mem buffer = w.buffer();
+  must(BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_FALSE, 0, bytes, source.data(), 0, nullptr, nullptr)));
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  source[17] = 1;
+  must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(rectangle_changed_early) {
+  std::array<int, words> source{};
+  cl_mem buffer = w.buffer();
+  const size_t zero[3]{};
+  const size_t region[3]{16, 4, 1};
+  blame(__LINE__ + 1);
+  clEnqueueWriteBufferRect(w.queue, buffer, CL_FALSE, zero, zero, region, 0, 0, 32, 0, &source, 0, nullptr, nullptr);
+  // The second is in a gap between rows.
+  source[w.buggy ? 9 : 5] = 1;
+  must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(destination_deleted_early) {
+  auto* destination = new int[words];
+  cl_mem buffer = w.buffer();
+  must(clEnqueueReadBuffer(w.queue, buffer, w.buggy ? CL_FALSE : CL_TRUE, 0, bytes, destination, 0, nullptr, nullptr));
+  dawdle(w);
+  BLAMED(delete[] destination);
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(wrong_queue_finished) {
+  int* source = host_words();
+  cl_mem buffer = w.buffer();
+  cl_command_queue other = w.second_queue();
+  cl_event written = w.write(buffer, source);
+  dawdle(w);
+  if (!w.buggy) must(clEnqueueMarkerWithWaitList(other, 1, &written, nullptr));
+  must(clFinish(other));
+  BLAMED(std::free(source));
+  await(written);
+  must(clReleaseCommandQueue(other));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(out_of_order_queue) {
+  int* source = host_words();
+  cl_mem buffer = w.buffer();
+  cl_mem unrelated = w.buffer();
+  cl_command_queue queue = w.second_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  must(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, bytes, source, 0, nullptr, nullptr));
+  if (!w.buggy) must(clEnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr));
+  int word = 0;
+  must(clEnqueueReadBuffer(queue, unrelated, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  BLAMED(std::free(source));
+  must(clFinish(queue));
+  must(clReleaseCommandQueue(queue));
+  for (cl_mem each : {buffer, unrelated}) must(clReleaseMemObject(each));
+}
+
+SCENARIO(every_way_to_synchronize) {
+  cl_mem buffer = w.buffer();
+  int* source = host_words();
+  cl_event polled = w.write(buffer, source);
+  must(clFlush(w.queue));
+  for (cl_int status = CL_QUEUED; status != CL_COMPLETE;) {
+    must(clGetEventInfo(polled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+  }
+  ++source[0];
+  must(clReleaseEvent(w.write(buffer, source)));
+  await(w.marker());
+  ++source[0];
+  // The device may overwrite a source, in queue order.
+  must(clReleaseEvent(w.write(buffer, source)));
+  fill(w, buffer);
+  must(clEnqueueReadBuffer(w.queue, buffer, CL_FALSE, 0, bytes, source, 0, nullptr, nullptr));
+  cl_event last = w.write(buffer, source);
+  static std::atomic<bool> freed;
+  const auto free_source = [](cl_event, cl_int, void* data) {
+    std::free(data);
+    freed = true;
+  };
+  must(clSetEventCallback(last, CL_COMPLETE, free_source, source));
+  must(clFlush(w.queue));
+  while (!freed) std::this_thread::yield();
+  for (cl_event event : {polled, last}) must(clReleaseEvent(event));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(transfer_from_a_mapping) {
+  cl_mem pinned = w.buffer();
+  cl_mem target = w.buffer();
+  void* mapped = clEnqueueMapBuffer(w.queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr);
+  must(clReleaseEvent(w.write(target, mapped)));
+  must(clEnqueueUnmapMemObject(w.queue, pinned, mapped, 0, nullptr, nullptr));
+  fill(w, pinned);
+  for (cl_mem buffer : {pinned, target}) must(clReleaseMemObject(buffer));
+  dawdle(w);
+}
+
+SCENARIO(leaked_mapping) {
+  cl_mem buffer = w.buffer();
+  void* at = BLAMED(clEnqueueMapBuffer(w.queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr));
+  if (!w.buggy) must(clEnqueueUnmapMemObject(w.queue, buffer, at, 0, nullptr, nullptr));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(written_while_mapped) {
+  cl_mem buffer = w.buffer();
+  void* mapped = clEnqueueMapBuffer(w.queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);
+  int word = 0;
+  must(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  if (w.buggy) BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  must(clEnqueueUnmapMemObject(w.queue, buffer, mapped, 0, nullptr, nullptr));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(svm_freed_under_a_kernel) {
+  int* svm = svm_words(w);
+  cl_kernel kernel = w.kernel();
+  must(clSetKernelArgSVMPointer(kernel, 0, svm));
+  w.launch(kernel);
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  BLAMED(clSVMFree(w.context, svm));
+  must(clReleaseKernel(kernel));
+}
+
+SCENARIO(svm_freed_under_a_buffer) {
+  int* svm = svm_words(w);
+  cl_mem buffer = w.buffer(svm);
+  if (!w.buggy) must(clReleaseMemObject(buffer));
+  BLAMED(clSVMFree(w.context, svm));
+  if (w.buggy) must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(svm_used_after_its_free) {
+  int* svm = svm_words(w);
+  cl_kernel kernel = w.kernel();
+  if (w.buggy) clSVMFree(w.context, svm);
+  BLAMED(clSetKernelArgSVMPointer(kernel, 0, svm));
+  if (!w.buggy) clSVMFree(w.context, svm);
+  must(clReleaseKernel(kernel));
+}
+
+SCENARIO(leaked_svm) {
+  void* svm = BLAMED(clSVMAlloc(w.context, CL_MEM_READ_WRITE, bytes, 0));
+  fill_svm(w, static_cast<int*>(svm) + 4);
+  if (!w.buggy) must(clEnqueueSVMFree(w.queue, 1, &svm, nullptr, nullptr, 0, nullptr, nullptr));
+}
+
+}  // namespace scenario

@@ -1,0 +1,168 @@
+// The command: its statuses and files, and the company that the layer has to keep.
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "model/text.hpp"
+#include "tests/layer/watched.hpp"
+
+namespace cllife::watch {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::vector<std::string> rules_of(const Seen& seen) {
+  std::vector<std::string> rules;
+  for (const auto& finding : seen.findings()) rules.push_back(finding["rule"]);
+  return rules;
+}
+
+const std::vector<std::string> one_misuse{"no-use-after-drop"};
+
+Trace trace_in(const std::string& path) {
+  std::ifstream file(path);
+  return read_trace(file);
+}
+
+TEST_F(Watched, AFindingNamesTheCallTheCreationAndTheLastRelease) {
+  const Seen seen = watch(buggy("quiet_misuse"));
+  ASSERT_EQ(rules_of(seen), one_misuse);
+  const auto& finding = seen.findings()[0];
+  EXPECT_EQ(finding["object"]["kind"], "buffer");
+  EXPECT_THAT(finding["stack"][0]["function"].get<std::string>(), HasSubstr("misuse"));
+  EXPECT_THAT(finding["stack"][0]["file"].get<std::string>(), testing::EndsWith("/scenarios_callbacks.cpp"));
+  EXPECT_EQ(finding["released"][0]["line"], seen.blamed_line() - 2);
+  EXPECT_EQ(finding["created"][1]["line"], seen.blamed_line() - 4);
+  EXPECT_THAT(seen.err, HasSubstr("last released at"));
+}
+
+TEST_F(Watched, RepeatsAndLeaksAreFoldedAndCounted) {
+  EXPECT_EQ(watch(buggy("repeated_misuse")).findings().at(0)["count"], 1500);
+  EXPECT_EQ(watch(buggy("leak_in_a_loop")).findings().at(0)["count"], 3000);
+}
+
+TEST_F(Watched, WithNoFindingsItExitsAsItsCommandDid) {
+  EXPECT_EQ(watch("sh -c " + word(legal("quiet_misuse") + "; exit 42")).status, 42);
+  EXPECT_EQ(watch(legal("crash")).status, 128 + SIGKILL);
+}
+
+TEST_F(Watched, TheCommandGetsItsWordsAsTheyAre) {
+  EXPECT_EQ(watch("printf '%s|' '[a,b]' '' --json -- watch").out, "[a,b]||--json|--|watch|");
+}
+
+TEST_F(Watched, ALayerThatNeverLoadedIsStatusThree) {
+  const Seen seen = watch("true");
+  EXPECT_EQ(seen.status, 3);
+  EXPECT_THAT(seen.err, HasSubstr("never loaded"));
+}
+
+TEST_F(Watched, BadUsageIsStatusTwoAndRunsNothing) {
+  EXPECT_EQ(watch("./no-such-program").status, 2);
+  EXPECT_EQ(watch("").status, 2);
+  for (const char* options : {"--sarif no/such/folder", "--trace no/such/folder", "--suppressions missing", "--what"}) {
+    const Seen seen = watch("echo ran", options);
+    EXPECT_EQ(seen.status, 2) << options;
+    EXPECT_EQ(seen.out, "") << options;
+  }
+}
+
+TEST_F(Watched, FindingsSurviveAKillAndAHang) {
+  for (const char* scenario : {"crash", "deaf_to_sigterm"}) {
+    const Seen seen = watch(buggy(scenario));
+    EXPECT_EQ(rules_of(seen), one_misuse) << seen.err;
+    EXPECT_EQ(seen.status, 1);
+    EXPECT_THAT(seen.err, HasSubstr("leaks were not judged"));
+  }
+}
+
+TEST_F(Watched, AProcessThatIsLeftBehindIsWaitedFor) {
+  EXPECT_EQ(rules_of(watch("sh -c " + word(buggy("quiet_misuse") + " &"))), one_misuse);
+}
+
+TEST_F(Watched, SuppressedFindingsAreCountedAndDoNotFail) {
+  write_file(path("quiet"), "no-use-after-drop scenarios_callbacks.cpp\n");
+  const Seen seen = watch(buggy("quiet_misuse"), "--suppressions quiet");
+  EXPECT_EQ(seen.status, 0);
+  EXPECT_EQ(seen.report["suppressed"], 1);
+}
+
+TEST_F(Watched, SarifHasTheRuleAndTheLine) {
+  const Seen seen = watch(buggy("quiet_misuse"), "--sarif out.sarif");
+  const auto result = nlohmann::json::parse(read_file(path("out.sarif"))).at("runs").at(0).at("results").at(0);
+  EXPECT_EQ(result["ruleId"], "no-use-after-drop");
+  EXPECT_EQ(result["locations"][0]["physicalLocation"]["region"]["startLine"], seen.blamed_line());
+}
+
+TEST_F(Watched, ATraceOfALegalProgramIsCompleteAndHasItsCallbacks) {
+  ASSERT_EQ(watch(legal("use_in_own_destructor"), "--trace trace").status, 0);
+  const Trace trace = trace_in(path("trace"));
+  EXPECT_EQ(trace.ending, Ending::complete);
+  EXPECT_EQ(trace.origin, Origin::application);
+  EXPECT_EQ(trace.driver.platform, "Portable Computing Language");
+  EXPECT_EQ(std::ranges::count(trace.ops, Call::release, &Op::call), 3);
+  EXPECT_EQ(std::ranges::count(trace.records, Intent::memory_destructor, &Record::intent), 2);
+}
+
+TEST_F(Watched, ATraceStopsBeforeTheFirstBreach) {
+  ASSERT_EQ(watch(buggy("double_release"), "--trace trace").status, 1);
+  const Trace trace = trace_in(path("trace"));
+  EXPECT_EQ(trace.ending, Ending::cut);
+  EXPECT_THAT(trace.cause, HasSubstr("release-only-owned"));
+  EXPECT_EQ(std::ranges::count(trace.ops, Call::release, &Op::call), 1);
+}
+
+TEST_F(Watched, TheLayerWorksAlone) {
+  variables_ = "OPENCL_LAYERS=" + word(LAYER);
+  const Seen seen = shell(buggy("quiet_misuse"));
+  EXPECT_EQ(seen.status, 0);
+  EXPECT_THAT(seen.err, HasSubstr("violation no-use-after-drop"));
+  EXPECT_THAT(seen.err, HasSubstr("scenarios_callbacks.cpp:" + std::to_string(seen.blamed_line())));
+  EXPECT_EQ(shell(legal("many_threads")).err, "");
+}
+
+TEST_F(Watched, AnotherLayerSeesParentAndChildToo) {
+  variables_ = "OPENCL_LAYERS=" + word(OTHER_LAYER);
+  const Seen seen = watch(buggy("in_a_child_process"));
+  EXPECT_EQ(rules_of(seen), one_misuse);
+  EXPECT_THAT(seen.out, testing::ContainsRegex("other layer.*other layer"));
+}
+
+TEST_F(Watched, ALoaderMayBeOpenedAndClosed) {
+  const Seen seen = watch(word(OPENS_LOADER));
+  ASSERT_EQ(rules_of(seen), std::vector<std::string>{"no-leak"});
+  EXPECT_EQ(seen.findings()[0]["stack"][0]["line"], seen.blamed_line());
+  EXPECT_THAT(seen.out, Not(HasSubstr("libstdc++")));
+}
+
+TEST_F(Watched, TheLayerNeedsNoSharedCppLibrary) {
+  const Seen seen = shell("ldd " + word(LAYER));
+  EXPECT_THAT(seen.out, HasSubstr("libc.so"));
+  EXPECT_THAT(seen.out, Not(HasSubstr("libstdc++")));
+}
+
+TEST_F(Watched, UnderAddressSanitizerHandlesAreCheckedAndFreesAreSaidNotToBe) {
+  variables_ = "ASAN_OPTIONS=detect_leaks=0";
+  const Seen seen = watch(word(SANITIZED_SCENARIOS) + " quiet_misuse buggy");
+  EXPECT_EQ(rules_of(seen), one_misuse) << seen.err;
+  EXPECT_THAT(seen.err, HasSubstr("frees of host memory were unchecked"));
+}
+
+class RealPrograms : public Watched, public testing::WithParamInterface<std::pair<const char*, std::string>> {};
+
+TEST_P(RealPrograms, BehaveTheSameAndAreNotAccused) {
+  const Seen plain = shell(GetParam().second);
+  ASSERT_EQ(plain.status, 0) << plain.err;
+  const Seen seen = watch(GetParam().second);
+  EXPECT_EQ(seen.status, 0) << seen.err;
+  EXPECT_EQ(seen.out, plain.out);
+}
+
+INSTANTIATE_TEST_SUITE_P(Watch, RealPrograms,
+                         testing::Values(std::pair("PyOpenCL", "/usr/bin/python3 " + word(PYOPENCL_SUM)),
+                                         std::pair("CLBlast", word(CLBLAST_AXPY))),
+                         [](const auto& test) { return test.param.first; });
+
+}  // namespace
+}  // namespace cllife::watch
