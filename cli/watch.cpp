@@ -6,6 +6,13 @@
 #include "layer/wire.hpp"
 
 namespace cllife::cli {
+namespace {
+
+struct Usage : CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* /*option*/) const override { return "-- COMMAND..."; }
+};
+
+}  // namespace
 
 void add_watch(CLI::App& app, int& status) {
   const auto request = std::make_shared<watch::Request>();
@@ -26,6 +33,7 @@ void add_watch(CLI::App& app, int& status) {
                                  ->option_text("...")
                                  ->required();
   command->positionals_at_end();
+  command->formatter(std::make_shared<Usage>());
   command->callback([request, words, &status] {
     request->command = words->results();
     const watch::Result result = watch::watch(*request);

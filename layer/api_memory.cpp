@@ -39,8 +39,22 @@ std::array<size_t, 3> size_of(const cl_image_desc& image) {
   }
 }
 
-constexpr auto buffer = [](Visit& visit, auto, cl_mem_flags flags, size_t size, void* host, auto) {
-  describe_flags(visit, flags, [=](cl_mem) { return Range::of(host, size); });
+struct Buffer {
+  [[gnu::always_inline]] static std::optional<cl_mem> shortcut(auto real, Entrance entrance, cl_context handle,
+                                                               cl_mem_flags flags, size_t size, void* host,
+                                                               cl_int* error) {
+    const Object* context = find_quietly(handle, Kind::context);
+    if (context == nullptr || (flags & CL_MEM_USE_HOST_PTR) != 0) return std::nullopt;
+    const Home home = context->home;
+    cl_mem made = real(handle, flags, size, host, error);
+    if (made != nullptr)
+      adopt(made, {Kind::buffer, home, site_of(entrance.caller), entrance.function.name, Stamp::never});
+    return made;
+  }
+
+  void operator()(Visit& visit, auto /*context*/, cl_mem_flags flags, size_t size, void* host, auto /*error*/) const {
+    describe_flags(visit, flags, [=](cl_mem) { return Range::of(host, size); });
+  }
 };
 
 constexpr auto image = [](Visit& visit, auto, cl_mem_flags flags, auto, const cl_image_desc* shape, void* host, auto) {
@@ -60,9 +74,9 @@ constexpr auto after_properties =
 }  // namespace
 
 void add_memory_functions(Api& api) {
-  CLLIFE_CORE(clCreateBuffer, {Call::buffer}, buffer);
-  CLLIFE_CORE(clCreateBufferWithProperties, {Call::buffer, {{3, 0}}}, after_properties<decltype(buffer)>);
-  CLLIFE_EXTENSION(clCreateBufferWithPropertiesINTEL, {Call::buffer}, after_properties<decltype(buffer)>);
+  CLLIFE_CORE(clCreateBuffer, {Call::buffer}, Buffer{});
+  CLLIFE_CORE(clCreateBufferWithProperties, {Call::buffer, {{3, 0}}}, after_properties<Buffer>);
+  CLLIFE_EXTENSION(clCreateBufferWithPropertiesINTEL, {Call::buffer}, after_properties<Buffer>);
   CLLIFE_EXTENSION(clImportMemoryARM, {Call::buffer});
   CLLIFE_CORE(clCreateSubBuffer, {Call::sub_buffer}, [](Visit& visit, auto&...) { share_storage(visit, 0); });
   CLLIFE_CORE(clCreateImage, {Call::image}, image);

@@ -9,20 +9,24 @@
 namespace cllife::layer {
 namespace {
 
-/// Retain and release, where they neither drop nor revive an object and there is nothing to report or record.
+/// Retain, or release.
 template <int32_t change>
 struct Counting {
   template <typename Real, typename Handle>
-  static std::optional<cl_int> shortcut(Real real, const void* /*caller*/, Handle handle) {
-    Object* object = find(handle);
-    if (object == nullptr || kinds_of<Handle> == kinds::devices || tracing()) return std::nullopt;
-    if (change < 0 && obligation::release_behind_gate(object->kind, any_gate_is_open())) return std::nullopt;
-    int32_t owned = object->owned.load(std::memory_order_relaxed);
-    do {
-      if (obligation::use({object->kind, std::min(owned, owned + change)}, kinds_of<Handle>)) return std::nullopt;
-    } while (!object->owned.compare_exchange_weak(owned, owned + change));
+  [[gnu::always_inline]] static std::optional<cl_int> shortcut(Real real, Entrance entrance, Handle handle) {
+    Object* object = find_quietly(handle, kinds_of<Handle> - kinds::devices);
+    if (object == nullptr) return std::nullopt;
+    const Ref counted(object);
+    if (change > 0) {
+      add_reference(*object);
+    } else if (obligation::release_behind_gate(object->kind, any_gate_is_open()) ||
+               !take_reference(*object, entrance.function.name, entrance.caller)) {
+      return std::nullopt;
+    }
     const cl_int code = real(handle);
-    if (code != CL_SUCCESS) object->owned -= change;
+    if (code != CL_SUCCESS && counted.get() != nullptr) [[unlikely]] {
+      change > 0 ? void(take_reference(*object, entrance.function.name, entrance.caller)) : add_reference(*object);
+    }
     return code;
   }
 
@@ -39,7 +43,9 @@ struct Counting {
 };
 
 struct SetArgument {
-  static std::optional<cl_int> shortcut(auto... arguments) { return set_argument_quickly(arguments...); }
+  [[gnu::always_inline]] static std::optional<cl_int> shortcut(auto real, Entrance entrance, auto... arguments) {
+    return set_argument_quickly(real, entrance.caller, arguments...);
+  }
   void operator()(Visit& visit, cl_kernel /*kernel*/, cl_uint index, size_t size, const void* value) const {
     set_argument(visit, index, size, value);
   }
@@ -87,33 +93,36 @@ constexpr auto query = []<typename Handle>(Visit& visit, Handle, cl_uint name, s
   describe_query(visit, kinds_of<Handle>, name, size, value);
 };
 
-/// For a call that fills an array with new objects.
-template <typename Handle, typename Note>
-void each_made(Visit& visit, cl_uint room, Handle* handles, cl_uint*& count, const Note& note) {
-  if (handles == nullptr) return;
-  // The one NULL that does not reach the driver: there is no other way to learn how much of the array it has filled.
-  const auto own_count = std::make_shared<cl_uint>(0);
-  if (count == nullptr) count = own_count.get();
-  visit.then = [own_count, room, handles, count, note](Visit& done) {
-    for (Handle handle : std::span(handles, std::min(room, *count))) note(done, handle);
+/// For a call that fills an array with new objects. Where the application does not ask how many, `ask_count` does.
+template <typename Handle, typename Ask, typename Note>
+void each_made(Visit& visit, std::span<Handle> room, const cl_uint* count, const Ask& ask_count, const Note& note) {
+  if (room.data() == nullptr) return;
+  visit.then = [=](Visit& done) {
+    cl_uint made = count != nullptr ? *count : 1;
+    if (count == nullptr && room.size() > 1) ask_count(&made);
+    for (Handle handle : room.first(std::min<size_t>(room.size(), made))) note(done, handle);
   };
 }
 
-constexpr auto root_devices = [](Visit& visit, auto, auto, cl_uint room, cl_device_id* devices, cl_uint*& count) {
-  each_made(visit, room, devices, count, [](Visit& done, cl_device_id device) {
+constexpr auto root_devices = [](Visit& visit, auto platform, auto type, cl_uint room, auto devices, auto count) {
+  const auto ask_count = [=](cl_uint* made) { below.clGetDeviceIDs(platform, type, 0, nullptr, made); };
+  each_made(visit, std::span(devices, room), count, ask_count, [](Visit& done, cl_device_id device) {
     const Object* known = find(device);
     if (known != nullptr && known->kind == Kind::root_device) return;
     adopt(device, {Kind::root_device, home_of(device), done.site(), done.name(), Stamp::never});
   });
 };
 
-constexpr auto sub_devices = [](Visit& visit, auto, auto, cl_uint room, cl_device_id* devices, cl_uint*& count) {
-  each_made(visit, room, devices, count,
+template <auto partition>
+constexpr auto sub_devices = [](Visit& visit, auto whole, auto how, cl_uint room, auto devices, auto count) {
+  const auto ask_count = [=](cl_uint* made) { (below.*partition)(whole, how, 0, nullptr, made); };
+  each_made(visit, std::span(devices, room), count, ask_count,
             [](Visit& done, auto device) { done.adopt_one_of_many(device, Call::sub_device); });
 };
 
-constexpr auto kernels = [](Visit& visit, auto, cl_uint room, cl_kernel* made, cl_uint*& count) {
-  each_made(visit, room, made, count,
+constexpr auto kernels = [](Visit& visit, auto program, cl_uint room, auto handles, auto count) {
+  const auto ask_count = [=](cl_uint* made) { below.clCreateKernelsInProgram(program, 0, nullptr, made); };
+  each_made(visit, std::span(handles, room), count, ask_count,
             [](Visit& done, auto kernel) { note_kernel(done.adopt_one_of_many(kernel, Call::kernel), nullptr); });
 };
 
@@ -209,8 +218,9 @@ void add_object_functions(Api& api) {
   CLLIFE_CORE(clGetHostTimer, {.since = {{2, 1}}});
 
   CLLIFE_CORE(clGetDeviceIDs, {}, root_devices);
-  CLLIFE_CORE(clCreateSubDevices, {.since = info(Call::sub_device).needs.version}, sub_devices);
-  CLLIFE_CORE(clCreateSubDevicesEXT, {}, sub_devices);
+  CLLIFE_CORE(clCreateSubDevices, {.since = info(Call::sub_device).needs.version},
+              sub_devices<&cl_icd_dispatch::clCreateSubDevices>);
+  CLLIFE_CORE(clCreateSubDevicesEXT, {}, sub_devices<&cl_icd_dispatch::clCreateSubDevicesEXT>);
   CLLIFE_CORE(clCreateContext, {Call::context});
   CLLIFE_CORE(clCreateContextFromType, {Call::context});
   CLLIFE_CORE(clSetContextDestructorCallback, {Call::on_destroy_context}, callback_at<1>);

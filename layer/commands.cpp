@@ -31,6 +31,7 @@ void end(Command& command) {
   for (const auto& storage : std::exchange(command.uses, {})) storage->command_ended();
   command.after = {};
   command.source = {};
+  command.seal = {};
   command.destination = {};
   if (queue.fence.get() == &command) queue.fence = nullptr;
   queue.pending.erase(command.position);
@@ -77,25 +78,8 @@ class Sweep {
       const CommandPtr command = std::move(work_.back());
       work_.pop_back();
       add_before(*command);
-      compare_source(*command);
+      unseal(*command, faults_);
       end(*command);
-    }
-  }
-
-  void compare_source(const Command& command) {
-    if (!command.source || !command.fingerprint || command.source->excused) return;
-    const auto now = command.source_box.fingerprint();
-    if (const auto broken = obligation::reuse_transfer_memory(now && now != command.fingerprint)) {
-      faults_.push_back({.rule = *broken,
-                         .function = command.function,
-                         .message = fmt::format("the source of a non-blocking {} was changed before the program had "
-                                                "synchronized with it",
-                                                command.function),
-                         .subject = {"host memory", command.source_box.start},
-                         .premise = pending_premise(),
-                         .related_label = "found changed",
-                         .related = here(),
-                         .at = command.site});
     }
   }
 
@@ -194,6 +178,23 @@ bool follows(const Command& later, const Command& earlier) {
     from = std::max(from, command.position);
   }
   return false;
+}
+
+void unseal(Command& command, std::vector<Fault>& faults) {
+  if (!std::exchange(command.seal, {})) return;
+  const auto now = command.source_box.fingerprint();
+  const auto broken = obligation::reuse_transfer_memory(now && now != command.fingerprint);
+  if (!broken) return;
+  faults.push_back(
+      {.rule = *broken,
+       .function = command.function,
+       .message = fmt::format("the source of a non-blocking {} was changed before the program had synchronized with it",
+                              command.function),
+       .subject = {"host memory", command.source_box.start},
+       .premise = pending_premise(),
+       .related_label = "found changed",
+       .related = here(),
+       .at = command.site});
 }
 
 bool host_code_is_pending(uint32_t context) { return stripe_of(context).host_commands != 0; }

@@ -10,6 +10,7 @@
 
 #include "layer/box.hpp"
 #include "layer/regions.hpp"
+#include "layer/report.hpp"
 
 namespace cllife::layer {
 
@@ -36,8 +37,9 @@ struct Command : Detail {
   std::vector<std::shared_ptr<Storage>> uses;
   Claim destination;
   Claim source;
+  Claim seal;
   Box source_box;
-  std::optional<uint64_t> fingerprint;
+  uint64_t fingerprint = 0;
 };
 
 struct Queue : Detail {
@@ -93,5 +95,7 @@ struct Awaited {
 /// These need the context's mutex. A command that waits for something unknown counts as following everything.
 bool follows(const Command& later, const Command& earlier);
 bool host_code_is_pending(uint32_t context);
+/// Compares the source of a pending write, for the last time, with what it held at the enqueue.
+void unseal(Command& command, std::vector<Fault>& faults);
 
 }  // namespace cllife::layer

@@ -39,9 +39,9 @@ Home home_of(cl_device_id device) {
 
 Home home_of(cl_context context) {
   const auto devices = ask_list<cl_device_id>(below.clGetContextInfo, CL_CONTEXT_DEVICES, context);
-  Home home = devices.empty() ? Home{} : home_of(devices.front());
+  if (devices.empty()) return {};
+  Home home = home_of(devices.front());
   home.context = ++contexts;
-  if (devices.empty()) return home;
   home.system_svm = home.version < info(Call::svm).needs.version ||
                     std::ranges::any_of(
                         devices,

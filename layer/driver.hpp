@@ -41,7 +41,7 @@ std::string ask_text(Query query, cl_uint name, Subject... subject) {
 }
 
 Home home_of(cl_device_id device);
-/// Gives a new context its serial number, and tells the trace which driver it is of.
+/// Gives a new context its serial number, unless it has no device, and tells the trace which driver it is of.
 Home home_of(cl_context context);
 bool any_context_was_made();
 

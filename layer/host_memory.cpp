@@ -28,6 +28,7 @@ std::optional<Fault> free_of_transfer(Region& region, const char* function) {
   const auto broken = obligation::reuse_transfer_memory(command && !command->ended);
   if (!broken) return std::nullopt;
   (region.use == Use::source ? command->source : command->destination) = {};
+  command->seal = {};
   return Fault{
       .rule = *broken,
       .function = function,
@@ -69,8 +70,8 @@ std::optional<Fault> free_of_host_ptr(const Region& region, const char* function
 
 void lend_host_ptr(Object& object, Range host) {
   const auto storage = storage_of(object);
-  const Regions around = regions_in(host);
-  excuse_sources(host);
+  const Regions around = regions_in(host, {Use::mapping, Use::svm});
+  unseal_sources(host);
   const Lock lock(mutex_of(storage->context));
   storage->host = host;
   for (const auto& region : around) {
@@ -87,27 +88,30 @@ void lend_host_ptr(Object& object, Range host) {
 void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   const Range range = box.range();
   if (range.empty()) return;
-  const Regions around = regions_in(range);
-  if (std::ranges::any_of(around, is_drivers)) return;
-  const bool device_may_write = std::ranges::any_of(
-      around, [](const auto& region) { return region->use == Use::destination || region->use == Use::host_ptr; });
+  if (std::ranges::any_of(regions_in(range, {Use::mapping, Use::svm}), is_drivers)) return;
+  const bool may_seal = use == Use::source && regions_in(range, {Use::destination, Use::host_ptr}, 1).empty();
   const uint32_t context = command->queue->context;
   const Lock lock(mutex_of(context));
   if (command->ended) return;
   (use == Use::source ? command->source : command->destination) = Claim(new Region{use, range, context, command});
-  if (use == Use::source && !device_may_write && !host_code_is_pending(context)) {
-    command->source_box = box;
-    command->fingerprint = box.fingerprint();
-  }
+  const auto fingerprint = may_seal && !host_code_is_pending(context) ? box.fingerprint() : std::nullopt;
+  if (!fingerprint) return;
+  command->seal = Claim(new Region{Use::sealed, range, context, command});
+  command->source_box = box;
+  command->fingerprint = *fingerprint;
 }
 
-void excuse_sources(Range range) {
-  for (const auto& region : regions_in(range)) region->excused = true;
+void unseal_sources(Range range) {
+  std::vector<Fault> faults;
+  for (const auto& region : regions_in(range, Use::sealed)) {
+    const Lock lock(mutex_of(region->context));
+    if (const CommandPtr command = region->command.lock()) unseal(*command, faults);
+  }
+  if (!faults.empty()) report(faults);
 }
 
 void check_free(Range range, const char* function) {
-  for (const auto& region : regions_in(range)) {
-    if (region->use == Use::mapping || region->use == Use::svm) continue;
+  for (const auto& region : regions_in(range, {Use::source, Use::destination, Use::host_ptr})) {
     std::optional<Fault> fault;
     {
       const Lock lock(mutex_of(region->context));
@@ -125,7 +129,7 @@ void note_svm(Object& allocation, size_t size) {
 
 Object* svm_at(const void* pointer, bool only_svm) {
   Object* freed = nullptr;
-  for (const auto& region : regions_in(Range::of(pointer, 1))) {
+  for (const auto& region : regions_in(Range::of(pointer, 1), Use::svm)) {
     Object* allocation = allocation_of(*region);
     if (allocation == nullptr) continue;
     if (allocation->owned > 0) return allocation;

@@ -10,8 +10,8 @@ namespace cllife::layer {
 void lend_host_ptr(Object& object, Range host);
 /// A non-blocking transfer was enqueued.
 void lend_to_transfer(const CommandPtr& command, const Box& box, Region::Use use);
-/// A command is about to write host memory, which no pending write can then blame on the host.
-void excuse_sources(Range range);
+/// From now on the driver may write this memory, so a change is no longer the host's.
+void unseal_sources(Range range);
 /// The application frees or unmaps memory.
 void check_free(Range range, const char* function);
 

@@ -108,6 +108,7 @@ void set_argument(Visit& visit, cl_uint index, size_t size, const void* value) {
   Argument* argument = argument_to_set(visit, index);
   if (argument == nullptr) return;
   Object* named = named_by(size, value);
+  if (named != nullptr && named->kind == Kind::svm) named = nullptr;
   if (named != nullptr && (tracing() || obligation::use(named->ownership(), kinds::memory))) {
     const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind);
     if (taken.empty() || !visit.judge(*named, taken)) named = nullptr;

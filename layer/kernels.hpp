@@ -7,7 +7,6 @@
 #include <cstring>
 #include <vector>
 
-#include "layer/recorder.hpp"
 #include "layer/visit.hpp"
 
 namespace cllife::layer {
@@ -56,16 +55,16 @@ inline Object* named_by(size_t size, const void* value) {
   if (size != sizeof(void*) || value == nullptr) return nullptr;
   const void* handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
-  Object* object = find(handle);
-  return object != nullptr && object->kind != Kind::svm ? object : nullptr;
+  return glance(handle);
 }
 
 /// clSetKernelArg, where there is nothing to report or record.
 template <typename Real>
-std::optional<cl_int> set_argument_quickly(Real real, const void* caller, cl_kernel handle, cl_uint index, size_t size,
-                                           const void* value) {
-  const Object* kernel = find(handle);
-  if (kernel == nullptr || obligation::use(kernel->ownership(), Kind::kernel) || tracing()) return std::nullopt;
+[[gnu::always_inline]] inline std::optional<cl_int> set_argument_quickly(Real real, const void* caller,
+                                                                         cl_kernel handle, cl_uint index, size_t size,
+                                                                         const void* value) {
+  const Object* kernel = find_quietly(handle, Kind::kernel);
+  if (kernel == nullptr) return std::nullopt;
   auto* arguments = static_cast<Arguments*>(kernel->detail.get());
   Object* named = named_by(size, value);
   if (arguments == nullptr || index >= arguments->slots.size() ||

@@ -51,18 +51,8 @@ class Chain {
   Object* head_;
 };
 
-/// A walk without the lock can be led into another chain by a record that is reused, and so can miss.
-template <typename Match>
-Object* walk(const void* handle, const Match& match) {
-  Object* object = table::head(table::bucket_of(handle));
-  for (int steps = 0; object != nullptr && steps < 64; ++steps, object = object->next.load(acquire)) {
-    if (match(*object)) return object;
-  }
-  return nullptr;
-}
-
 struct Ring {
-  std::vector<Object*> objects;
+  std::vector<Object*> objects;  ///< A power of two of them.
   size_t oldest = 0;
 };
 
@@ -72,6 +62,7 @@ struct Graveyard {
   Ring events{std::vector<Object*>(4096)};
   Ring svm{std::vector<Object*>(64)};
   Ring others{std::vector<Object*>(4096)};
+  Object* newest = nullptr;
   std::vector<Object*> spare;
 };
 
@@ -155,11 +146,20 @@ void evict(Object& object, std::vector<Object*>& spare) {
   }
 }
 
+bool hold(Object& object, void* block, size_t size) {
+  if (size > (object.kind == Kind::svm ? largest_svm_block : largest_handle_block)) return false;
+  object.block.store(block, relaxed);
+  const Kinds kind = object.kind;
+  if ((quarantined_kinds.load(relaxed) & kind.bits()) == 0) quarantined_kinds |= kind.bits();
+  return true;
+}
+
 }  // namespace
 
-Object* table::search(const void* handle) {
-  Object* found = walk(handle, [&](const Object& object) { return object.handle.load(acquire) == handle; });
-  return found != nullptr ? found : Chain(handle).find(handle);
+Object* find(const void* handle) {
+  Object* found = glance(handle);
+  if (found != nullptr || handle == nullptr || table::head(table::bucket_of(handle)) == nullptr) return found;
+  return Chain(handle).find(handle);
 }
 
 Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail) {
@@ -191,12 +191,24 @@ Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> de
 }
 
 void bury(Object& object) {
-  if (object.buried.exchange(true, relaxed)) return;
+  if (object.buried.load(relaxed)) return;
+  object.buried.store(true, relaxed);
   Graveyard& yard = graveyard();
   Ring& ring = kinds::events.has(object.kind) ? yard.events : object.kind == Kind::svm ? yard.svm : yard.others;
   Object* oldest = std::exchange(ring.objects[ring.oldest], &object);
   if (++ring.oldest == ring.objects.size()) ring.oldest = 0;
+  yard.newest = &object;
   if (oldest != nullptr) evict(*oldest, yard.spare);
+  // What comes next has been out of use for long, and out of the cache.
+  if (const Object* next = ring.objects[ring.oldest]) {
+    __builtin_prefetch(&table::bucket_of(next->handle.load(relaxed)), 1);
+    const char* block = static_cast<const char*>(next->block.load(relaxed));
+    for (size_t line = 0; block != nullptr && line < 8; ++line) __builtin_prefetch(block + line * 64 - 8, 1);
+  }
+  if (const Object* later = ring.objects[(ring.oldest + 1) & (ring.objects.size() - 1)]) {
+    __builtin_prefetch(later, 1);
+    __builtin_prefetch(&later->block, 1);
+  }
 }
 
 bool quarantine(void* block, size_t size) {
@@ -205,17 +217,16 @@ bool quarantine(void* block, size_t size) {
   const auto is_inside = [&](const Object& object) {
     return reinterpret_cast<uintptr_t>(object.handle.load(acquire)) - start < reach && object.owned.load(relaxed) <= 0;
   };
+  // Most drivers free an object inside its release, and no other thread evicts what this one has just buried.
+  Object* newest = own_graveyard != nullptr ? own_graveyard->newest : nullptr;
+  if (newest != nullptr && is_inside(*newest)) return hold(*newest, block, size);
   for (uintptr_t offset = 0; offset < reach; offset += 16) {
     const void* near = reinterpret_cast<void*>(start + offset);
-    Object* object = walk(near, is_inside);
-    if (object == nullptr) continue;
-    if (size > (object->kind == Kind::svm ? largest_svm_block : largest_handle_block)) return false;
-    const Chain chain(near);
-    if (!is_inside(*object)) return false;
-    object->block.store(block, relaxed);
-    const Kinds kind = object->kind;
-    if ((quarantined_kinds.load(relaxed) & kind.bits()) == 0) quarantined_kinds |= kind.bits();
-    return true;
+    for (Object* object = table::head(table::bucket_of(near)); object != nullptr; object = object->next.load(acquire)) {
+      if (!is_inside(*object)) continue;
+      const Chain chain(near);
+      return is_inside(*object) && hold(*object, block, size);
+    }
   }
   return false;
 }

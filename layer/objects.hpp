@@ -82,23 +82,26 @@ extern std::array<std::atomic<uintptr_t>, size_t{1} << 20> buckets;
 /// Neighbouring addresses have neighbouring buckets, so that a block is searched for handles in one cache line.
 inline std::atomic<uintptr_t>& bucket_of(const void* handle) {
   const auto address = reinterpret_cast<uintptr_t>(handle);
-  return buckets[((address >> 4) + (address >> 24) * 0x9E377) % buckets.size()];
+  return buckets[(address >> 4 ^ address >> 20) % buckets.size()];
 }
 
 inline Object* head(const std::atomic<uintptr_t>& bucket) {
   return reinterpret_cast<Object*>(bucket.load(std::memory_order_acquire) & ~uintptr_t{1});
 }
 
-Object* search(const void* handle);
-
 }  // namespace table
 
-/// Null for a handle of unknown origin.
-inline Object* find(const void* handle) {
-  Object* first = table::head(table::bucket_of(handle));
-  if (first == nullptr || handle == nullptr) return nullptr;
-  return first->handle.load(std::memory_order_acquire) == handle ? first : table::search(handle);
+/// Null for a handle of unknown origin. Very rarely also for another, if a record is reused while this walks past it.
+inline Object* glance(const void* handle) {
+  Object* object = table::head(table::bucket_of(handle));
+  while (object != nullptr && object->handle.load(std::memory_order_acquire) != handle) [[unlikely]] {
+    object = object->next.load(std::memory_order_acquire);
+  }
+  return handle != nullptr ? object : nullptr;
 }
+
+/// Null for a handle of unknown origin, and only then.
+Object* find(const void* handle);
 
 struct Birth {
   Kind kind;
@@ -113,6 +116,24 @@ Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> de
 
 /// Keeps the record of a dropped object until this thread has dropped many more.
 void bury(Object& object);
+
+/// Gives the application one more reference, even to an object that it had dropped.
+inline void add_reference(Object& object) {
+  if (object.owned++ == 0 && object.detail) object.detail->revived();
+}
+
+/// Takes one reference, and drops the object if that was the last. False if there was none.
+inline bool take_reference(Object& object, const char* function, const void* caller) {
+  int32_t owned = object.owned.load(std::memory_order_relaxed);
+  do {
+    if (owned <= 0) return false;
+    if (owned == 1) object.released.store(site_of(caller), std::memory_order_relaxed);
+  } while (!object.owned.compare_exchange_weak(owned, owned - 1));
+  if (owned > 1) return true;
+  if (object.detail) object.detail->dropped(object, function);
+  bury(object);
+  return true;
+}
 
 /// Holds back a block that is being freed if a dropped handle points into its start.
 bool quarantine(void* block, size_t size);

@@ -32,7 +32,7 @@ std::vector<Fault> leaks() {
   };
   each_object([&](const Object& object) {
     const auto broken = obligation::at_exit(object.ownership());
-    if (!broken || object.process != forks) return;
+    if (!broken || object.process != forks || (object.from_failed_call && object.kind != Kind::program)) return;
     const Subject subject = subject_of(object);
     add({.rule = object.from_failed_call ? Rule::failed_link : *broken,
          .function = object.maker,

@@ -11,9 +11,9 @@ namespace {
 
 constexpr int chunk_bits = 18;
 
-/// Regions are sorted by the power of two of their length first, which bounds how far before a range one that overlaps
-/// it can begin.
-using Key = std::tuple<int, uintptr_t, const Region*>;
+/// The use and the power of two of the length, which bounds how far before a range a region that overlaps it can begin;
+/// then the range, which thousands of transfers may share.
+using Key = std::tuple<Region::Use, int, uintptr_t, uintptr_t, const Region*>;
 
 struct alignas(64) Shard {
   std::atomic<size_t> size = 0;
@@ -23,7 +23,26 @@ struct alignas(64) Shard {
 std::array<Shard, 128> shards;
 
 Key key_of(const Region& region) {
-  return {std::min<int>(std::bit_width(region.range.end - region.range.begin), 63), region.range.begin, &region};
+  const auto [begin, end] = region.range;
+  return {region.use, std::min<int>(std::bit_width(end - begin), 63), begin, end, &region};
+}
+
+void search(const Shard& shard, Range range, Region::Use use, size_t limit, Regions& found) {
+  const auto& regions = shard.regions;
+  auto entry = regions.lower_bound({use, 0, 0, 0, nullptr});
+  while (entry != regions.end() && entry->second->use == use && found.size() < limit) {
+    const auto [same_use, width, begin, end, region] = entry->first;
+    const uintptr_t earliest = range.begin - std::min(range.begin, uintptr_t{1} << width);
+    if (begin >= range.end) {
+      entry = regions.lower_bound({use, width + 1, 0, 0, nullptr});
+    } else if (begin < earliest) {
+      entry = regions.lower_bound({use, width, earliest, 0, nullptr});
+    } else if (end <= range.begin) {
+      entry = regions.lower_bound({use, width, begin, range.begin + 1, nullptr});
+    } else {
+      found.push_back(entry++->second);
+    }
+  }
 }
 
 template <typename Visit>
@@ -59,21 +78,12 @@ bool may_have_regions(Range range) {
   return any;
 }
 
-Regions regions_in(Range range) {
+Regions regions_in(Range range, Flags<Region::Use> uses, size_t limit) {
   Regions found;
   each_shard(range, [&](Shard& shard) {
     if (shard.size == 0) return;
     const Lock lock(shard.mutex);
-    const auto& regions = shard.regions;
-    for (auto group = regions.begin(); group != regions.end();) {
-      const int width = std::get<0>(group->first);
-      const uintptr_t earliest = range.begin - std::min(range.begin, uintptr_t{1} << width);
-      const auto last = regions.lower_bound({width, range.end, nullptr});
-      for (auto entry = regions.lower_bound({width, earliest, nullptr}); entry != last; ++entry) {
-        if (entry->second->range.overlaps(range)) found.push_back(entry->second);
-      }
-      group = regions.lower_bound({width + 1, 0, nullptr});
-    }
+    for (Region::Use use : uses) search(shard, range, use, limit, found);
   });
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());

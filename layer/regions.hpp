@@ -28,15 +28,14 @@ struct Range {
 };
 
 struct Region {
-  enum class Use : uint8_t { source, destination, host_ptr, mapping, svm };
+  /// A source is `sealed` as well for as long as nothing but the host can write it.
+  enum class Use : uint8_t { source, sealed, destination, host_ptr, mapping, svm };
 
   Use use;
   Range range;
   uint32_t context = 0;
   std::weak_ptr<Command> command = {};  ///< Of a source or destination.
   std::weak_ptr<Storage> storage = {};  ///< Of the others.
-  /// Something other than the host may write this source, or the host has been blamed for it already.
-  std::atomic<bool> excused = false;
 };
 
 /// Keeps a region in the index.
@@ -59,7 +58,7 @@ class Claim {
 };
 
 using Regions = absl::InlinedVector<std::shared_ptr<Region>, 2>;
-Regions regions_in(Range range);
+Regions regions_in(Range range, Flags<Region::Use> uses, size_t limit = SIZE_MAX);
 /// False if there are certainly none.
 bool may_have_regions(Range range);
 

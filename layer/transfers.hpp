@@ -12,17 +12,19 @@ inline void describe_blocking(Visit& visit, cl_bool blocking) {
 /// A command that reads one box of host memory and writes another. Either may be empty.
 inline void describe_transfer(Visit& visit, cl_bool blocking, const Box& from, const Box& to) {
   describe_blocking(visit, blocking);
-  excuse_sources(to.range());
+  unseal_sources(to.range());
+  for (const Box* box : {&from, &to}) {
+    Object* allocation = svm_at(box->start, false);
+    if (allocation != nullptr && visit.judge(*allocation, Kind::svm) && allocation->owned > 0) {
+      visit.accesses.push_back({allocation, Access::Sort::holds});
+    }
+  }
   if (blocking != CL_FALSE) return;
   visit.then = [from, to](Visit& done) {
     if (!done.command()) return;
     lend_to_transfer(done.command(), to, Region::Use::destination);
     lend_to_transfer(done.command(), from, Region::Use::source);
   };
-  for (const Box* box : {&from, &to}) {
-    Object* allocation = svm_at(box->start, false);
-    if (allocation != nullptr && allocation->owned > 0) visit.accesses.push_back({allocation, Access::Sort::holds});
-  }
 }
 
 /// Calls `note_mapping` for the call's second argument. `size` gives the mapping's, once it is there.

@@ -86,20 +86,11 @@ bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
 }
 
 void Visit::release(Object& object) {
-  int32_t owned = object.owned.load(std::memory_order_relaxed);
-  do {
-    // Another thread has taken the last reference since the argument was judged.
-    if (owned <= 0) return void(judge(object, object.kind, true));
-    if (owned == 1) object.released.store(site(), std::memory_order_relaxed);
-  } while (!object.owned.compare_exchange_weak(owned, owned - 1));
   released_.emplace_back(&object);
-  if (owned > 1) return;
-  if (object.detail) object.detail->dropped(object, name());
-  bury(object);
-}
-
-void add_reference(Object& object) {
-  if (object.owned++ == 0 && object.detail) object.detail->revived();
+  if (take_reference(object, name(), caller_)) return;
+  // Another thread has taken the last reference since the argument was judged.
+  released_.pop_back();
+  judge(object, object.kind, true);
 }
 
 void Visit::check_heavy() const {
@@ -200,11 +191,14 @@ void Visit::end_command(cl_int code) {
   }
 }
 
-void Visit::adopt_result(cl_int code) {
+void Visit::adopt_result(cl_int& code) {
   if (creates == Kind::none && row) creates = info(*row).creates;
   if (creates == Kind::none) return;
-  answer = reinterpret_cast<uintptr_t>(result);
-  if (creates == Kind::context) home_ = home_of(static_cast<cl_context>(const_cast<void*>(result)));
+  if (code == CL_SUCCESS && creates == Kind::context)
+    home_ = home_of(static_cast<cl_context>(const_cast<void*>(result)));
+  // Where it finds no device, PoCL returns an empty context, and perhaps has nowhere to put the error.
+  if (creates == Kind::context && home_.context == 0) code = wire::untold_error;
+  if (code == CL_SUCCESS || row == Call::link) answer = reinterpret_cast<uintptr_t>(result);
   if (Object* same = creates == Kind::device_queue ? find(result) : nullptr;
       same && same->kind == creates && same->owned > 0) {
     retained_ = same->op;
@@ -221,6 +215,8 @@ void Visit::leave(cl_int code, const void* returned) {
   if (code == CL_SUCCESS) {
     if (then) then(*this);
   } else {
+    // Some drivers pass on the error of a command that was terminated.
+    if (row == Call::finish && code != CL_INVALID_COMMAND_QUEUE) then(*this);
     for (const Ref& kept : released_) {
       if (Object* object = kept.get()) add_reference(*object);
     }

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "layer/recorder.hpp"
 #include "layer/storage.hpp"
 #include "model/calls.hpp"
 
@@ -21,6 +22,12 @@ struct Function {
   std::optional<Call> row;  ///< Its row of the call table, or the nearest.
   Version since;
 };
+
+/// For the commonest calls, which skip the Visit: the object behind a handle, if there is nothing to report or record.
+inline Object* find_quietly(const void* handle, Kinds expected) {
+  Object* object = glance(handle);
+  return object == nullptr || obligation::use(object->ownership(), expected) || tracing() ? nullptr : object;
+}
 
 class Visit {
  public:
@@ -77,7 +84,7 @@ class Visit {
   void note_waits(bool enqueued) const;
   void begin_command();
   void end_command(cl_int code);
-  void adopt_result(cl_int code);
+  void adopt_result(cl_int& code);
   Stamp record_call() const;
 
   const Function& function_;
@@ -93,8 +100,5 @@ class Visit {
   std::vector<Awaited> awaited_;
   CommandPtr command_;
 };
-
-/// Gives the application one more reference, even to an object that it had dropped.
-void add_reference(Object& object);
 
 }  // namespace cllife::layer

@@ -56,6 +56,11 @@ struct Scanner {
   }
 };
 
+struct Entrance {
+  const Function& function;
+  const void* caller;
+};
+
 /// A hook gets the visit and the arguments, which it may replace. If it has a `shortcut`, that is tried first.
 struct NoHook {
   void operator()(Visit& /*visit*/, const auto&... /*arguments*/) const {}
@@ -92,9 +97,9 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
   static Result CL_API_CALL entry(Parameter... arguments) {
     const Real real = targets[slot].load(std::memory_order_relaxed);
     const void* caller = __builtin_return_address(0);
-    if constexpr (requires { Hook::shortcut(real, caller, arguments...); }) {
-      if (const auto code = Hook::shortcut(real, caller, arguments...)) [[likely]] {
-        return *code;
+    if constexpr (requires { Hook::shortcut(real, {function, caller}, arguments...); }) {
+      if (const auto result = Hook::shortcut(real, {function, caller}, arguments...)) [[likely]] {
+        return *result;
       }
     }
     return intercept(real, caller, arguments...);

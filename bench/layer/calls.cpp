@@ -18,8 +18,10 @@ namespace {
 
 cl_context context;
 cl_program program;
+/// Not every layer copes with NULL in its place.
+thread_local cl_int error;
 
-cl_mem new_buffer() { return clCreateBuffer(context, CL_MEM_READ_WRITE, 64, nullptr, nullptr); }
+cl_mem new_buffer() { return clCreateBuffer(context, CL_MEM_READ_WRITE, 64, nullptr, &error); }
 
 void retain_and_release(cl_kernel /*kernel*/, cl_mem buffer) {
   clRetainMemObject(buffer);
@@ -34,22 +36,25 @@ void create_and_release(cl_kernel /*kernel*/, cl_mem /*buffer*/) { clReleaseMemO
 template <auto step>
 void time_row(const char* row, int threads, int steps) {
   using Clock = std::chrono::steady_clock;
-  constexpr size_t rounds = 9;
+  constexpr size_t rounds = 31;
   std::vector<Clock::time_point> marks;
   std::barrier between(threads, [&]() noexcept { marks.push_back(Clock::now()); });
   {
     std::vector<std::jthread> workers(static_cast<size_t>(threads));
     for (auto& worker : workers) {
       worker = std::jthread([&] {
-        cl_kernel kernel = clCreateKernel(program, "nothing", nullptr);
-        cl_mem buffer = new_buffer();
+        // The time depends on where the objects happen to lie, so each round has its own.
+        std::vector<std::pair<cl_kernel, cl_mem>> objects(rounds + 1);
+        for (auto& pair : objects) pair = {clCreateKernel(program, "nothing", &error), new_buffer()};
         // The first round warms up.
-        for (size_t round = 0; round <= rounds; ++round) {
+        for (const auto [kernel, buffer] : objects) {
           for (int i = 0; i < steps; ++i) step(kernel, buffer);
           between.arrive_and_wait();
         }
-        clReleaseMemObject(buffer);
-        clReleaseKernel(kernel);
+        for (const auto [kernel, buffer] : objects) {
+          clReleaseMemObject(buffer);
+          clReleaseKernel(kernel);
+        }
       });
     }
   }
@@ -77,9 +82,10 @@ int main(int argc, char** argv) {
   cl_device_id device = nullptr;
   clGetPlatformIDs(1, &platform, nullptr);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
-  context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  const cl_context_properties properties[]{CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+  context = clCreateContext(properties, 1, &device, nullptr, nullptr, &error);
   const char* source = "kernel void nothing(global int* data) {}";
-  program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+  program = clCreateProgramWithSource(context, 1, &source, nullptr, &error);
   if (clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr) != CL_SUCCESS) {
     std::fputs("layer_bench: no driver that can build a kernel\n", stderr);
     return 2;
@@ -88,9 +94,9 @@ int main(int argc, char** argv) {
     watch_memory();
   } else {
     for (int threads : {1, 2}) {
-      time_row<retain_and_release>("retain and release", threads, 100'000);
-      time_row<set_argument>("`clSetKernelArg`", threads, 300'000);
-      time_row<create_and_release>("create and release a buffer", threads, 20'000);
+      time_row<retain_and_release>("retain and release", threads, 30'000);
+      time_row<set_argument>("`clSetKernelArg`", threads, 100'000);
+      time_row<create_and_release>("create and release a buffer", threads, 10'000);
     }
   }
   clReleaseProgram(program);

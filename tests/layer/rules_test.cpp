@@ -59,6 +59,7 @@ constexpr Pair pairs[] = {
     {"host_ptr_freed_before_the_release", "keep-host-ptr", "note"},
     {"overlapping_host_ptrs", "no-host-ptr-alias", "violation"},
     {"source_changed_early", "keep-transfer-ptr", "violation"},
+    {"source_changed_and_then_read_into", "keep-transfer-ptr", "violation"},
     {"rectangle_changed_early", "keep-transfer-ptr", "violation"},
     {"destination_deleted_early", "keep-transfer-ptr", "violation"},
     {"wrong_queue_finished", "keep-transfer-ptr", "violation"},
@@ -81,7 +82,8 @@ INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
                          testing::Values("number_that_equals_a_handle", "released_at_exit", "handles_of_unknown_origin",
                                          "null_arguments", "many_threads", "host_memory_freed_by_destructors",
                                          "every_way_to_synchronize", "transfer_from_a_mapping",
-                                         "event_released_by_its_callback", "native_kernel", "child_that_exits"),
+                                         "event_released_by_its_callback", "native_kernel", "long_run_of_transfers",
+                                         "child_that_exits"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstring>
+
 namespace scenario {
 
 World::World() {
@@ -63,7 +65,7 @@ cl_mem sub_buffer(cl_mem parent) {
   return clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
 }
 
-int* host_words() { return static_cast<int*>(std::calloc(words, sizeof(int))); }
+int* host_words() { return static_cast<int*>(std::memset(std::aligned_alloc(bytes, bytes), 0, bytes)); }
 
 void await(cl_event event) {
   must(clWaitForEvents(1, &event));

@@ -93,6 +93,27 @@ SCENARIO(source_changed_early) {
   must(clReleaseMemObject(buffer));
 }
 
+SCENARIO(source_changed_and_then_read_into) {
+  std::array<int, words> data{};
+  cl_mem buffer = w.buffer();
+  must(BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_FALSE, 0, bytes, data.data(), 0, nullptr, nullptr)));
+  if (w.buggy) data[3] = 1;
+  fill(w, buffer);
+  must(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, bytes, data.data(), 0, nullptr, nullptr));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(long_run_of_transfers) {
+  std::array<int, 2> data{};
+  cl_mem buffer = w.buffer();
+  for (int i = 0; i < 20000; ++i) {
+    must(clEnqueueWriteBuffer(w.queue, buffer, CL_FALSE, 0, sizeof(int), &data[0], 0, nullptr, nullptr));
+    must(clEnqueueReadBuffer(w.queue, buffer, CL_FALSE, 0, sizeof(int), &data[1], 0, nullptr, nullptr));
+  }
+  must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(rectangle_changed_early) {
   std::array<int, words> source{};
   cl_mem buffer = w.buffer();
