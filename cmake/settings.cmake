@@ -4,10 +4,9 @@ set(CLLIFE_SANITIZE "" CACHE STRING "Sanitizers for all code, as for -fsanitize"
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Werror)
+add_compile_options(-Wall -Wextra -Werror -fPIC -pthread)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   add_compile_definitions(CL_USE_DEPRECATED_OPENCL_${version}_APIS)
@@ -23,12 +22,28 @@ set(CLLIFE_DATA share/cllife)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLLIFE_PARTS})
 
+# Reading the same library headers again and again is half of a clean build's time.
+function(cllife_precompile target)
+  if(TARGET cllife_headers)
+    target_precompile_headers(${target} REUSE_FROM cllife_headers)
+    return()
+  endif()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+  add_library(cllife_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(cllife_headers PRIVATE fmt::fmt)
+  target_precompile_headers(cllife_headers PRIVATE
+    <algorithm> <atomic> <chrono> <deque> <filesystem> <fstream> <functional> <map> <mutex> <optional> <random> <ranges>
+    <set> <span> <sstream> <thread> <fmt/format.h> <absl/container/inlined_vector.h> <absl/container/flat_hash_map.h>)
+  cllife_precompile(${target})
+endfunction()
+
 # The library of one folder: cllife_library(model SOURCES ... [PUBLIC ...] [PRIVATE ...]) gives cllife::model.
 function(cllife_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(cllife_${name} STATIC ${arg_SOURCES})
   add_library(cllife::${name} ALIAS cllife_${name})
   set_target_properties(cllife_${name} PROPERTIES EXPORT_NAME ${name})
+  cllife_precompile(cllife_${name})
   target_compile_features(cllife_${name} PUBLIC cxx_std_20)
   target_include_directories(cllife_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                    $<INSTALL_INTERFACE:include/cllife>)

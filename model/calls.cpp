@@ -31,7 +31,7 @@ constexpr Support v(uint8_t major, uint8_t minor, Flags<Capability> capabilities
 constexpr auto option_table = std::to_array<OptionInfo>({
     {"event"}, {"blocking"}, {"notify"}, {"no_errcode"}, {"use_host_ptr"}, {"copy_host_ptr"}, {"alloc_host_ptr"},
     {"upper"}, {"out_of_order", v(1, 0, C::out_of_order)}, {"profiling"}, {"default"}, {"wide"},
-    {"terminable", v(1, 2, C::terminate)}, {"printf", v(1, 2, C::arm_printf)}, {"broken"}, {"slow"}, {"add"},
+    {"terminable", v(1, 2, C::terminate)}, {"printf", v(1, 2, C::arm_printf)}, {"broken"}, {"unresolved"}, {"slow"}, {"add"},
     {"sample", v(1, 2, C::images)}, {"speak", v(1, 2, C::arm_printf)}, {"for_writing"}, {"to_host"},
 });
 static_assert(option_table.size() == static_cast<size_t>(Option::to_host) + 1);
@@ -79,7 +79,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
 
     // Programs and kernels.
     {.call = Call::program, .verb = "program", .c = "clCreateProgramWithSource($0, 1, $source, NULL, $err)", .topic = T::builds, .weight = 4,
-     .parameters = {a_context}, .creates = K::program, .options = {O::no_errcode, O::broken}, .needs = v(1, 0, C::compiler)},
+     .parameters = {a_context}, .creates = K::program, .options = {O::no_errcode, O::broken, O::unresolved}, .needs = v(1, 0, C::compiler)},
     {.call = Call::program_binary, .verb = "program_binary", .c = "clCreateProgramWithBinary($0, 1, &$device, &binary_size, &binary, NULL, $err)", .topic = T::kernels, .weight = 0,
      .parameters = {a_context}, .creates = K::program, .traits = {heavy, names_device}, .needs = v(1, 0, C::compiler)},
     {.call = Call::build, .verb = "build", .c = "clBuildProgram($0, 0, NULL, NULL, $callback, NULL)", .topic = T::builds, .weight = 10,

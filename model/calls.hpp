@@ -99,7 +99,7 @@ inline constexpr Flags<Intent> host_function_intents{Intent::svm_free, Intent::s
 enum class Option : uint8_t {
   event,  ///< The command returns an event. In text, a command that has a name does.
   blocking, notify, no_errcode, use_host_ptr, copy_host_ptr, alloc_host_ptr, upper, out_of_order, profiling,
-  as_default, wide, terminable, printf, broken, slow, add, sample, speak, for_writing, to_host,
+  as_default, wide, terminable, printf, broken, unresolved, slow, add, sample, speak, for_writing, to_host,
 };
 // clang-format on
 using Options = Flags<Option>;
@@ -161,6 +161,12 @@ struct QueryName {
   Version since;
 };
 QueryName query_name(Call call, Kind subject);
+
+enum class Answer : uint8_t { count, status, handle };
+constexpr Answer answer_of(Call query) {
+  if (query == Call::count || query == Call::map_count) return Answer::count;
+  return query == Call::status || query == Call::build_status || query == Call::poll ? Answer::status : Answer::handle;
+}
 
 /// The status that an event callback is registered for.
 int32_t registered_status(Call call);

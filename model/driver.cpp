@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <cstring>
 #include <vector>
 
 namespace cllife {
@@ -15,6 +16,11 @@ std::optional<Version> parse_version(std::string_view text) {
   const auto digit = [&](size_t at) { return std::isdigit(static_cast<unsigned char>(text[at])) != 0; };
   if (text.size() < 3 || !digit(0) || text[1] != '.' || !digit(2)) return std::nullopt;
   return Version{static_cast<uint8_t>(text[0] - '0'), static_cast<uint8_t>(text[2] - '0')};
+}
+
+bool Driver::is_named(std::string_view part) const {
+  const std::string wanted(part);
+  return strcasestr(platform.c_str(), strcasecmp(wanted.c_str(), "pocl") == 0 ? "Portable Computing Language" : wanted.c_str()) != nullptr;
 }
 
 std::string describe_lack(Support offered, Support need) {

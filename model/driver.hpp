@@ -75,6 +75,8 @@ struct Driver {
   Support support;
 
   std::string title() const { return platform + " " + version; }
+  /// Whether the platform's name contains `part`, in any case. "pocl" names PoCL, which spells itself out.
+  bool is_named(std::string_view part) const;
   bool operator==(const Driver&) const = default;
 };
 

@@ -36,6 +36,11 @@ struct Op {
   Intent intent() const {
     return row().options.has(Option::notify) && !has(Option::notify) ? Intent::none : row().callback;
   }
+  /// Its host memory may be reused as soon as it returns.
+  bool input_is_copied() const {
+    return has(Option::copy_host_ptr) || call == Call::set_value || row().verb == "fill" || (has(Option::blocking) && arg(Role::write) != Id::none);
+  }
+  bool takes_block() const { return is(Trait::body) && (is(Trait::host) || intent() != Intent::none); }
   /// Its argument in that role, if it has one.
   Id arg(Role role) const {
     for (size_t i = 0; i < args.size(); ++i) {
@@ -91,6 +96,8 @@ struct Listing {
 /// Throws InputError unless `op` can follow `listing`: it names earlier operations of the right kinds, and has only
 /// options that its call takes. Everything that reads a Listing relies on this.
 void check_form(const Listing& listing, const Op& op);
+/// The same as a question: what is wrong, or null.
+const char* form_error(const Listing& listing, const Op& op);
 
 /// A point in the life of a statement that a claim speaks of.
 enum class Phase : uint8_t { begin, end, call, ret };

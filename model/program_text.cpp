@@ -76,7 +76,7 @@ class Parser {
     if (last_ == Id::none) refuse("a block needs a callback or a thread in front of it");
     const Op& op = program_.ops[last_];
     if (!op.is(Trait::body)) refuse("{} takes no block", op.row().verb);
-    if (!op.is(Trait::host) && op.intent() == Intent::none) refuse("a block needs the option notify");
+    if (!op.takes_block()) refuse("a block needs the option notify");
     if (open_.size() == max_nesting) refuse("blocks are nested deeper than the limit of {}", max_nesting);
     open_.push_back(std::exchange(last_, Id::none));
   }

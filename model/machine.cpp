@@ -1,0 +1,397 @@
+// How a statement changes the state.
+
+#include "model/machine.hpp"
+
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+
+namespace cllife {
+namespace {
+
+void add_once(IdList& list, Id id) {
+  if (std::ranges::find(list, id) == list.end()) list.push_back(id);
+}
+
+}  // namespace
+
+Machine::Machine(Support support) : support_(support) {
+  constexpr size_t typical = 96;
+  program_.ops.reserve(typical);
+  nodes_.reserve(typical);
+}
+
+std::optional<Breach> Machine::step(const Op& op) {
+  Step next = prepare(op);
+  if (auto breach = judge(next)) return breach;
+  apply(next);
+  return std::nullopt;
+}
+
+void Machine::force(const Op& op) {
+  Step next = prepare(op);
+  apply(next);
+}
+
+Machine::Step Machine::prepare(const Op& op) const {
+  Step step{op, nodes_.next_id()};
+  step.view = op.call == Call::thread ? main_ : view_in(op.owner);
+  const Id subject = op.call == Call::wait ? op.waits.front() : op.args[0];
+  if (op.call == Call::context) {
+    step.context = step.id;
+  } else if (subject != Id::none) {
+    step.context = nodes_[subject].context;
+  }
+  if (op.is(Trait::names_device) && program_.device(subject) != Id::none) step.implied.push_back(program_.device(subject));
+  if (op.call == Call::unmap) step.implied.push_back(program_[op.args[1]].args[1]);
+  if (op.is(Trait::command) && op.arg(Role::release) != Id::none) step.implied.push_back(step.context);
+  if (op.call == Call::launch || op.call == Call::record || op.call == Call::submit) step.kernel_user = op.args[1];
+  if (op.call == Call::clone) step.kernel_user = op.args[0];
+
+  if (op.call == Call::clone) {
+    step.needs = nodes_[program_.parent(op.args[0])].needs;
+  } else if (op.kind() != Kind::none || op.is(Trait::command) || op.call == Call::record) {
+    const auto need = [&](Id id) {
+      if (id != Id::none && nodes_[id].kind != Kind::none) step.needs |= nodes_[id].needs;
+    };
+    if (op.call == Call::unmap) need(op.args[0]);
+    if (op.call != Call::unmap) std::ranges::for_each(op.args, need);
+    std::ranges::for_each(step.implied, need);
+    if (step.kernel_user != Id::none) std::ranges::for_each(nodes_[step.kernel_user].kernel_args, need);
+  }
+  if (op.is(Trait::command)) prepare_command(step);
+  list_accesses(step);
+
+  step.terminates |= op.call == Call::terminate || (op.call == Call::fail && !nodes_[subject].commands.empty());
+  const Id released = op.arg(Role::release);
+  if (released != Id::none && !kinds::events.has(nodes_[released].kind)) {
+    const bool waits_for_users = nodes_[released].kind == Kind::svm || program_.in_callback(op);
+    step.relies |= waits_for_users && (op.is(Trait::command) || pending_user(released, Past()) != Id::none);
+  }
+  step.relies |= op.call == Call::map || op.call == Call::image_view || op.call == Call::submit || op.call == Call::signal;
+  return step;
+}
+
+void Machine::prepare_command(Step& step) const {
+  const Op& op = step.op;
+  step.before = step.view;
+  const auto inherit_gates = [&](const IdList& gates) {
+    for (Id gate : gates) {
+      if (!is_set(gate, step.view)) add_once(step.gates, gate);
+    }
+  };
+  for (Id event : op.waits) {
+    if (nodes_[event].kind == Kind::user_event) {
+      inherit_gates({event});
+      const Id setter = nodes_[event].settled_by;
+      step.terminates |= setter != Id::none && program_[setter].call == Call::fail;
+    } else {
+      inherit_gates(nodes_[event].gates);
+      learn_completion(event, step.before);
+    }
+  }
+  step.opens_gate = !step.gates.empty();
+
+  const bool after_all = !program_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
+  for (Id earlier : nodes_[op.args[0]].commands | std::views::reverse) {
+    // A driver may run an out-of-order queue in order, so any earlier command can hold this one up.
+    inherit_gates(nodes_[earlier].gates);
+    const bool ordered = (after_all || program_[earlier].is(Trait::fence)) && step.view.has(Fact::returned, earlier);
+    if (ordered && !step.before.has(Fact::done, earlier)) learn_completion(earlier, step.before);
+  }
+}
+
+void Machine::learn_completion(Id event, Past& view) const {
+  view |= nodes_[event].before;
+  view.add(Fact::done, event);
+}
+
+void Machine::flush(Id queue, Past& view) const {
+  for (Id command : nodes_[queue].commands) {
+    if (view.has(Fact::returned, command)) view.add(Fact::flushed, command);
+  }
+}
+
+int Machine::reference_for(Id object, const Past& view, bool to_release) const {
+  const auto& references = nodes_[object].references;
+  int position = static_cast<int>(references.size());
+  while (--position >= 0) {
+    const Reference& reference = references[static_cast<size_t>(position)];
+    if (view.has(Fact::returned, reference.taken) && (!to_release || view.covers(reference.uses))) break;
+  }
+  return position;
+}
+
+void Machine::apply(Step& step) {
+  const uint32_t digest = situation(step);
+  const Op& op = step.op;
+  program_.ops.push_back(op);
+  Node& node = nodes_.emplace_back();
+  node.kind = op.kind();
+  node.context = step.context;
+  node.situation = digest;
+  node.knows = step.view;
+  node.needs = step.needs;
+  node.needs.add(step.id);
+  if (node.kind != Kind::none && node.kind != Kind::root_device) node.references.push_back({step.id, {}});
+  terminates_ |= step.terminates;
+  relies_ |= step.relies;
+
+  apply_references(step);
+  apply_state(step);
+  if (op.is(Trait::command)) apply_command(step);
+  apply_accesses(step);
+  step.view.add(Fact::returned, step.id);
+  synchronize(step);
+
+  if (op.owner != Id::none) {
+    nodes_[op.owner].has_body = true;
+    nodes_[op.owner].view = step.view;
+    if (program_[op.owner].call == Call::thread) joined_ |= step.view;
+  } else if (op.call == Call::thread) {
+    ++threads_;
+    joined_ |= step.view;
+  } else {
+    threads_ = 0;
+    main_ = joined_ = step.view;
+  }
+}
+
+void Machine::apply_references(const Step& step) {
+  const Op& op = step.op;
+  const auto use = [&](Id object) {
+    if (object == Id::none) return;
+    Node& node = nodes_[object];
+    node.uses.add(Fact::returned, step.id);
+    const int position = reference_for(object, step.view, false);
+    if (position >= 0) node.references[static_cast<size_t>(position)].uses.add(Fact::returned, step.id);
+  };
+  for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
+    const Id object = op.args[i];
+    Node& node = nodes_[object];
+    const Role role = op.row().parameters[i].role;
+    if (role == Role::release) {
+      const int position = std::max(reference_for(object, step.view, true), 0);
+      if (!node.references.empty()) node.references.erase(node.references.begin() + position);
+      node.uses.add(Fact::returned, step.id);
+      node.releases.add(Fact::returned, step.id);
+      if (op.owner != Id::none && program_[op.owner].call == Call::on_complete && program_[op.owner].args[0] == object) {
+        node.dropping_callback = op.owner;
+      }
+      if (kinds::events.has(node.kind)) continue;
+      sensitive_.add(Fact::returned, step.id);
+      if (program_.in_callback(op)) callback_releases_.push_back(step.id);
+    } else if (role != Role::mention) {
+      use(object);
+    }
+    if (role == Role::retain) node.references.push_back({step.id, {}});
+    if (role == Role::change) node.changes.add(Fact::returned, step.id);
+  }
+  std::ranges::for_each(op.waits, use);
+  std::ranges::for_each(step.implied, use);
+  if (step.kernel_user != Id::none) std::ranges::for_each(nodes_[step.kernel_user].kernel_args, use);
+}
+
+void Machine::apply_state(const Step& step) {
+  const Op& op = step.op;
+  const Id id = step.id;
+  const auto [first, second, third] = op.args;
+  const auto pin = [&](Id object, Id holder, Rule rule) {
+    if (object != Id::none) nodes_[object].pins.push_back({holder, rule});
+  };
+  if (op.intent() != Intent::none && !op.is(Trait::command) && op.kind() == Kind::none) nodes_[first].callbacks.push_back(id);
+  if (op.is(Trait::build)) {
+    const Id target = op.call == Call::link ? id : first;
+    nodes_[target].settled_by = id;
+    if (op.has(Option::notify)) {
+      for (Id program : {target, second}) pin(program, id, Rule::program_drop_or_rebuild);
+    }
+  }
+  switch (op.call) {
+    case Call::sub_device:
+      if (program_.kind(first) == Kind::sub_device) pin(first, id, Rule::image_keeps_source);
+      break;
+    case Call::image_view: pin(second, id, Rule::image_keeps_source); break;
+    case Call::svm:
+    case Call::svm_arm: pin(first, id, Rule::no_leak); break;
+    case Call::command_buffer: pin(first, id, Rule::command_buffer_lifetime); break;
+    case Call::map: pin(second, id, Rule::release_while_mapped); break;
+    case Call::clone: nodes_[id].kernel_args = nodes_[first].kernel_args; break;
+    case Call::set_value: nodes_[first].kernel_args[op.slot] = id; break;
+    case Call::set_buffer:
+    case Call::set_svm:
+    case Call::set_image:
+    case Call::set_sampler: nodes_[first].kernel_args[op.slot] = second; break;
+    case Call::record:
+      nodes_[first].kernel = second;
+      nodes_[first].kernel_args = nodes_[second].kernel_args;
+      nodes_[first].needs |= step.needs;
+      pin(second, first, Rule::command_buffer_lifetime);
+      for (Id argument : nodes_[second].kernel_args) pin(argument, first, Rule::keep_kernel_args);
+      break;
+    case Call::fail:
+      for (Id waiter : nodes_[first].commands) nodes_[waiter].doomed = true;
+      [[fallthrough]];
+    case Call::set:
+    case Call::finalize:
+    case Call::terminate:
+    case Call::free_host: nodes_[first].settled_by = id; break;
+    case Call::unmap:
+    case Call::signal:
+    case Call::wait_semaphore: nodes_[second].settled_by = id; break;
+    case Call::await: nodes_[first].awaited = true; break;
+    default: break;
+  }
+}
+
+void Machine::apply_command(Step& step) {
+  Node& node = nodes_[step.id];
+  node.before = std::move(step.before);
+  node.gates = step.gates;
+  node.doomed = step.terminates;
+  nodes_[step.op.args[0]].commands.push_back(step.id);
+  commands_.push_back(step.id);
+  if (step.op.is(Trait::to_host)) reads_.push_back(step.id);
+  sensitive_.add(Fact::returned, step.id);
+  for (Id event : step.op.waits) {
+    if (nodes_[event].kind != Kind::user_event) continue;
+    add_once(nodes_[event].commands, step.id);
+    if (!is_set(event, step.view)) add_once(gating_, event);
+  }
+}
+
+/// What the caller, or the callback that it registers, knows afterwards.
+void Machine::synchronize(Step& step) {
+  const Op& op = step.op;
+  const Id subject = op.args[0];
+  Node& node = nodes_[step.id];
+  Past& view = step.view;
+  if (op.blocks()) sensitive_.add(Fact::returned, step.id);
+  const auto learn = [&](Id event, Past& into) {
+    for (Id read : reads_) {
+      const bool completes = read == event || nodes_[event].before.has(Fact::done, read);
+      if (completes && !into.has(Fact::done, read)) node.checks.push_back(read);
+    }
+    learn_completion(event, into);
+  };
+
+  if (op.is(Trait::body)) {
+    node.view = view;
+    node.view.add(Fact::done, step.id);
+    if (op.call == Call::on_complete) learn(subject, node.view);
+  } else if (op.has(Option::blocking)) {
+    flush(subject, view);
+    // Before OpenCL 2.2 a blocking write promises only that its source can be reused.
+    if (op.arg(Role::read) != Id::none) learn(step.id, view);
+  }
+  switch (op.call) {
+    case Call::release:
+    case Call::flush: flush(nodes_[subject].kind == Kind::queue ? subject : step.id, view); break;
+    case Call::finish:
+      for (Id command : nodes_[subject].commands | std::views::reverse) {
+        if (view.has(Fact::returned, command) && !view.has(Fact::done, command)) learn(command, view);
+      }
+      break;
+    case Call::wait:
+      for (Id event : op.waits) {
+        if (nodes_[event].kind == Kind::event) flush(program_[event].args[0], view);
+      }
+      // A wait may return as soon as one of its events fails, so only a lone user event is sure to be set.
+      for (Id event : op.waits) {
+        if (nodes_[event].kind == Kind::event || op.waits.size() == 1) learn(event, view);
+      }
+      break;
+    case Call::await:
+      view |= nodes_[subject].view;
+      view.add(Fact::done, subject);
+      break;
+    case Call::terminate:
+      for (Id command : commands_) {
+        if (nodes_[command].context == subject) view.add(Fact::flushed, command);
+      }
+      break;
+    default: break;
+  }
+}
+
+uint32_t Machine::situation(const Step& step) const {
+  const Op& op = step.op;
+  uint32_t digest = static_cast<uint32_t>(op.call);
+  const auto mix = [&](size_t value, size_t classes) {
+    digest = digest * static_cast<uint32_t>(classes) + static_cast<uint32_t>(std::min(value, classes - 1));
+  };
+  const auto gone = [&](Id id) { return static_cast<size_t>(id != Id::none && nodes_[id].references.empty()); };
+  const Id subject = op.is(Trait::command) && op.args[1] != Id::none ? op.args[1] : op.args[0];
+  mix(op.owner == Id::none ? 0 : 1 + static_cast<size_t>(program_[op.owner].intent()), intent_names.size() + 1);
+  mix(step.terminates ? 2 : step.gates.size(), step.terminates ? 3 : 2);
+  if (subject == Id::none) return digest;
+
+  const Node& node = nodes_[subject];
+  mix(static_cast<size_t>(node.kind), kind_table.size());
+  mix(gone(program_.parent(subject)) | gone(node.context), 2);
+  if (op.arg(Role::release) != Id::none || op.call == Call::set || op.call == Call::fail) {
+    const auto later = nodes_.ids(id_at(index(subject) + 1));
+    bool held = false;
+    for (Id id : later) held |= !nodes_[id].references.empty() && nodes_[id].needs.has(subject);
+    mix(node.references.size() > 1, 2);
+    mix(held, 2);
+    mix(pending_user(subject, step.view) != Id::none || !node.commands.empty(), 2);
+    mix(node.callbacks.size(), 3);
+  } else {
+    mix(node.settled_by == Id::none ? 0 : 1 + static_cast<size_t>(program_[node.settled_by].call == Call::fail), 3);
+    mix(step.view.has(Fact::done, subject), 2);
+  }
+  return digest;
+}
+
+bool Machine::precedes(Id first, Id second) const {
+  // A callback knows of its registration, and may still run inside it.
+  for (Id block = program_[second].owner; block != Id::none; block = program_[block].owner) {
+    if (block == first) return false;
+  }
+  return nodes_[second].knows.has(Fact::returned, first);
+}
+
+Program Machine::written() const {
+  Program program = program_;
+  std::erase_if(program.ops, [](const Op& op) { return op.clean_up; });
+  return program;
+}
+
+void Machine::adopt_heading(const Program& source) {
+  program_.names = source.names;
+  program_.probe = source.probe;
+  program_.about = source.about;
+  program_.illegal = source.illegal;
+  program_.claims = source.claims;
+}
+
+std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {
+  machine.adopt_heading(program);
+  for (Id id : program.ids()) {
+    if (program.probe) {
+      machine.force(program[id]);
+    } else if (const auto breach = machine.step(program[id])) {
+      return std::pair(*breach, id);
+    }
+  }
+  const auto breach = machine.wind_up();
+  if (!breach || program.probe) return std::nullopt;
+  return std::pair(*breach, breach->object);
+}
+
+Machine admit(const Program& program, Support support) {
+  Machine machine(support);
+  const auto found = first_breach(program, machine);
+  if (!found) return machine;
+  const auto& [breach, statement] = *found;
+  const RuleInfo& rule = info(breach.rule);
+  const std::string cause =
+      fmt::format(fmt::runtime(breach.cause), breach.object == Id::none ? "" : names_of(machine.program())[breach.object]);
+  const std::string hint = rule.group == RuleGroup::question
+                               ? fmt::format("; the specification leaves this open, so only 'probe {}' may try it", rule.id)
+                               : "";
+  throw InputError(fmt::format("illegal program ({}): {}{}", rule.id, cause, hint), program[statement].line);
+}
+
+}  // namespace cllife

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/obligations.hpp"
+#include "model/past.hpp"
+#include "model/program.hpp"
+
+namespace cllife {
+
+/// Why a statement is refused: some schedule could break `rule`, or `rule` is an open question.
+struct Breach {
+  Rule rule;
+  std::string_view cause;  ///< `{}` stands for `object`.
+  Id object = Id::none;
+};
+
+/// The executable model. It takes a program's statements in source order, and refuses each that is not legal under
+/// every schedule. It is conservative: a callback may run at any time from its registration until it is awaited.
+///
+/// Happens-before only ever points forward in the source, so a statement needs checking against earlier ones alone.
+class Machine {
+ public:
+  /// One owned reference. Each use of an object is charged to a reference that was taken before it, and that reference
+  /// can be released only after all its uses, so no use can meet a dropped object.
+  struct Reference {
+    Id taken;
+    Past uses;
+  };
+
+  struct Access {
+    Id command;
+    Id object;
+    bool writes;
+  };
+
+  /// Something that the specification does not promise to keep alive, so that the program must.
+  struct Pin {
+    Id holder;
+    Rule rule;
+  };
+
+  /// What is known about one operation and whatever it made.
+  struct Node {
+    Kind kind = Kind::none;
+    Id context = Id::none;
+    Past knows;  ///< On entry.
+    uint32_t situation = 0;  ///< A digest of the state in which the call was made.
+
+    // An object.
+    absl::InlinedVector<Reference, 1> references;
+    Past releases;
+    Past uses;
+    Past changes;
+    IdSet needs;  ///< Itself and all that must exist for it to work; of a command, all that it uses.
+    absl::InlinedVector<Pin, 2> pins;
+    IdList callbacks;
+    IdList commands;  ///< Of a queue, its commands; of a user event, its waiters.
+    /// What moved it on last: the set of a user event, the build of a program, the finalize of a command-buffer, the
+    /// termination of a context, the unmap of a map, the free_host of a buffer, the last command on a semaphore.
+    Id settled_by = Id::none;
+    Id dropping_callback = Id::none;  ///< Of a user event: its CL_COMPLETE callback that releases it.
+    Id kernel = Id::none;             ///< Of a command-buffer: what it has recorded.
+    std::array<Id, 3> kernel_args{Id::none, Id::none, Id::none};
+
+    // Storage.
+    absl::InlinedVector<Access, 2> accesses;
+    std::array<std::optional<uint32_t>, 2> contents;  ///< Lower and upper.
+
+    // A command.
+    Past before;   ///< What has happened when it starts.
+    IdList gates;  ///< The user events that might hold it up.
+    bool doomed = false;               ///< It lists a user event that fails.
+    bool sees_mapping = false;         ///< Of an unmap: the host knows that the map is complete.
+    std::optional<uint32_t> expected;  ///< What a read or a map shows.
+
+    // A callback or a thread.
+    Past view;  ///< What its last statement so far knows.
+    bool has_body = false;
+    bool awaited = false;
+
+    /// The reads whose data can be checked once this has returned or, for a CL_COMPLETE callback, has begun.
+    IdList checks;
+  };
+
+  explicit Machine(Support support = Support::everything());
+
+  /// Appends `op`, unless it is refused. It must have passed `check_form`.
+  std::optional<Breach> step(const Op& op);
+  /// Appends `op` whatever it may break, as a probe does.
+  void force(const Op& op);
+  /// Appends the clean-up: sets user events, waits for callbacks and commands, releases everything, awaits destructors.
+  /// A program that cannot be wound up is not legal.
+  std::optional<Breach> wind_up();
+
+  const Program& program() const { return program_; }
+  /// The program without its clean-up.
+  Program written() const;
+  /// Takes over everything of `source` but its statements.
+  void adopt_heading(const Program& source);
+  const Node& operator[](Id id) const { return nodes_[id]; }
+  Support support() const { return support_; }
+
+  /// False once racing or terminated commands have made `Node::expected` unreliable.
+  bool predicts_data() const { return !scrambled_ && !terminates_; }
+  /// Some command may be terminated.
+  bool terminates() const { return terminates_; }
+  /// An error from this call is no surprise, and leaves the rest of the program legal. Of every other call the model
+  /// assumes success.
+  bool may_fail(Id call) const;
+  /// A command or a destructor may still be to come when the clean-up has ended.
+  bool leaves_work_behind() const;
+  /// Under every schedule, `first` has returned when `second` is entered.
+  bool precedes(Id first, Id second) const;
+  /// What a statement with that owner would know.
+  const Past& view_in(Id owner) const { return owner == Id::none ? joined_ : nodes_[owner].view; }
+  /// The state of the host memory of `storage` for someone who knows `view`.
+  obligation::Borrower borrower(Id storage, const Past& view) const;
+
+ private:
+  /// What follows from a statement, worked out once for both judging and applying it.
+  struct Step {
+    const Op& op;
+    Id id;
+    Id context = Id::none;
+    Past view = {};
+    Past before = {};
+    IdList gates = {};
+    IdSet needs = {};
+    IdList implied = {};  ///< Objects that must be owned though the statement does not name them.
+    Id kernel_user = Id::none;  ///< The kernel or command-buffer whose `kernel_args` a command runs with.
+    absl::InlinedVector<Access, 2> accesses = {};
+    bool opens_gate = false;  ///< Its own wait list may hold it behind a user event.
+    bool terminates = false;
+    bool relies = false;  ///< It is legal only if commands really complete in order.
+  };
+
+  // machine.cpp
+  Step prepare(const Op& op) const;
+  void prepare_command(Step& step) const;
+  void apply(Step& step);
+  void apply_references(const Step& step);
+  void apply_state(const Step& step);
+  void apply_command(Step& step);
+  void synchronize(Step& step);
+  void flush(Id queue, Past& view) const;
+  void learn_completion(Id event, Past& view) const;
+  uint32_t situation(const Step& step) const;
+  /// The reference of `object` that a use, or a release, could be charged to; -1 if there is none.
+  int reference_for(Id object, const Past& view, bool to_release) const;
+
+  // contents.cpp
+  void list_accesses(Step& step) const;
+  std::optional<Breach> judge_accesses(const Step& step) const;
+  void apply_accesses(const Step& step);
+  std::optional<uint32_t>& contents(Id object);
+
+  // legality.cpp
+  std::optional<Breach> judge(const Step& step) const;
+  std::optional<Breach> judge_place(const Step& step) const;
+  std::optional<Breach> judge_references(const Step& step) const;
+  std::optional<Breach> judge_use(const Step& step, Id object, Role role) const;
+  std::optional<Breach> judge_release(const Step& step, Id object) const;
+  std::optional<Breach> judge_command(const Step& step) const;
+
+  // validity.cpp
+  std::optional<Breach> judge_state(const Step& step) const;
+  std::optional<Breach> judge_program_state(const Step& step) const;
+  std::optional<Breach> judge_kernel_state(const Step& step) const;
+  std::optional<Breach> judge_extension_state(const Step& step) const;
+  bool built(Id program, Call by, const Past& view) const;
+
+  // progress.cpp
+  std::optional<Breach> judge_progress(const Step& step) const;
+  bool is_set(Id user_event, const Past& view) const;
+  bool dropped(Id object, const Past& view) const;
+  /// The first command that needs `object` and is not known to be complete.
+  Id pending_user(Id object, const Past& view) const;
+  bool lets_go(const Pin& pin, const Past& view) const;
+  /// An object that is not known to be dropped, and through which a driver might hold `object`.
+  Id possible_holder(Id object, const Past& view) const;
+  class Outlook;
+
+  Support support_;
+  Program program_;
+  ById<Node> nodes_;
+  std::vector<Id> commands_;
+  std::vector<Id> reads_;
+  IdList gating_;             ///< User events that were unset when a command listed them.
+  IdList callback_releases_;  ///< Releases of anything but events, in callbacks.
+  Past sensitive_;            ///< What must not race with the opening of a gate: releases, waits, enqueues.
+  Past main_;                 ///< What the main program knew before the threads that are running, if any.
+  Past joined_;               ///< What it knows after joining them.
+  size_t threads_ = 0;
+  bool terminates_ = false;
+  bool relies_ = false;
+  bool scrambled_ = false;
+};
+
+/// Runs a whole program through the model, clean-up included. Throws InputError, with the line and the rule, for one
+/// that is illegal and not a probe.
+Machine admit(const Program& program, Support support = Support::everything());
+
+/// The first reason to refuse a program, if there is one, and the statement that it concerns.
+std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine);
+
+}  // namespace cllife

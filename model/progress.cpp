@@ -1,0 +1,173 @@
+// What is sure to have happened, and what is sure to happen without help from whoever waits for it.
+
+#include "model/machine.hpp"
+
+namespace cllife {
+
+bool Machine::is_set(Id user_event, const Past& view) const {
+  return view.has(Fact::returned, nodes_[user_event].settled_by) || view.has(Fact::done, user_event);
+}
+
+bool Machine::dropped(Id object, const Past& view) const {
+  return nodes_[object].references.empty() && view.covers(nodes_[object].releases);
+}
+
+Id Machine::pending_user(Id object, const Past& view) const {
+  const auto found = std::ranges::find_if(
+      commands_, [&](Id command) { return nodes_[command].needs.has(object) && !view.has(Fact::done, command); });
+  return found == commands_.end() ? Id::none : *found;
+}
+
+bool Machine::may_fail(Id call) const {
+  const Op& op = program_[call];
+  if (program_.probe || op.row().refused() || op.call == Call::on_destroy_program) return true;
+  if (op.is(Trait::build)) return program_[op.args[0]].has(Option::broken);
+  if (op.call == Call::wait && op.waits.size() == 1 && nodes_[op.waits.front()].kind == Kind::user_event) return true;
+  return terminates_ && (op.call == Call::wait || op.call == Call::finish || op.is(Trait::query));
+}
+
+bool Machine::leaves_work_behind() const {
+  for (Id id : nodes_.ids()) {
+    const bool work = program_[id].is(Trait::command) || destructor_intents.has(program_[id].intent());
+    if (work && !joined_.has(Fact::done, id)) return true;
+  }
+  return false;
+}
+
+bool Machine::lets_go(const Pin& pin, const Past& view) const {
+  const Op& holder = program_[pin.holder];
+  if (holder.call == Call::map) return view.has(Fact::returned, nodes_[pin.holder].settled_by);
+  if (holder.is(Trait::build)) return view.has(Fact::done, pin.holder);
+  for (Id id : nodes_.ids(pin.holder)) {
+    if (nodes_[id].kind != Kind::event && nodes_[id].needs.has(pin.holder) && !dropped(id, view)) return false;
+  }
+  return pending_user(pin.holder, view) == Id::none;
+}
+
+// A driver may count references of its own (Glossary: Reference Count), so this assumes that a queue holds on to its
+// commands, an event to its queue and its wait list, and a user event to its waiters, long after they have ended.
+Id Machine::possible_holder(Id object, const Past& view) const {
+  if (!dropped(object, view)) return object;
+  IdSet reaching;  // Whatever could hold `object`.
+  std::vector<Id> work;
+  const auto reach = [&](Id id) {
+    if (!reaching.has(id)) work.push_back(id);
+    reaching.add(id);
+  };
+  reach(object);
+  while (!work.empty()) {
+    const Id held = work.back();
+    work.pop_back();
+    const Op& op = program_[held];
+    const bool never_deleted = op.call == Call::user_event && !is_set(held, view);
+    if (never_deleted || !dropped(held, view)) return held;
+    if (op.is(Trait::command)) {
+      reach(op.args[0]);
+      for (Id event : op.waits) {
+        if (nodes_[event].kind == Kind::user_event) reach(event);
+      }
+    }
+    for (Id id : nodes_.ids()) {
+      const bool waits = program_[id].is(Trait::command) && std::ranges::count(program_[id].waits, held) != 0;
+      if (waits || nodes_[id].needs.has(held)) reach(id);
+    }
+  }
+  return Id::none;
+}
+
+/// Answers, for one waiter, whether something is bound to happen. Each answer is the reason why it is not.
+class Machine::Outlook {
+ public:
+  Outlook(const Machine& machine, const Past& view) : machine_(machine), view_(view) {}
+
+  std::optional<Breach> opens(const IdList& gates) {
+    for (Id gate : gates) {
+      if (machine_.is_set(gate, view_)) continue;
+      const Id setter = machine_[gate].settled_by;
+      if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
+    }
+    return std::nullopt;
+  }
+
+  /// `flushes`: the waiter flushes the event's queue itself.
+  std::optional<Breach> completes(Id event, bool flushes) {
+    if (view_.has(Fact::done, event)) return std::nullopt;
+    if (machine_[event].kind == Kind::user_event) return opens({event});
+    if (!flushes && !view_.has(Fact::flushed, event)) return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
+    return opens(machine_[event].gates);
+  }
+
+  std::optional<Breach> fires(Id callback) {
+    if (bound_.has(callback)) return std::nullopt;
+    if (asked_.has(callback)) return Breach{Rule::no_wait_cycle, "callback {} may never run", callback};
+    asked_.add(callback);
+    auto breach = runs(callback);
+    if (!breach) breach = triggered(callback);
+    if (!breach) bound_.add(callback);
+    return breach;
+  }
+
+ private:
+  /// A thread waits only for statements earlier in the source, so it cannot be waiting for the one that asks.
+  std::optional<Breach> runs(Id statement) {
+    const Op& op = machine_.program_[statement];
+    if (view_.has(Fact::returned, statement) || !machine_.program_.in_callback(op)) return std::nullopt;
+    return fires(op.owner);
+  }
+
+  std::optional<Breach> triggered(Id callback) {
+    const Op& op = machine_.program_[callback];
+    const Id subject = op.args[0];
+    if (op.is(Trait::build)) return std::nullopt;
+    switch (op.intent()) {
+      case Intent::event_status: return reaches_status(op, callback);
+      case Intent::apple_destructor: return Breach{Rule::apple_destructor, "{} may never run", callback};
+      case Intent::context_error:
+        if (view_.has(Fact::returned, machine_[callback].settled_by)) return std::nullopt;
+        return Breach{Rule::no_wait_cycle, "the error callback of {} may never run", callback};
+      default: break;
+    }
+    if (op.is(Trait::command)) return Breach{Rule::valid_call, "{} is a command: wait for its event", callback};
+    if (const Id holder = machine_.possible_holder(subject, view_); holder != Id::none) {
+      return Breach{Rule::no_wait_cycle, "the destructor need not run while {} is owned or unset", holder};
+    }
+    for (Id command : machine_.commands_) {
+      if (!machine_[command].needs.has(subject)) continue;
+      if (auto breach = completes(command, false)) return breach;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Breach> reaches_status(const Op& op, Id callback) {
+    const Id event = op.args[0];
+    if (op.call == Call::on_complete) return completes(event, false);
+    const Breach open{Rule::early_callback_on_error, "{} need not run", callback};
+    if (machine_[event].kind == Kind::event) return machine_.terminates_ ? open : completes(event, false);
+    const Id setter = machine_[event].settled_by;
+    const bool fails = setter != Id::none && machine_.program_[setter].call == Call::fail;
+    return op.call == Call::on_running || fails || machine_.terminates_ ? std::optional(open) : std::nullopt;
+  }
+
+  const Machine& machine_;
+  const Past& view_;
+  IdSet asked_;
+  IdSet bound_;
+};
+
+std::optional<Breach> Machine::judge_progress(const Step& step) const {
+  const Op& op = step.op;
+  if (op.call == Call::fail && !step.view.covers(sensitive_)) {
+    return Breach{Rule::failure_propagation, "another thread may be waiting for something that this failure prevents"};
+  }
+  if (!op.blocks()) return std::nullopt;
+  Outlook outlook(*this, step.view);
+  if (op.is(Trait::command)) return outlook.opens(step.gates);
+  if (op.call == Call::await) return outlook.fires(op.args[0]);
+  if (op.call == Call::poll) return outlook.completes(op.args[0], false);
+  for (Id event : op.call == Call::wait ? op.waits : nodes_[op.args[0]].commands) {
+    if (auto breach = outlook.completes(event, true)) return breach;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cllife
