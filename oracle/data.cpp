@@ -1,0 +1,94 @@
+// What commands left in memory, against what the model predicted.
+
+#include <fmt/format.h>
+
+#include "model/payload.hpp"
+#include "oracle/court.hpp"
+
+namespace cllife {
+namespace {
+
+/// The first promise that the commands leading up to a read lean on. In a minimized program there is only one.
+Stake stake_of_contents(const History& history, Id read, Stamp now) {
+  for (Id call : history.calls()) {
+    if (history[call].entered > now) break;
+    if (!history.op(call).is(Trait::command) || history[call].context != history[read].context) continue;
+    const Stake stake = stake_of_command(history, call);
+    const bool in_time = stake.dropped == Id::none || history.dropped_by(stake.dropped, now);
+    if (stake.rule != Rule::owned_stays_valid && stake.rule != Rule::api_thread_safe && in_time) return stake;
+  }
+  for (Id call : history.calls()) {
+    if (history.op(call).call == Call::clone) return {Rule::clone_independent};
+  }
+  return {Rule::completion_synchronizes};
+}
+
+bool maps_host_memory(const Listing& ops, Id command) {
+  return ops[command].call == Call::map && ops[ops.storage(ops[command].args[1])].has(Option::use_host_ptr);
+}
+
+void judge_check(Court& court, const Record& record, Stamp now) {
+  const History& history = court.history;
+  const Id id = record.op;
+  const auto expected = static_cast<uint32_t>(record.code);
+  const auto seen = static_cast<uint32_t>(record.value);
+  Rule tested = Rule::inputs_copied;
+  if (maps_host_memory(court.trace, id)) tested = Rule::host_ptr_map;
+  if (record.check == Check::untouched) tested = Rule::user_event_once;
+  if (record.check == Check::freed) tested = Rule::host_ptr_free_at_destructor;
+  if (record.check == Check::contents && history.unreliable(history[id].context)) return;
+  court.count(tested);
+  if (seen == expected) return;
+
+  const std::string& name = court.say.name(id);
+  Finding finding{.rule = tested, .verdict = Verdict::violation, .symptom = "", .expected = "", .observed = "",
+                  .evidence = {differs({Term::Of::data, id, static_cast<int64_t>(record.check)}, expected)}, .culprit = id, .stamp = now};
+  std::vector<Reason> premises;
+  switch (record.check) {
+    case Check::untouched:
+      finding.symptom = "a terminated command runs";
+      finding.expected = fmt::format("{} waits for a user event that fails, and leaves its destination alone", name);
+      finding.observed = "it wrote to its destination";
+      break;
+    case Check::freed:
+      finding.verdict = Verdict::suspect;
+      finding.symptom = "freed host memory is written";
+      finding.expected = fmt::format("the host memory of {} is left alone once a destructor has begun", name);
+      finding.observed = "it was written after the program had taken it back";
+      break;
+    case Check::map_pointer:
+      finding.verdict = verdict_for(seen < payload::buffer_size);
+      finding.symptom = "a mapped pointer is not the host pointer";
+      finding.expected = fmt::format("{} gives the host pointer plus {}", court.say.call(id), expected);
+      finding.observed = "it gave another pointer";
+      break;
+    case Check::contents: {
+      const bool scribbled = seen >> 24 == payload::scribble >> 24;
+      const Stake stake = scribbled || tested == Rule::host_ptr_map ? Stake{scribbled ? Rule::inputs_copied : tested} : stake_of_contents(history, id, now);
+      premises = stake_premises(court, stake);
+      finding.rule = stake.rule;
+      // That a CL_COMPLETE callback sees its command's effects is written from 2.0 on.
+      finding.verdict = verdict_for(history.version() < Version{2, 0} && history[id].settled > now);
+      finding.symptom = scribbled ? "an input is read after its call has returned" : "data is wrong";
+      finding.expected = fmt::format("{} is complete and shows {}", court.say.call(id), expected);
+      finding.observed = fmt::format("it showed {}{}", seen, seen == payload::poison ? ", which was in its destination before" : "");
+    }
+  }
+  court.report(std::move(finding), std::move(premises));
+}
+
+}  // namespace
+
+void judge_data(Court& court) {
+  const std::vector<Record>& records = court.trace.records;
+  for (uint32_t position = 0; position < records.size() && court.has_room(); ++position) {
+    if (records[position].tag == Tag::data) judge_check(court, records[position], Stamp{position});
+  }
+  for (Id call : court.history.calls()) {
+    if (!court.trace[call].is(Trait::command)) continue;
+    const Rule rule = stake_of_command(court.history, call).rule;
+    if (rule != stake_of_call(court.history, call).rule) court.count(rule);
+  }
+}
+
+}  // namespace cllife

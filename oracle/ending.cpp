@@ -1,0 +1,119 @@
+// Crashes, hangs, and what was waited for and never came. No rule has a deadline, so a hang is at most a suspect.
+
+#include <fmt/format.h>
+
+#include "oracle/court.hpp"
+
+namespace cllife {
+namespace {
+
+/// The rule that promises an end to a wait of the host's own; `hang` where none does.
+Rule promise(const History& history, Id wait) {
+  const Op& op = history.op(wait);
+  if (op.call == Call::poll) {
+    const Op& command = history.op(op.args[0]);
+    const bool released = command.is(Trait::command) && std::ranges::any_of(history.calls(), [&](Id call) {
+      return history.op(call).call == Call::release && history.op(call).args[0] == command.args[0] && history.precedes(op.args[0], call) &&
+             history.precedes(call, wait);
+    });
+    return released ? Rule::queue_release_flushes : Rule::hang;
+  }
+  if (op.call != Call::await) return Rule::hang;
+  const Op& registration = history.op(op.args[0]);
+  if (registration.intent() == Intent::context_destructor) return Rule::context_eventually_deleted;
+  if (registration.intent() != Intent::memory_destructor) return rule_of(registration.intent());
+  return history[wait].argument ? Rule::kernel_arg_not_retained : Rule::mem_eventually_deleted;
+}
+
+/// The calls that were entered and did not return: OpenCL calls before the host's own waits, the latest first.
+std::vector<Id> open_calls(const History& history) {
+  std::vector<Id> open;
+  for (Id call : history.calls()) {
+    if (history[call].returned == Stamp::never && history.op(call).call != Call::thread) open.push_back(call);
+  }
+  std::ranges::sort(open, std::greater{}, [&](Id call) { return std::pair(!history.op(call).is(Trait::host), history[call].entered); });
+  return open;
+}
+
+std::vector<Reason> whereabouts(const Court& court, const std::vector<Id>& open) {
+  std::vector<Reason> reasons{Narrator::rule(Rule::crash, "the program keeps every application rule, under every schedule")};
+  for (Id call : open | std::views::reverse) {
+    const Id owner = court.trace[call].owner;
+    reasons.push_back({fmt::format("{} was entered{}", court.say.call(call), court.trace.in_callback(court.trace[call]) ? " inside callback " + court.say.name(owner) : ""),
+                       court.say.place(call)});
+  }
+  return reasons;
+}
+
+/// A handle is owned when a call is entered. That it may be dropped before the call returns is inferred.
+Id dropped_meanwhile(const History& history, const std::vector<Id>& open) {
+  Id found = Id::none;
+  for (Id call : open) {
+    history.op(call).each_named([&](Id object) {
+      if (history[object].dropped != Stamp::never && history[object].dropped > history[call].entered && history.op(call).call != Call::release) found = object;
+    });
+  }
+  return found;
+}
+
+bool any_unreliable(const History& history) {
+  return std::ranges::any_of(history.calls(), [&](Id call) { return history.op(call).call == Call::context && history[call].tainted; });
+}
+
+void judge_crash(Court& court, const std::vector<Id>& open) {
+  const Trace& trace = court.trace;
+  const Id dropped = dropped_meanwhile(court.history, open);
+  const std::string where = open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
+  const std::string observed = fmt::format("the process died of {}{}", trace.cause, where);
+  std::vector<Reason> reasons = whereabouts(court, open);
+  if (dropped != Id::none) {
+    reasons.push_back({fmt::format("{} was owned on entry, so it may be dropped before the call returns", court.say.name(dropped)), "inferred"});
+  }
+  reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
+  court.report({.rule = Rule::crash,
+                .verdict = verdict_for(dropped != Id::none || any_unreliable(court.history)),
+                .symptom = "the process crashes",
+                .expected = "a legal program runs to its end",
+                .observed = observed,
+                .reasons = std::move(reasons),
+                .culprit = open.empty() ? Id::none : open.front()});
+}
+
+void judge_hang(Court& court, const std::vector<Id>& open) {
+  const History& history = court.history;
+  const Id stuck = open.empty() ? Id::none : open.front();
+  const Rule rule = stuck == Id::none ? Rule::hang : promise(history, stuck);
+  Finding finding{.rule = rule, .verdict = Verdict::suspect, .symptom = "a call never returns", .expected = "a legal program runs to its end",
+                  .observed = stuck == Id::none ? "the process stood still" : court.say.call(stuck) + " did not return", .culprit = stuck};
+  if (stuck != Id::none && history.op(stuck).call == Call::poll) {
+    finding.symptom = "a flushed command never completes";
+    finding.expected = fmt::format("{} has been flushed, and completes", court.say.name(history.op(stuck).args[0]));
+    finding.observed = "polling never saw it complete";
+  } else if (rule != Rule::hang) {
+    const Id callback = history.op(stuck).args[0];
+    const Intent intent = history.op(callback).intent();
+    finding.symptom = fmt::format("a callback ({}) is never called", intent_names.at(static_cast<size_t>(intent)));
+    finding.expected = fmt::format("callback {}, registered by {}, is called", court.say.name(callback), court.say.call(callback));
+    finding.observed = "it was not, though the driver had nothing else to do";
+    finding.culprit = callback;
+  } else {
+    finding.reasons = whereabouts(court, open);
+    finding.reasons.push_back({"but " + finding.observed, "deadline"});
+  }
+  court.report(std::move(finding));
+}
+
+}  // namespace
+
+void judge_ending(Court& court) {
+  const History& history = court.history;
+  for (Rule always : {Rule::crash, Rule::hang}) court.count(always);
+  for (Id call : history.calls()) {
+    const Op& op = history.op(call);
+    if (op.call == Call::await || op.call == Call::poll) court.count(promise(history, call));
+  }
+  if (court.trace.ending == Ending::crash) judge_crash(court, open_calls(history));
+  if (court.trace.ending == Ending::hang) judge_hang(court, open_calls(history));
+}
+
+}  // namespace cllife

@@ -1,0 +1,111 @@
+#include "oracle/explain.hpp"
+
+#include <fmt/format.h>
+
+namespace cllife {
+namespace {
+
+std::vector<Constraint> members(const Order& core) {
+  std::vector<Constraint> all = core.constraints;
+  for (const Choice& choice : core.choices) all.insert(all.end(), {choice.likely, choice.otherwise});
+  return all;
+}
+
+}  // namespace
+
+const std::string& Narrator::name(Id id) const {
+  constexpr size_t most_to_name_at_once = 100'000;
+  if (listing_.ops.size() > most_to_name_at_once) {
+    return spare_.emplace_back(fmt::format("{}_{}", info(listing_.kind(id)).name, index(id)));
+  }
+  if (names_.empty()) names_ = names_of(listing_);
+  return names_[id];
+}
+
+std::string Narrator::call(Id id) const {
+  const Op& op = listing_[id];
+  std::vector<std::string> arguments;
+  for (Id named : op.call == Call::wait ? std::span<const Id>(op.waits) : std::span<const Id>(op.args)) {
+    if (named != Id::none) arguments.push_back(name(named));
+  }
+  if (op.is(Trait::query)) arguments.emplace_back(query_name(op.call, listing_.kind(op.args[0])).name);
+  return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id), fmt::join(arguments, ", "));
+}
+
+std::string Narrator::moment(Moment moment) const {
+  if (moment == end_of_trace) return "the trace ends";
+  const Id id = moment.op();
+  const Intent intent = listing_[id].intent();
+  std::string_view callback = destructor_intents.has(intent) ? "destructor" : "callback";
+  if (host_function_intents.has(intent)) callback = "the host function of";
+  if (intent == Intent::context_error) callback = "the error callback of";
+  if (listing_[id].call == Call::thread) callback = "thread";
+  switch (moment.stage()) {
+    case Stage::entered: return call(id) + " is entered";
+    case Stage::returned: return call(id) + " returns";
+    case Stage::began: return fmt::format("{} {} begins", callback, name(id));
+    case Stage::ended: return fmt::format("{} {} returns", callback, name(id));
+    case Stage::placed: return name(id) + " takes effect";
+    case Stage::started: return name(id) + " starts";
+    case Stage::finished: return name(id) + " finishes";
+    case Stage::completed: return name(id) + " is complete";
+    case Stage::expires: return "nothing keeps " + name(id);
+    default: return name(id) + " is deleted";
+  }
+}
+
+std::string Narrator::place(Id id) const {
+  if (listing_[id].clean_up) return "clean-up";
+  return listing_[id].line == 0 ? "" : fmt::format("line {}", listing_[id].line);
+}
+
+Reason Narrator::rule(Rule rule, std::string text, bool inferred) {
+  const RuleInfo& row = info(rule);
+  return {std::move(text), fmt::format("{}{}, OpenCL {}+", inferred ? "inferred from " : "", row.source, to_string(row.since))};
+}
+
+std::string Narrator::sentence(const Constraint& constraint) const {
+  const auto [first, second, clause] = constraint;
+  return fmt::format(fmt::runtime(info(clause).text), name(first.op()), name(second.op()), call(first.op()), call(second.op()),
+                     moment(first), moment(second));
+}
+
+std::vector<Reason> Narrator::chain(const Order& core) const {
+  std::vector<Constraint> left = core.constraints;
+  std::vector<Reason> reasons;
+  std::optional<Moment> reached;
+  while (!left.empty()) {
+    auto next = std::ranges::find(left, reached, [](const Constraint& link) { return std::optional(link.first); });
+    if (next == left.end()) {
+      next = std::ranges::find_if(left, [&](const Constraint& link) { return std::ranges::count(left, link.first, &Constraint::second) == 0; });
+    }
+    if (next == left.end()) next = left.begin();
+    const ClauseInfo& clause = info(next->clause);
+    reached = next->second;
+    if (next->clause == Clause::program_order) {
+      reasons.push_back({sentence(*next), place(next->second.op())});
+    } else if (next->clause >= Clause::seen_complete) {
+      reasons.push_back({sentence(*next), place((next->first.observable() ? next->first : next->second).op())});
+    } else {
+      reasons.push_back(rule(clause.rule, sentence(*next), clause.inferred));
+    }
+    left.erase(next);
+  }
+  for (const Choice& choice : core.choices) {
+    const ClauseInfo& clause = info(std::min(choice.likely.clause, choice.otherwise.clause));
+    reasons.push_back(rule(clause.rule, fmt::format("either {}, or {}", sentence(choice.likely), sentence(choice.otherwise)), clause.inferred));
+  }
+  return reasons;
+}
+
+Clause blame(const Order& core) { return std::ranges::min(members(core), {}, &Constraint::clause).clause; }
+
+bool rests_on_inference(const Order& core) {
+  const std::vector<Constraint> all = members(core);
+  // Two queries that contradict only each other: that a status never goes back is inferred.
+  const auto only_seen = [](const Constraint& link) { return link.clause >= Clause::seen_complete && link.clause != Clause::program_order; };
+  return std::ranges::any_of(all, [](const Constraint& link) { return info(link.clause).inferred; }) ||
+         (!all.empty() && std::ranges::all_of(all, only_seen));
+}
+
+}  // namespace cllife

@@ -1,0 +1,253 @@
+#include "oracle/history.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "model/error.hpp"
+#include "model/obligations.hpp"
+
+namespace cllife {
+
+/// Goes through the calls in time, keeping the counts and the lists that depend on order.
+class History::Sweep {
+ public:
+  explicit Sweep(History& history) : history_(history), lives_(history.lives_), ops_(history.ops()) {}
+
+  void enter(Id id, Stamp now) {
+    const Op& op = ops_[id];
+    if (history_.trace_ != nullptr && history_.trace_->origin != Origin::probe) check_legal(id, now);
+    if (lives_[id].failed) return;
+    history_.calls_.push_back(id);
+    const Id subject = op.args[0];
+    if (op.kind() != Kind::none && op.kind() != Kind::root_device) lives_[id].owned = 1;
+    if (const Id object = op.arg(Role::retain); object != Id::none) {
+      ++lives_[object].owned;
+      unsure_.push_back(id);
+    }
+    if (op.call == Call::count) {
+      const auto retains = [&](Id retain) { return ops_[retain].arg(Role::retain) == subject; };
+      lives_[id].owned = lives_[subject].owned - static_cast<int32_t>(std::ranges::count_if(unsure_, retains));
+      counting_.push_back(id);
+    }
+    if (op.is(Trait::command)) enqueue(id);
+    if (const Id object = op.arg(Role::release); object != Id::none) release(object, now);
+    if (destructor_intents.has(op.intent())) lives_[subject].watched = true;
+    switch (op.call) {
+      case Call::fail: lives_[subject].doomed = true; [[fallthrough]];
+      case Call::set: gates_.erase(subject); [[fallthrough]];
+      case Call::terminate: lives_[subject].settled = std::min(lives_[subject].settled, now); break;
+      case Call::await: lives_[id].argument = is_argument(ops_[subject].args[0]); break;
+      case Call::clone: arguments_[id] = Arguments(arguments_[subject]); break;
+      case Call::record: {
+        Arguments recorded = arguments_[op.args[1]];
+        arguments_[subject].insert(arguments_[subject].end(), recorded.begin(), recorded.end());
+        break;
+      }
+      default:
+        if (op.arg(Role::change) != Id::none && ops_.kind(subject) == Kind::kernel) set_argument(op);
+    }
+  }
+
+  void leave(Id id, Stamp now) {
+    const Op& op = ops_[id];
+    if (lives_[id].failed) return;
+    if (op.arg(Role::retain) != Id::none) std::erase(unsure_, id);
+    if (op.call == Call::count) std::erase(counting_, id);
+    if (op.call == Call::finish) settle(op.args[0], id, now);
+    if (op.has(Option::blocking) && op.arg(Role::read) != Id::none) settle_command(id, now);
+    if (op.call == Call::wait) {
+      for (Id event : op.waits) settle_command(event, now);
+    }
+    if (op.is(Trait::command)) {
+      for (Id event : op.waits) {
+        if (ops_.kind(event) == Kind::user_event && lives_[event].settled == Stamp::never) gates_.insert(event);
+      }
+    }
+  }
+
+ private:
+  using Arguments = absl::InlinedVector<std::pair<uint8_t, Id>, 3>;
+
+  void check_legal(Id id, Stamp now) const {
+    const Op& op = ops_[id];
+    const auto require = [&](obligation::Broken rule, Id object) {
+      if (!rule) return;
+      throw InputError(fmt::format("illegal trace ({}): {} on {}; only a legal program can accuse a driver", info(*rule).id,
+                                   op.row().verb, names_of(ops_)[object]),
+                       history_.trace_->line_of(now));
+    };
+    const auto state = [&](Id object) { return obligation::Ownership{ops_.kind(object), lives_[object].owned}; };
+    for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
+      const Id object = op.args[i];
+      const Role role = op.row().parameters[i].role;
+      if (role == Role::release) {
+        require(obligation::release(state(object), Kinds::all()), object);
+        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release), object);
+      } else if (role != Role::mention) {
+        require(obligation::use(state(object), Kinds::all()), object);
+      }
+    }
+    for (Id event : op.waits) require(obligation::use(state(event), Kinds::all()), event);
+    if (op.blocks()) require(obligation::heavy_call(ops_.in_callback(op)), op.owner);
+  }
+
+  bool is_argument(Id object) const {
+    return std::ranges::any_of(arguments_, [&](const auto& entry) {
+      return ops_.kind(entry.first) == Kind::kernel && std::ranges::count(entry.second, object, &Arguments::value_type::second) != 0;
+    });
+  }
+
+  void set_argument(const Op& op) {
+    Arguments& arguments = arguments_[op.args[0]];
+    arguments.erase(std::ranges::remove(arguments, op.slot, &Arguments::value_type::first).begin(), arguments.end());
+    if (op.args[1] != Id::none) arguments.emplace_back(op.slot, op.args[1]);
+  }
+
+  void enqueue(Id id) {
+    const Op& op = ops_[id];
+    std::vector<Id>& used = history_.used_;
+    lives_[id].used = static_cast<uint32_t>(used.size());
+    for (Id object : {op.args[1], op.args[2]}) {
+      if (object != Id::none) used.push_back(op.call == Call::unmap ? ops_[object].args[1] : object);
+    }
+    if (op.call == Call::launch || op.call == Call::submit) {
+      for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
+    }
+    lives_[id].used_count = static_cast<uint16_t>(used.size() - lives_[id].used);
+    pending_[op.args[0]].push_back(id);
+  }
+
+  void release(Id object, Stamp now) {
+    for (Id query : counting_) lives_[query].owned -= static_cast<int>(ops_[query].args[0] == object);
+    if (--lives_[object].owned != 0 || ops_.kind(object) == Kind::root_device) return;
+    lives_[object].dropped = now;
+    if (ops_.kind(object) == Kind::kernel) arguments_.erase(object);
+  }
+
+  /// Everything in `queue` that was enqueued before `call` is complete.
+  void settle(Id queue, Id call, Stamp now) {
+    std::deque<Id>& pending = pending_[queue];
+    for (; !pending.empty() && history_.precedes(pending.front(), call); pending.pop_front()) {
+      lives_[pending.front()].settled = std::min(lives_[pending.front()].settled, now);
+    }
+  }
+
+  void settle_command(Id event, Stamp now) {
+    if (!ops_[event].is(Trait::command)) return;
+    lives_[event].settled = std::min(lives_[event].settled, now);
+    const Id queue = ops_[event].args[0];
+    if (!ops_[queue].has(Option::out_of_order)) settle(queue, event, now);
+  }
+
+  History& history_;
+  ById<Life>& lives_;
+  const Listing& ops_;
+  absl::flat_hash_map<Id, Arguments> arguments_;
+  absl::flat_hash_map<Id, std::deque<Id>> pending_;
+  absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
+  std::vector<Id> unsure_;         ///< Retains that have not returned.
+  std::vector<Id> counting_;       ///< Count queries that have not returned.
+};
+
+History::History(const Trace& trace)
+    : listing_(&trace), trace_(&trace), version_(trace.driver.support.version), lives_(trace.ops.size()) {
+  index_records();
+  calls_.reserve(lives_.size());
+  Sweep sweep(*this);
+  for (uint32_t position = 0; position < trace.records.size(); ++position) {
+    const Record& record = trace.records[position];
+    if (record.tag == Tag::call) sweep.enter(record.op, Stamp{position});
+    if (record.tag == Tag::ret) sweep.leave(record.op, Stamp{position});
+  }
+  finish();
+}
+
+// Source order is one schedule. What the sweep takes from it, such as a kernel's arguments, is the same in all.
+History::History(const Machine& machine, Version version)
+    : listing_(&machine.program()), machine_(&machine), version_(version), lives_(listing_->ops.size()) {
+  Sweep sweep(*this);
+  for (Id id : listing_->ids()) {
+    lives_[id].entered = Stamp{2 * index(id)};
+    lives_[id].returned = Stamp{2 * index(id) + 1};
+    sweep.enter(id, lives_[id].entered);
+    if (op(id).owner == Id::none) sweep.leave(id, lives_[id].returned);
+  }
+  finish();
+}
+
+void History::index_records() {
+  for (uint32_t position = 0; position < trace_->records.size(); ++position) {
+    const Record& record = trace_->records[position];
+    const Op& made = op(record.op);
+    Life& life = lives_[record.op];
+    const Stamp now{position};
+    const auto require = [&](bool sound, std::string_view cause) {
+      if (!sound) throw InputError(fmt::format("operation {} {}", index(record.op), cause), trace_->line_of(now));
+    };
+    require((record.tag == Tag::call) == (life.entered == Stamp::never),
+            record.tag == Tag::call ? "is called twice" : "has not been called");
+    switch (record.tag) {
+      case Tag::call: life.entered = now; break;
+      case Tag::ret:
+        require(life.returned == Stamp::never, "returns twice");
+        life.returned = now;
+        life.failed = record.code != 0 || (made.kind() != Kind::none && record.value == 0);
+        break;
+      case Tag::callback:
+      case Tag::callback_end:
+        if (record.intent == Intent::arm_printf && made.has(Option::printf)) break;
+        require(record.intent == made.intent() && record.intent != Intent::none, "registers no such callback");
+        if (record.tag == Tag::callback_end) {
+          require(life.began != Stamp::never, "has a callback that ends before it begins");
+          life.ended = std::min(life.ended, now);
+        } else if (life.began == Stamp::never || record.intent == Intent::context_error) {
+          life.began = now;
+        }
+        break;
+      default: break;
+    }
+  }
+}
+
+void History::finish() {
+  for (Id id : listing_->ids()) {
+    const Op& made = op(id);
+    Life& life = lives_[id];
+    const Id subject = made.call == Call::wait ? made.waits.front() : made.args[0];
+    if (made.call == Call::context) {
+      life.context = id;
+    } else if (subject != Id::none) {
+      life.context = lives_[subject].context;
+    }
+    if (made.call == Call::sub_buffer) life.watched |= lives_[subject].watched;
+    if (life.entered == Stamp::never || life.context == Id::none) continue;
+
+    Life& context = lives_[life.context];
+    context.tainted |= made.call == Call::terminate;
+    if (!made.is(Trait::command)) continue;
+    life.doomed = std::ranges::any_of(made.waits, [&](Id event) { return op(event).call == Call::user_event && lives_[event].doomed; });
+    context.tainted |= life.doomed;
+    context.at_risk |= !life.failed && std::max(context.dropped, lives_[subject].dropped) < life.settled;
+  }
+}
+
+bool History::precedes(Id first, Id second) const {
+  return machine_ != nullptr ? machine_->precedes(first, second) : lives_[first].returned < lives_[second].entered;
+}
+
+Id History::setter(Id object) const {
+  const Stamp set = lives_[object].settled;
+  if (set == Stamp::never) return Id::none;
+  return trace_ != nullptr ? record(set).op : id_at(index(set) / 2);
+}
+
+Stamp History::stamp(Moment moment) const {
+  if (moment == end_of_trace) return Stamp{static_cast<uint32_t>(trace_->records.size())};
+  const Life& life = lives_[moment.op()];
+  return std::array{life.entered, life.returned, life.began, life.ended}.at(static_cast<size_t>(moment.stage()));
+}
+
+}  // namespace cllife

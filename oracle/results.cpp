@@ -1,0 +1,179 @@
+// Error codes and statuses: a legal call succeeds, a call made to be refused is refused, and a failure shows.
+
+#include <CL/cl_ext.h>
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include "oracle/court.hpp"
+
+namespace cllife {
+namespace {
+
+using Of = Term::Of;
+
+/// Failures that any call may have, or that depend on limits of the device.
+bool lacks_resources(int32_t code) {
+  return code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+         code == CL_DEVICE_PARTITION_FAILED || code == CL_DEVICE_NOT_AVAILABLE || code == CL_MISALIGNED_SUB_BUFFER_OFFSET ||
+         code == CL_IMAGE_FORMAT_NOT_SUPPORTED || code == CL_MAP_FAILURE;
+}
+
+class Results {
+ public:
+  explicit Results(Court& court) : court_(court), history_(court.history), say_(court.say) {}
+
+  void judge(Id call) {
+    const Op& op = history_.op(call);
+    const int32_t code = history_.result(call).code;
+    if (court_.trace.origin == Origin::application && history_[call].failed) return;
+    if (op.row().refused()) return expect_code(call, op.row().refusal.code, op.row().refusal.rule);
+    if (op.call == Call::wait || op.has(Option::blocking)) {
+      const bool fails = op.call == Call::wait ? std::ranges::any_of(op.waits, [&](Id event) { return history_[event].doomed; })
+                                               : history_[call].doomed && op.arg(Role::read) != Id::none;
+      if (fails) return expect_failure(call);
+    }
+    if (op.is(Trait::build) && op.call != Call::link && history_.op(op.args[0]).has(Option::broken)) return;
+    if (op.call == Call::on_destroy_program && code == CL_INVALID_OPERATION && history_.version() >= Version{3, 0}) {
+      return court_.count(Rule::program_release_lifo);
+    }
+    if (op.is(Trait::host) && op.call != Call::poll) return;
+    const Stake stake = stake_of_call(history_, call);
+    court_.count(stake.rule);
+    if (history_[call].failed) return failure(call, stake);
+    if (op.call == Call::status || op.call == Call::poll) status(call);
+    if (op.call == Call::build_status) build_status(call);
+  }
+
+ private:
+  void wrong_code(Id call, Rule rule, Verdict verdict, const std::string& expected, Evidence evidence, std::vector<Reason> premises = {}) {
+    const int32_t code = history_.result(call).code;
+    const std::string got = code == 0 && history_[call].failed ? "NULL" : error_name(code);
+    const bool command = history_.op(call).is(Trait::command);
+    court_.report({.rule = rule,
+                   .verdict = lacks_resources(code) ? Verdict::inconclusive : verdict,
+                   .symptom = fmt::format("{} returns {}", command ? "an enqueue" : history_.ops().function(call), got),
+                   .expected = fmt::format("{} {}", say_.call(call), expected),
+                   .observed = fmt::format("{} returned {}", say_.call(call), got),
+                   .evidence = {evidence},
+                   .culprit = call,
+                   .stamp = history_[call].returned},
+                  std::move(premises));
+  }
+
+  void expect_code(Id call, int32_t code, Rule rule) {
+    court_.count(rule);
+    const int32_t got = history_.result(call).code;
+    if (got == code) return;
+    const bool open = got != CL_SUCCESS && rule != Rule::terminate_context && history_.unreliable(history_[call].context);
+    wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : Verdict::violation, "returns " + error_name(code),
+               differs({Of::code, call}, code));
+  }
+
+  /// Any error will do, since the context is implementation-defined once a command has been terminated.
+  void expect_failure(Id call) {
+    court_.count(Rule::completion_synchronizes);
+    if (history_[call].failed) return;
+    wrong_code(call, Rule::completion_synchronizes, Verdict::violation, "waits for an event that fails, and returns an error",
+               equals({Of::code, call}, CL_SUCCESS));
+  }
+
+  void failure(Id call, Stake stake) {
+    const Op& op = history_.op(call);
+    const int32_t code = history_.result(call).code;
+    const Id context = history_[call].context;
+    const Evidence evidence = differs({Of::code, call}, CL_SUCCESS);
+    if (code == CL_SUCCESS) return wrong_code(call, stake.rule, Verdict::inconclusive, "gives a handle", evidence);
+    const bool released_as_usual = op.call == Call::release && context != Id::none && history_.setter(context) != Id::none;
+    if (released_as_usual) return wrong_code(call, Rule::terminate_context, Verdict::violation, "succeeds", evidence);
+    if (context != Id::none && history_[context].tainted) return wrong_code(call, Rule::failure_propagation, Verdict::note, "may fail", evidence);
+    if (context != Id::none && history_[context].at_risk && (op.blocks() || kinds::events.has(history_.ops().kind(op.args[0])))) {
+      return wrong_code(call, Rule::context_drop_in_flight, Verdict::note, "may fail", evidence);
+    }
+    if (op.call == Call::on_destroy_apple) return wrong_code(call, Rule::apple_destructor, Verdict::note, "may fail", evidence);
+    // A queue is the one attached object that clReleaseDevice names.
+    const bool inferred = stake.rule == Rule::subdevice_outlives_users && !kinds::queues.has(history_.ops().kind(op.args[0]));
+    wrong_code(call, stake.rule, verdict_for(inferred), "succeeds", evidence, stake_premises(court_, stake));
+  }
+
+  void wrong_status(Id query, Rule rule, Verdict verdict, std::string symptom, const std::string& expected, std::vector<Evidence> evidence,
+                    std::vector<Reason> premises = {}) {
+    const std::string& event = say_.name(history_.op(query).args[0]);
+    court_.report({.rule = rule,
+                   .verdict = verdict,
+                   .symptom = std::move(symptom),
+                   .expected = fmt::format("{} {}", event, expected),
+                   .observed = fmt::format("the status of {} was {}", event, status_name(static_cast<int32_t>(history_.result(query).value))),
+                   .evidence = std::move(evidence),
+                   .culprit = query,
+                   .stamp = history_[query].returned},
+                  std::move(premises));
+  }
+
+  void status(Id query) {
+    const Id event = history_.op(query).args[0];
+    const Id context = history_[event].context;
+    const auto seen = static_cast<int32_t>(history_.result(query).value);
+    const Term answer{Of::answer, query};
+    const bool user = history_.ops().kind(event) == Kind::user_event;
+    court_.count(history_[event].doomed ? Rule::user_event_once : Rule::event_status_order);
+    if (seen > (user ? CL_SUBMITTED : CL_QUEUED)) {
+      return wrong_status(query, Rule::event_status_order, Verdict::violation, "a status is out of range",
+                          user ? "starts as CL_SUBMITTED" : "starts as CL_QUEUED", {equals(answer, seen)});
+    }
+    if (seen == CL_COMPLETE && history_[event].doomed && history_.setter(context) == Id::none) {
+      return wrong_status(query, Rule::user_event_once, Verdict::violation, user ? "a failed user event is CL_COMPLETE" : "a terminated command is CL_COMPLETE",
+                          user ? "is failed, and keeps a negative status" : "waits for a user event that fails, and is terminated", {equals(answer, CL_COMPLETE)});
+    }
+    if (seen < 0 && !history_[event].doomed && !history_.unreliable(context) && court_.trace.origin != Origin::application) {
+      const Stake stake = user ? Stake{Rule::user_event_once} : stake_of_command(history_, event);
+      return wrong_status(query, stake.rule, lacks_resources(seen) ? Verdict::inconclusive : Verdict::suspect, "a command fails for no reason",
+                          "has no reason to fail", {{answer, Evidence::Is::less, Term::constant(0)}}, stake_premises(court_, stake));
+    }
+    const Id terminator = history_.setter(context);
+    if (seen > 0 && !user && terminator != Id::none && history_.succeeded(terminator) && history_.precedes(terminator, query)) {
+      return wrong_status(query, Rule::terminate_context, Verdict::suspect, "a command outlives its context's termination",
+                          "is terminated with its context", {{answer, Evidence::Is::greater, Term::constant(0)}});
+    }
+
+    const auto [last, fresh] = last_query_.try_emplace(event, query);
+    const Id before = std::exchange(last->second, query);
+    if (fresh || !history_.precedes(before, query)) return;
+    const auto earlier = static_cast<int32_t>(history_.result(before).value);
+    if (seen > earlier && seen > CL_COMPLETE) {
+      wrong_status(query, Rule::event_status_order, Verdict::suspect, "a status goes back", fmt::format("was {} before, and does not go back", status_name(earlier)),
+                   {{Term::at(returned(before)), Evidence::Is::less, Term::at(entered(query))}, {answer, Evidence::Is::greater, {Of::answer, before}}});
+    }
+  }
+
+  void build_status(Id query) {
+    const Op& op = history_.op(query);
+    if (op.owner == Id::none || !history_.op(op.owner).is(Trait::build) || history_.op(op.owner).args[0] != op.args[0]) return;
+    court_.count(Rule::build_callback);
+    const auto seen = static_cast<int32_t>(history_.result(query).value);
+    if (seen == CL_BUILD_SUCCESS || seen == CL_BUILD_ERROR) return;
+    court_.report({.rule = Rule::build_callback,
+                   .verdict = verdict_for(history_.version() < Version{3, 0}),
+                   .symptom = "a build is not over in its callback",
+                   .expected = fmt::format("inside callback {}, the build of {} is over", say_.name(op.owner), say_.name(op.args[0])),
+                   .observed = fmt::format("its build status was {}", seen == CL_BUILD_NONE ? "CL_BUILD_NONE" : "CL_BUILD_IN_PROGRESS"),
+                   .evidence = {equals({Of::answer, query}, seen)},
+                   .culprit = query,
+                   .stamp = history_[query].returned});
+  }
+
+  Court& court_;
+  const History& history_;
+  const Narrator& say_;
+  absl::flat_hash_map<Id, Id> last_query_;
+};
+
+}  // namespace
+
+void judge_results(Court& court) {
+  Results results(court);
+  for (const Record& record : court.trace.records) {
+    if (record.tag == Tag::ret && court.has_room()) results.judge(record.op);
+  }
+}
+
+}  // namespace cllife
