@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <string_view>
+
+#include "model/trace.hpp"
+
+namespace cllife {
+
+/// The descriptors with which a worker starts.
+inline constexpr int board_descriptor = 3;
+inline constexpr int line_descriptor = 4;
+inline constexpr int extra_descriptor = 5;
+
+template <size_t capacity>
+struct Text {
+  uint32_t size;
+  std::array<char, capacity> bytes;
+
+  /// Keeps as much as fits.
+  void set(std::string_view text) { size = static_cast<uint32_t>(text.copy(bytes.data(), capacity)); }
+  std::string_view get() const { return {bytes.data(), std::min<size_t>(size, capacity)}; }
+};
+
+/// What a worker shares with its supervisor. Since it outlives the worker, a trace survives a crash or a kill.
+struct Board {
+  enum class Phase : uint8_t {
+    preparing,  ///< Loading or compiling, which may take long.
+    running,
+    idle,
+    exiting,  ///< The program has called `exit`.
+  };
+
+  std::atomic<Phase> phase;
+  std::atomic<uint64_t> runs;   ///< Started, by all workers that have had this board.
+  std::atomic<uint64_t> calls;  ///< Made to the driver, likewise.
+
+  std::atomic<uint32_t> stamps;
+  std::atomic<uint32_t> abandoned_at;  ///< How many records count; 0 while all do.
+  Text<256> cause;
+  std::atomic<int> signal;
+  Text<2048> frames;  ///< One a line.
+
+  uint32_t platforms;
+  uint64_t root_device;
+  Text<8192> header;  ///< An empty trace, which describes the driver.
+  Text<16 << 20> request;
+  /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
+  std::array<Text<1 << 15>, 4> recent;
+  std::atomic<uint64_t> recent_count;
+  /// The kernels, as the first worker to need them compiled them.
+  Text<32 << 20> binary;
+  std::array<Record, 1 << 16> records;
+
+  void clear_trace();
+  /// Stamps and stores a record. It is safe on any thread.
+  Stamp log(const Record& record);
+  /// Gives up on the run: what is logged from now on is not judged.
+  void abandon(std::string_view why);
+  /// Fills in the records of `trace`, and its ending if the run was abandoned or the log is full.
+  void read(Trace& trace, Ending otherwise);
+};
+
+}  // namespace cllife

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/driver.hpp"
+#include "runner/process.hpp"
+
+namespace cllife {
+
+/// A driver, and how a worker gets the ICD loader to load it and nothing else.
+struct Target {
+  Driver driver;
+  std::string source;  ///< Its .icd file or library.
+  Environment environment;
+};
+
+/// The platforms that have a device. `where` is an .icd file, a library, a folder of .icd files or a conda prefix; if
+/// empty, wherever the loader would look. Each is asked in a process of its own.
+std::vector<Target> find_drivers(const std::string& where = "", const Environment& extra = {});
+
+/// What `--driver` means. Throws InputError if there is no such driver, or more than one.
+Target choose_driver(const std::string& wanted, const Environment& extra = {});
+
+}  // namespace cllife

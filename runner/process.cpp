@@ -1,0 +1,134 @@
+#include "runner/process.hpp"
+
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+namespace cllife {
+namespace {
+
+std::vector<char*> pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> list;
+  list.reserve(strings.size() + 1);
+  for (const std::string& text : strings) list.push_back(const_cast<char*>(text.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
+
+std::vector<std::string> variables(const Environment& changes) {
+  std::vector<std::string> all;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) all.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) all.push_back(fmt::format("{}={}", name, value));
+  return all;
+}
+
+}  // namespace
+
+Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board, int extra)
+    : board_(*board), output_(checked(memfd_create("cllife-output", MFD_CLOEXEC), "memfd_create")) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  line_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  checked(fcntl(output_.get(), F_SETFL, O_APPEND), "fcntl");
+  board_.phase = Board::Phase::preparing;
+  board_.signal = 0;
+  board_.frames.set("");
+  board_.clear_trace();
+
+  // Copies above the targets keep one descriptor from overwriting another that is yet to be passed.
+  std::vector<Descriptor> copies;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const auto& [from, to] : {std::pair(output_.get(), STDOUT_FILENO), std::pair(output_.get(), STDERR_FILENO), std::pair(board.descriptor(), board_descriptor),
+                                 std::pair(far_end.get(), line_descriptor), std::pair(extra, extra_descriptor)}) {
+    if (from < 0) continue;
+    copies.emplace_back(fcntl(from, F_DUPFD_CLOEXEC, extra_descriptor + 1));
+    posix_spawn_file_actions_adddup2(&actions, copies.back().get(), to);
+  }
+  // In a group of its own, the child does not take Ctrl-C for a crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const int error = posix_spawn(&pid_, command.front().c_str(), &actions, &attributes, pointers(command).data(), pointers(variables(environment)).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.front());
+}
+
+Process::~Process() { reap(); }
+
+void Process::reap() {
+  if (pid_ < 0) return;
+  kill(-pid_, SIGKILL);
+  while (waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = -1;
+}
+
+void Process::ask() const { send(line_.get(), "?", 1, MSG_NOSIGNAL); }
+
+std::optional<int> Process::exit_status() const {
+  return WIFEXITED(status_) && board_.signal == 0 ? std::optional(WEXITSTATUS(status_)) : std::nullopt;
+}
+
+bool Process::killed_from_outside() const { return WIFSIGNALED(status_) && board_.signal == 0 && (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM); }
+
+std::string Process::cause_of_death() const {
+  const int signal = board_.signal != 0 ? board_.signal.load() : WTERMSIG(status_);
+  const char* abbreviation = sigabbrev_np(signal);
+  const std::string how = exit_status() ? fmt::format("exit status {}", *exit_status()) : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
+  if (signal == SIGSEGV || signal == SIGBUS) return how;
+  // An assertion, glibc and a sanitizer all say why.
+  const std::vector<std::string> lines = absl::StrSplit(output(), '\n', absl::SkipWhitespace());
+  std::string_view words;
+  for (const std::string& line : lines) {
+    if (!words.starts_with("SUMMARY: ")) words = line;
+  }
+  return words.empty() ? how : fmt::format("{} ({})", how, words.substr(0, 300));
+}
+
+std::string Process::output() const {
+  constexpr off_t most = 16384;
+  std::string text(most, '\0');
+  const off_t size = lseek(output_.get(), 0, SEEK_END);
+  text.resize(static_cast<size_t>(std::max<ssize_t>(pread(output_.get(), text.data(), most, std::max<off_t>(size - most, 0)), 0)));
+  return text;
+}
+
+size_t Process::resident_bytes() const {
+  size_t total = 0;
+  size_t resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> total >> resident;
+  return resident * static_cast<size_t>(getpagesize());
+}
+
+void record_ending(Trace& trace, Board& board, Process::Event event, const Process& process) {
+  using Event = Process::Event;
+  const bool exited = event == Event::ended && board.phase == Board::Phase::exiting && process.exit_status() == 0;
+  Ending ending = Ending::cut;
+  if (event == Event::replied || exited) {
+    ending = Ending::complete;
+  } else if (event == Event::hung) {
+    ending = Ending::hang;
+  } else if (event == Event::ended && !process.killed_from_outside()) {
+    ending = Ending::crash;
+  }
+  board.read(trace, ending);
+  trace.frames.clear();
+  if (trace.ending == Ending::cut && trace.cause.empty()) trace.cause = "the worker was killed";
+  if (trace.ending != Ending::crash) return;
+  trace.cause = process.cause_of_death();
+  trace.frames = absl::StrSplit(std::string(board.frames.get()), '\n', absl::SkipEmpty());
+}
+
+}  // namespace cllife

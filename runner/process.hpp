@@ -1,0 +1,70 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/board.hpp"
+#include "runner/shared.hpp"
+
+namespace cllife {
+
+/// Variables to set on top of this process's own.
+using Environment = std::map<std::string, std::string>;
+
+/// How long a worker may make no progress. Neither clock runs while its threads wait for a processor, so a busy machine
+/// cannot make a hang.
+struct Patience {
+  std::chrono::milliseconds asleep;    ///< With all its threads sleeping.
+  std::chrono::milliseconds spinning;  ///< Of processor time.
+
+  /// For raising a doubt, and for shrinking. `compiles`: the program may make the driver compile.
+  static constexpr Patience quick(bool compiles) { return {std::chrono::milliseconds(40), std::chrono::milliseconds(compiles ? 3000 : 250)}; }
+  /// For an accusation.
+  static constexpr Patience full(bool compiles) { return {std::chrono::milliseconds(1000), std::chrono::milliseconds(compiles ? 20'000 : 2000)}; }
+};
+
+/// A child that loads a driver, under a watchdog. It is killed when this object or this thread ends.
+class Process {
+ public:
+  enum class Event : uint8_t { replied, ended, hung, stopped };
+
+  /// The child gets the board, a line to talk on, and `extra` if there is one.
+  Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board, int extra = -1);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  void ask() const;
+  /// Waits for a reply. After any other event the child is gone.
+  Event watch(const std::function<Patience()>& patience, const std::function<bool()>& stop = {});
+
+  /// Its exit status, if it ended without a signal.
+  std::optional<int> exit_status() const;
+  /// By a user, or by the kernel for want of memory. That says nothing about the driver.
+  bool killed_from_outside() const;
+  /// As in "SIGABRT (free(): invalid pointer)".
+  std::string cause_of_death() const;
+  /// The end of what it has printed.
+  std::string output() const;
+  size_t resident_bytes() const;
+
+ private:
+  void reap();
+
+  Board& board_;
+  Descriptor line_;
+  Descriptor output_;
+  pid_t pid_ = -1;
+  int status_ = 0;
+};
+
+/// What a trace's run came to, given how its worker ended.
+void record_ending(Trace& trace, Board& board, Process::Event event, const Process& process);
+
+}  // namespace cllife

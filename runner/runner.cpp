@@ -1,0 +1,66 @@
+#include "runner/runner.hpp"
+
+#include <fmt/format.h>
+
+#include "model/payload.hpp"
+#include "model/text.hpp"
+#include "support/files.hpp"
+
+namespace cllife {
+
+Environment with_heap(Environment environment, Heap heap) {
+  if (heap == Heap::poisoned) environment["GLIBC_TUNABLES"] = payload::poisoned_heap;
+  return environment;
+}
+
+Trace blank_trace(const Machine& plan, const Driver& driver) {
+  Trace trace;
+  static_cast<Listing&>(trace) = plan.program();
+  trace.driver = driver;
+  trace.question = plan.program().probe;
+  trace.origin = trace.question ? Origin::probe : Origin::program;
+  return trace;
+}
+
+bool compiles(const Program& program) {
+  return std::ranges::any_of(program.ops, [](const Op& op) { return op.is(Trait::build); });
+}
+
+void Runner::restart(Heap heap) {
+  worker_.reset();
+  heap_ = heap;
+}
+
+void Runner::start() {
+  worker_.emplace(std::vector<std::string>{part_path("cllife-worker")}, with_heap(target_.environment, heap_), board_);
+  runs_ = 0;
+  if (worker_->watch([] { return Patience::full(true); }) == Process::Event::replied) return;
+  const std::string cause = worker_->cause_of_death();
+  worker_.reset();
+  throw std::runtime_error(fmt::format("{} did not start: {}", target_.driver.title(), cause));
+}
+
+Trace Runner::run(const Machine& plan, Patience patience) {
+  // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
+  constexpr size_t most_runs = 4000;
+  const bool alone = plan.program().probe.has_value();
+  if (alone || runs_ >= most_runs) worker_.reset();
+  if (!worker_) start();
+  ++runs_;
+
+  // Names are left out, which bounds the size of the text.
+  Program request = plan.written();
+  request.names.clear();
+  board_->request.set(to_text(request));
+  board_->clear_trace();
+  worker_->ask();
+  const Process::Event event = worker_->watch([&] { return patience; });
+
+  Trace trace = blank_trace(plan, target_.driver);
+  trace.root_device = board_->root_device;
+  record_ending(trace, *board_, event, *worker_);
+  if (alone || trace.ending != Ending::complete) worker_.reset();
+  return trace;
+}
+
+}  // namespace cllife

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "model/machine.hpp"
+#include "runner/drivers.hpp"
+
+namespace cllife {
+
+/// Whether freed memory is overwritten, which makes a driver's use after free show.
+enum class Heap : uint8_t { poisoned, plain };
+Environment with_heap(Environment environment, Heap heap);
+
+/// A trace of `plan` on `driver`, with no records yet.
+Trace blank_trace(const Machine& plan, const Driver& driver);
+/// Whether a program may make a driver compile.
+bool compiles(const Program& program);
+
+/// Runs programs on a driver in a worker process, which it replaces as needed. It never loads a driver itself.
+class Runner {
+ public:
+  explicit Runner(Target target) : target_(std::move(target)) {}
+
+  /// `plan` must have been admitted with this driver's support. Throws std::runtime_error if no worker will start.
+  Trace run(const Machine& plan, Patience patience);
+  /// The next run gets a new process.
+  void restart(Heap heap = Heap::poisoned);
+  /// The next run is the first of its process.
+  bool fresh() const { return !worker_; }
+  const Target& target() const { return target_; }
+  const Shared<Board>& board() const { return board_; }
+
+ private:
+  void start();
+
+  Target target_;
+  Shared<Board> board_;
+  std::optional<Process> worker_;
+  Heap heap_ = Heap::poisoned;
+  size_t runs_ = 0;
+};
+
+}  // namespace cllife

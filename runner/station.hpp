@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "runner/board.hpp"
+#include "runner/platform.hpp"
+
+namespace cllife {
+
+/// What all runs of one process share: the driver, the board, host memory and the compiled kernels.
+class Station {
+ public:
+  /// Opens the platform that CLLIFE_PLATFORM numbers, or the first, and describes it on the board. Throws
+  /// std::runtime_error if there is none.
+  explicit Station(Board& board);
+
+  /// Makes this process die with its supervisor, and leave the signal and the driver's frames on the board if it crashes.
+  static void serve_supervisor(Board& board);
+
+  Board& board() const { return board_; }
+  const Platform& platform() const { return platform_; }
+
+  /// Host memory that is not handed out again for thousands of runs. A driver may touch a host pointer until it deletes
+  /// the object, which a program need not see.
+  uint32_t* host_memory(size_t size);
+  /// The kernels as a binary; empty if the driver gives none.
+  std::string_view binary();
+
+  /// A context and a built program that are never released. They stand in for those of a program that cannot tell the
+  /// difference, and the context keeps a driver from unloading its compiler between runs. Null if they cannot be had.
+  cl_context warm_context();
+  cl_program warm_program();
+  /// Leaves them to a run that went wrong.
+  void forget_warm_objects();
+
+ private:
+  Board& board_;
+  Platform platform_;
+  std::byte* arena_;
+  size_t arena_used_ = 0;
+  cl_context context_ = nullptr;
+  cl_program program_ = nullptr;
+};
+
+}  // namespace cllife

@@ -1,0 +1,82 @@
+// Tells a worker that is stuck from one that is slow.
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "runner/process.hpp"
+
+namespace cllife {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds tick{4};
+constexpr Patience while_preparing{milliseconds(20'000), milliseconds(120'000)};
+constexpr off_t most_output = off_t{1} << 20;
+
+/// Every thread sleeps, and none has a child, such as a linker, at work for it.
+bool asleep(pid_t pid) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone), end; !gone && task != end; task.increment(gone)) {
+    std::string stat;
+    std::getline(std::ifstream(task->path() / "stat"), stat);
+    const size_t name_end = stat.rfind(") ");
+    if (name_end == std::string::npos || stat[name_end + 2] != 'S') return false;
+    if (pid_t child = 0; std::ifstream(task->path() / "children") >> child) return false;
+  }
+  return !gone;
+}
+
+milliseconds processor_time(pid_t pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) == 0) clock_gettime(clock, &time);
+  return milliseconds(time.tv_sec * 1000 + time.tv_nsec / 1'000'000);
+}
+
+}  // namespace
+
+Process::Event Process::watch(const std::function<Patience()>& patience, const std::function<bool()>& stop) {
+  const auto end = [&](Event event) {
+    reap();
+    return event;
+  };
+  std::tuple<uint64_t, uint32_t, Board::Phase> last{};
+  milliseconds slept{};
+  std::optional<milliseconds> spent_before;
+  while (true) {
+    pollfd line{line_.get(), POLLIN, 0};
+    if (poll(&line, 1, tick.count()) > 0) {
+      char reply = 0;
+      if (recv(line_.get(), &reply, 1, 0) == 1) return Event::replied;
+      // The line closes a moment before the process can be waited for, and a kill would hide its status.
+      siginfo_t ignored{};
+      waitid(P_PID, static_cast<id_t>(pid_), &ignored, WEXITED | WNOWAIT);
+      return end(Event::ended);
+    }
+    if (stop && stop()) return end(Event::stopped);
+    const std::tuple now{board_.runs.load(), board_.stamps.load(), board_.phase.load()};
+    // A full log is no progress, or a driver that calls back without end would never be stopped.
+    if (std::exchange(last, now) != now && board_.stamps <= board_.records.size()) {
+      slept = {};
+      spent_before.reset();
+      if (lseek(output_.get(), 0, SEEK_END) > most_output) checked(ftruncate(output_.get(), 0), "ftruncate");
+      continue;
+    }
+    if (!spent_before) spent_before = processor_time(pid_);
+    if (asleep(pid_)) slept += tick;
+    Patience limit = board_.phase == Board::Phase::preparing ? while_preparing : patience();
+    if (board_.abandoned_at != 0 && board_.phase == Board::Phase::running) limit = Patience::quick(false);
+    if (slept >= limit.asleep || processor_time(pid_) - *spent_before >= limit.spinning) {
+      return end(board_.signal != 0 ? Event::ended : Event::hung);
+    }
+  }
+}
+
+}  // namespace cllife
