@@ -1,0 +1,17 @@
+cllife_library(fuzz
+  SOURCES builder.cpp generator.cpp mutator.cpp shrink.cpp shape.cpp states.cpp known.cpp investigator.cpp
+  PUBLIC cllife::oracle cllife::runner
+  PRIVATE absl::strings tomlplusplus::tomlplusplus)
+
+# OSS-Fuzz and ClusterFuzzLite name the engine. cllife's own code is not instrumented: what counts is the model's state
+# and, if it is instrumented, the driver, which finds the engine's hooks among this program's exports.
+if(DEFINED ENV{LIB_FUZZING_ENGINE})
+  set(engine $ENV{LIB_FUZZING_ENGINE})
+else()
+  set(engine -fsanitize=fuzzer)
+endif()
+set(CLLIFE_FUZZING_ENGINE ${engine} CACHE STRING "What a libFuzzer target links with")
+add_executable(cllife-fuzzer target.cpp)
+target_link_libraries(cllife-fuzzer PRIVATE cllife::fuzz cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
+target_link_options(cllife-fuzzer PRIVATE "LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_*")
+cllife_part(cllife-fuzzer)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "model/machine.hpp"
+
+namespace cllife {
+
+/// Builds a program from statements that may or may not fit, and keeps only those that are legal. Everything that
+/// makes or edits a program goes through this, so none of them can make an illegal one.
+class Builder {
+ public:
+  /// Where each statement of some other program went; none if it was left out.
+  using Renaming = ById<Id>;
+
+  explicit Builder(Support support) : machine_(support) {}
+
+  const Machine& machine() const { return machine_; }
+  const Program& program() const { return machine_.program(); }
+  size_t size() const { return program().ops.size(); }
+
+  /// None if it is refused; `breach` then says why, if the reason is a rule.
+  Id add(const Op& op);
+  const std::optional<Breach>& breach() const { return breach_; }
+  /// Adds a statement of another program. Events that were left out leave its wait list.
+  Id copy(Op op, const Renaming& renaming);
+
+  /// Winds the program up. What stands in the way of that is left out.
+  Machine finish() &&;
+
+ private:
+  Machine machine_;
+  std::optional<Breach> breach_;
+};
+
+/// `program` without the statements for which `left_out` is set, and without all that then becomes illegal.
+Machine rebuild(const Program& program, Support support, const ById<char>& left_out = {});
+
+/// One program after the other, each with its clean-up written out.
+Machine concatenate(const std::vector<Machine>& plans);
+
+}  // namespace cllife

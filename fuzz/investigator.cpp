@@ -1,0 +1,147 @@
+#include "fuzz/investigator.hpp"
+
+#include "fuzz/builder.hpp"
+#include "fuzz/shrink.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+
+namespace cllife {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Enough runs to see again, nearly for certain, what took `runs` to see.
+size_t enough_for(size_t runs) { return runs <= 1 ? 3 : std::clamp<size_t>(8 * runs, 40, Investigator::most_runs); }
+
+/// The same plan, with generated names and the lines of its text.
+Machine as_written(const Machine& plan) {
+  Program program = plan.written();
+  program.names.clear();
+  program.claims.clear();
+  return admit(parse_program(to_text(program)), plan.support());
+}
+
+/// Whether the failure had shown before the clean-up began.
+bool shows_in_written_part(const Sighting& sighting) {
+  const auto& records = sighting.trace.records;
+  const auto end = records.begin() + static_cast<ptrdiff_t>(std::min<size_t>(index(sighting.finding.stamp), records.size()));
+  return std::none_of(records.begin(), end, [&](const Record& record) { return sighting.trace[record.op].clean_up; });
+}
+
+}  // namespace
+
+std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs, bool patient) {
+  const bool slow = compiles(plan.program());
+  const auto deadline = Clock::now() + std::chrono::microseconds(200'000 + 400 * runs);
+  for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
+    Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow));
+    for (Finding& finding : judge(trace).findings) {
+      if (accuses(finding.verdict) && (symptom.empty() || finding.symptom == symptom)) return Sighting{plan, std::move(trace), std::move(finding), run};
+    }
+    // Some other failure ended the process, and would again.
+    if (runner_.fresh() && run >= 3) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs, bool patient) {
+  runner_.restart();
+  return repeat(plan, symptom, runs, patient);
+}
+
+Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others) {
+  const std::string symptom = sighting.finding.symptom;
+  if (contains_any(sighting.plan.program(), others)) others = {};
+  size_t slowest = sighting.runs;
+  const auto fails = [&](const Machine& smaller) {
+    if (contains_any(smaller.program(), others)) return false;
+    const bool alone = runner_.fresh();
+    auto again = repeat(smaller, symptom, enough_for(slowest), false);
+    // An earlier candidate may have corrupted the process.
+    if (again && !alone && again->finding.rule == Rule::crash) again = reproduce(smaller, symptom, enough_for(slowest), false);
+    if (!again) return false;
+    slowest = std::max(again->runs, slowest - slowest / 4);
+    sighting = std::move(*again);
+    return true;
+  };
+  const auto deadline = Clock::now() + std::chrono::seconds(20);
+  shrink(Machine(sighting.plan), fails, [&] { return give_up_() || Clock::now() > deadline; });
+  sighting.runs = slowest;
+  return sighting;
+}
+
+// A reader should see the call that fails, even if the clean-up would have made it anyway.
+Sighting Investigator::spell_out(const Sighting& minimal) {
+  if (shows_in_written_part(minimal)) return minimal;
+  const Program& plan = minimal.plan.program();
+  ById<char> left_out(plan.ops.size());
+  for (Id id : plan.ids()) left_out[id] = static_cast<char>(plan[id].clean_up);
+  const auto& records = minimal.trace.records;
+  for (const Record& record : std::span(records).first(std::min<size_t>(index(minimal.finding.stamp), records.size()))) left_out[record.op] = 0;
+
+  const std::string& symptom = minimal.finding.symptom;
+  const size_t runs = enough_for(minimal.runs);
+  const Machine whole = rebuild(plan, minimal.plan.support(), left_out);
+  Sighting best = minimal;
+  // Only what was written out is tried for removal again: the rest is minimal already.
+  const size_t written = minimal.plan.written().ops.size();
+  Program current = whole.written();
+  best.plan = whole;
+  for (size_t position = current.ops.size(); position-- > written && !give_up_();) {
+    ById<char> without(current.ops.size());
+    if (position >= without.size()) continue;
+    without[id_at(position)] = 1;
+    const Machine smaller = rebuild(current, whole.support(), without);
+    const auto again = repeat(smaller, symptom, runs, false);
+    if (!again || !shows_in_written_part(*again)) continue;
+    best.plan = smaller;
+    current = smaller.written();
+  }
+  return best;
+}
+
+std::optional<Case> Investigator::confirm(const Sighting& minimal) {
+  const std::string& symptom = minimal.finding.symptom;
+  const Machine plan = as_written(spell_out(minimal).plan);
+  const size_t runs = std::max<size_t>(enough_for(minimal.runs), 200);
+  constexpr size_t processes = 10;
+  std::optional<Case> result;
+  size_t hits = 0;
+  size_t tried = 0;
+  bool race = false;
+  for (; tried < processes && (tried == 0 || !give_up_()); ++tried) {
+    // One accusation is made with full patience. For the rate, a quick look will do.
+    auto seen = reproduce(plan, symptom, runs, !result);
+    if (!seen) continue;
+    ++hits;
+    race |= seen->runs > 1;
+    if (!result) result = Case{plan, std::move(seen->trace), std::move(seen->finding)};
+  }
+  if (!result) return proves_itself(minimal.finding) || minimal.finding.rule == Rule::crash ? std::optional(unreproduced(minimal, tried)) : std::nullopt;
+  result->hits = hits;
+  result->runs = tried;
+  result->race = race;
+  result->shapes = {minimal.plan.written()};
+  runner_.restart(Heap::plain);
+  const auto plain = repeat(plan, symptom, runs, false);
+  result->needs_poison = !plain || (plain->runs > 1 && !race) || minimal.finding.rule == Rule::crash;
+  runner_.restart();
+  return result;
+}
+
+bool proves_itself(const Finding& finding) {
+  return !finding.evidence.empty() && std::ranges::none_of(finding.evidence, [](const Evidence& fact) { return fact.left.of == Term::Of::data; });
+}
+
+Case unreproduced(const Sighting& sighting, size_t runs) {
+  Case result{as_written(sighting.plan), sighting.trace, sighting.finding, 0, runs, true, true, {sighting.plan.written()}};
+  static_cast<Listing&>(result.trace) = result.plan.program();
+  for (Finding& finding : judge(result.trace).findings) {
+    if (finding.symptom != sighting.finding.symptom) continue;
+    result.finding = std::move(finding);
+    break;
+  }
+  return result;
+}
+
+}  // namespace cllife

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <bitset>
+#include <span>
+#include <string>
+
+#include "model/machine.hpp"
+
+namespace cllife {
+
+/// A minimized program, as a pattern. A program contains it if it makes the same calls on the same objects in the same
+/// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, and an
+/// option that is absent may be present.
+class Shape {
+ public:
+  explicit Shape(Program pattern);
+
+  using Calls = std::bitset<call_count>;
+  Id find_in(const Program& plan, const Calls& present) const;
+  const Program& pattern() const { return pattern_; }
+
+ private:
+  class Matcher;
+
+  Program pattern_;
+  std::vector<Id> actions_;  ///< Statements whose order matters. The others only make objects for these.
+  Calls calls_;  ///< That a program must have.
+};
+
+/// `plan` with statements left out until it contains none of the shapes.
+Machine avoid(Machine plan, std::span<const Shape> shapes);
+/// The last written statement of a match in `plan`, whose clean-up counts as part of it; none if no shape matches.
+Id find_any(const Program& plan, std::span<const Shape> shapes);
+inline bool contains_any(const Program& plan, std::span<const Shape> shapes) { return find_any(plan, shapes) != Id::none; }
+
+/// What a minimized program does, without how it sets the scene or looks at the result. Findings that share this and
+/// their symptom are taken to have one cause.
+std::string gist(const Program& program);
+
+}  // namespace cllife

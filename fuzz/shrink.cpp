@@ -1,0 +1,178 @@
+#include "fuzz/shrink.hpp"
+
+#include <set>
+
+#include "fuzz/builder.hpp"
+#include "model/text.hpp"
+
+namespace cllife {
+namespace {
+
+/// Calls that do less, to try in place of one. The simplest command is a marker.
+absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
+  absl::InlinedVector<Op, 4> plainer;
+  const auto offer = [&](Call call, Id first, Id second = Id::none) -> Op& {
+    Op& other = plainer.emplace_back(call, first, second);
+    other.owner = op.owner;
+    other.options = op.options & (other.is(Trait::may_event) ? other.row().options | Option::event : other.row().options);
+    if (other.is(Trait::wait_list)) other.waits = op.waits;
+    return other;
+  };
+  const Id subject = op.args[0];
+  if (op.is(Trait::command) && op.call != Call::marker) offer(Call::marker, subject);
+  if (op.is(Trait::command) && kinds::buffers.has(program.kind(op.args[1])) && op.call != Call::read) offer(Call::read, subject, op.args[1]);
+  if (op.call == Call::queue_with_properties) offer(Call::queue, subject);
+  if (op.call == Call::program_binary) offer(Call::program, subject);
+  if (op.call == Call::image || op.call == Call::pipe) offer(Call::buffer, subject);
+  if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
+  if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
+  if (op.kind() == Kind::event) offer(Call::user_event, program.context(subject));
+  return plainer;
+}
+
+uint64_t rank(const Op& op) {
+  switch (op.call) {
+    case Call::user_event:
+    case Call::queue:
+    case Call::program:
+    case Call::buffer:
+    case Call::on_complete:
+    case Call::wait: return 0;
+    case Call::marker: return 1;
+    case Call::read: return 2;
+    default: return 3;
+  }
+}
+
+class Steps {
+ public:
+  Steps(const Program& program, Support support) : program_(program), support_(support) {}
+
+  std::vector<Shrink> all() && {
+    const size_t size = program_.ops.size();
+    for (size_t chunk = std::bit_floor(size); chunk >= 1; chunk /= 2) {
+      for (size_t end = size; end > 0 && chunk < size; end -= std::min(end, chunk)) remove(end - std::min(end, chunk), end);
+    }
+    for (Id id : program_.ids()) restructure(id);
+    for (Id id : program_.ids()) simplify(id);
+    return std::move(steps_);
+  }
+
+ private:
+  /// `edit` changes a copy of the program, and marks what to leave out.
+  template <typename Edit>
+  void offer(Edit edit) {
+    steps_.emplace_back([&program = program_, support = support_, edit]() -> std::optional<Machine> {
+      Program edited = program;
+      ById<char> left_out(program.ops.size());
+      edit(edited, left_out);
+      Machine plan = rebuild(edited, support, left_out);
+      return complexity(plan.program()) < complexity(program) ? std::optional(std::move(plan)) : std::nullopt;
+    });
+  }
+
+  void remove(size_t first, size_t last) {
+    offer([=](Program&, ById<char>& left_out) { std::fill(left_out.data() + first, left_out.data() + last, 1); });
+  }
+
+  void replace(Id id, const Op& op) {
+    offer([=](Program& program, ById<char>&) { program.ops[id] = op; });
+  }
+
+  /// Everything that names `id` names `other` instead.
+  void merge(Id id, Id other) {
+    offer([=](Program& program, ById<char>& left_out) {
+      for (Op& op : program.ops) {
+        std::ranges::replace(op.args, id, other);
+        std::ranges::replace(op.waits, id, other);
+      }
+      left_out[id] = 1;
+    });
+  }
+
+  void restructure(Id id) {
+    const Op& op = program_[id];
+    if (op.takes_block()) {
+      offer([=](Program& program, ById<char>& left_out) {
+        for (Op& inner : program.ops) {
+          if (inner.owner == id) inner.owner = program[id].owner;
+        }
+        left_out[id] = static_cast<char>(program[id].call == Call::thread);
+      });
+    }
+    if (op.call == Call::retain) {
+      offer([=](Program& program, ById<char>& left_out) {
+        const auto undoes = [&](const Op& other) { return other.call == Call::release && other.args[0] == program[id].args[0]; };
+        const auto release = std::find_if(program.ops.begin() + index(id), program.ops.end(), undoes);
+        left_out[id] = 1;
+        if (release != program.ops.end()) left_out[id_at(static_cast<size_t>(release - program.ops.begin()))] = 1;
+      });
+    }
+    if (op.kind() == Kind::none) return;
+    if (op.call == Call::sub_buffer || op.call == Call::clone || op.call == Call::sub_device) merge(id, op.args[0]);
+    if (op.call == Call::device) merge(id, Id::none);
+    if (op.is(Trait::command) && !op.waits.empty()) merge(id, op.waits.front());
+    int offers = 0;
+    for (Id other : IdRange{0, index(id)}) {
+      if (program_.kind(other) == op.kind() && offers++ < 3) merge(id, other);
+    }
+  }
+
+  void simplify(Id id) {
+    const Op& op = program_[id];
+    const auto changed = [&](auto change) {
+      Op other = op;
+      change(other);
+      replace(id, other);
+    };
+    for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
+    for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
+    if (op.waits.size() > 2) changed([](Op& other) { other.waits.resize(other.waits.size() / 2); });
+    for (size_t i = 0; i < op.waits.size(); ++i) changed([&](Op& other) { other.waits.erase(other.waits.begin() + i); });
+    for (size_t i = 0; i < op.args.size(); ++i) {
+      if (op.args[i] != Id::none && op.row().parameters[i].optional) changed([&](Op& other) { other.args[i] = Id::none; });
+    }
+  }
+
+  const Program& program_;
+  Support support_;
+  std::vector<Shrink> steps_;
+};
+
+}  // namespace
+
+uint64_t complexity(const Program& program) {
+  uint64_t total = 0;
+  for (const Op& op : program.ops) {
+    if (op.clean_up) continue;
+    total += 64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() + static_cast<uint64_t>(op.owner != Id::none) +
+             static_cast<uint64_t>(std::ranges::count_if(op.args, [](Id id) { return id != Id::none; }));
+  }
+  return total;
+}
+
+std::vector<Shrink> shrinks(const Program& program, Support support) { return Steps(program, support).all(); }
+
+Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up) {
+  std::set<size_t> tried;
+  // After a success the search goes on from the same place in the list, since what came before has just failed.
+  size_t position = 0;
+  for (bool progress = true; progress && !give_up();) {
+    progress = false;
+    const Program program = plan.written();
+    const std::vector<Shrink> steps = shrinks(program, plan.support());
+    for (size_t left = steps.size(); left > 0 && !progress && !give_up(); --left, ++position) {
+      position %= steps.size();
+      std::optional<Machine> smaller = steps[position]();
+      if (!smaller || !tried.insert(std::hash<std::string>{}(to_text(smaller->written()))).second || !fails(*smaller)) continue;
+      // Once much has gone, large steps are worth trying again.
+      if (complexity(smaller->program()) < complexity(program) * 3 / 4) position = 0;
+      plan = std::move(*smaller);
+      progress = true;
+    }
+    position -= static_cast<size_t>(progress);
+  }
+  return plan;
+}
+
+}  // namespace cllife

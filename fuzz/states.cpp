@@ -1,0 +1,46 @@
+#include "fuzz/states.hpp"
+
+namespace cllife {
+namespace {
+
+State scatter(uint32_t digest) { return static_cast<State>(digest * 0x9E3779B1U >> (32 - std::countr_zero(state_count))); }
+
+}  // namespace
+
+void add_model_states(const Machine& plan, std::vector<State>& states) {
+  for (Id id : plan.program().ids()) {
+    if (!plan.program()[id].clean_up) states.push_back(scatter(plan[id].situation));
+  }
+}
+
+void add_observed_states(const Trace& trace, std::vector<State>& states) {
+  uint32_t inside = call_count;
+  uint32_t last_callback = call_count;
+  const auto add = [&](std::initializer_list<uint32_t> parts) {
+    uint32_t digest = 1;
+    for (uint32_t part : parts) digest = digest * 131 + part;
+    states.push_back(scatter(~digest));
+  };
+  for (const Record& record : trace.records) {
+    const Op& op = trace[record.op];
+    const auto call = static_cast<uint32_t>(op.call);
+    const auto subject = static_cast<uint32_t>(trace.kind(op.args[0]));
+    if (record.thread == 0 && record.tag == Tag::call) inside = call;
+    if (record.tag == Tag::ret && op.call == Call::status) add({call, subject, static_cast<uint32_t>(std::max(static_cast<int32_t>(record.value), -1))});
+    if (record.tag != Tag::callback) continue;
+    add({call, subject, record.thread == 0 ? inside : uint32_t{call_count}, static_cast<uint32_t>(record.code < 0)});
+    add({call, std::exchange(last_callback, call)});
+  }
+}
+
+std::optional<State> Commons::mark(const std::vector<State>& reached) {
+  std::optional<State> first;
+  for (State state : reached) {
+    if (seen[state].load(std::memory_order_relaxed) || seen[state].exchange(true)) continue;
+    ++states;
+    if (!first) first = state;
+  }
+  return first;
+}
+
+}  // namespace cllife

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "model/machine.hpp"
+#include "oracle/finding.hpp"
+
+namespace cllife {
+
+/// Packaged drivers have no coverage instrumentation, so the fuzzer's feedback is the model's states.
+inline constexpr size_t state_count = size_t{1} << 15;
+using State = uint16_t;
+
+/// The state in which each written call is made. No driver is needed for these.
+void add_model_states(const Machine& plan, std::vector<State>& states);
+/// Which callbacks ran inside which calls and on which threads, and which statuses were seen.
+void add_observed_states(const Trace& trace, std::vector<State>& states);
+
+/// What the libFuzzer workers of one campaign share with each other and with their supervisor.
+struct Commons {
+  std::array<std::atomic<bool>, state_count> seen;
+  std::atomic<uint32_t> states;
+  std::array<std::atomic<uint64_t>, rule_count> tested;
+  std::atomic<uint64_t> notes;
+  std::atomic<uint64_t> inconclusive;
+  std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
+  std::atomic<int64_t> budget;          ///< Programs that may still be run.
+
+  /// The first of them that nobody had seen, if any.
+  std::optional<State> mark(const std::vector<State>& reached);
+};
+
+/// Separates the shapes to avoid, which a supervisor leaves on a worker's board as its request.
+inline constexpr std::string_view shape_separator = "\n---\n";
+
+}  // namespace cllife

@@ -1,0 +1,178 @@
+// The libFuzzer target. An input is the text of a legal program, so a corpus entry or a crash file is a .life file.
+// Under `cllife fuzz` it hands each doubt to its supervisor; alone, it prints the finding and aborts.
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+
+#include <cstring>
+
+#include "fuzz/generator.hpp"
+#include "fuzz/known.hpp"
+#include "fuzz/states.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+#include "report/terminal.hpp"
+#include "runner/executor.hpp"
+#include "runner/runner.hpp"
+
+namespace {
+
+using namespace cllife;
+
+__attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, state_count> counters;
+
+class Fuzzer {
+ public:
+  Fuzzer()
+      : supervised_(std::getenv("CLLIFE_SUPERVISED") != nullptr),
+        blind_(std::getenv("CLLIFE_BLIND") != nullptr),
+        board_(supervised_ ? Shared<Board>(Descriptor(board_descriptor)) : Shared<Board>()),
+        commons_(supervised_ ? Shared<Commons>(Descriptor(extra_descriptor)) : Shared<Commons>()) {
+    if (supervised_) Station::serve_supervisor(*board_);
+    station_.emplace(*board_);
+    trace_.driver = station_->platform().driver;
+    trace_.root_device = board_->root_device;
+    support_ = trace_.driver.support;
+    if (supervised_) {
+      for (const auto& text : absl::StrSplit(std::string(board_->request.get()), std::string(shape_separator), absl::SkipEmpty())) {
+        avoided_.emplace_back(parse_program({text.data(), text.size()}));
+      }
+    } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
+      avoided_ = shapes_of(load_known_bugs(trace_.driver, false, {known}));
+    }
+  }
+
+  size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
+    Random random(seed);
+    const std::optional<Program> first = blind_ || random.one_in(5) ? std::nullopt : read(parent);
+    const std::optional<Program> second = first && !other.empty() ? read(other) : std::nullopt;
+    Machine plan = second ? cross_over(*first, *second, random, support_) : first ? mutate(*first, random, support_) : generate(random, support_);
+    plan_ = avoid(std::move(plan), avoided_);
+    text_ = to_text(plan_.written());
+    if (text_.size() > room) {
+      plan_ = Machine(support_);
+      text_ = "\n";
+    }
+    return text_.copy(reinterpret_cast<char*>(out), room);
+  }
+
+  /// False for an input that is no legal program for this driver.
+  bool test(std::string_view input) {
+    counters[0] = 1;
+    if (input != text_ && !load(input)) return false;
+    if (supervised_ && --commons_->budget < 0) _exit(0);
+    board_->clear_trace();
+    board_->recent[board_->recent_count % board_->recent.size()].set(input);
+    ++board_->recent_count;
+    Executor(*station_, plan_, true).run();
+    board_->phase = Board::Phase::idle;
+
+    trace_.ops = plan_.program().ops;
+    board_->read(trace_, Ending::complete);
+    const bool sampled = board_->runs % 1024 == 0;
+    const Judgement judgement = judge(trace_, sampled ? Rigour::cross_check : Rigour::quick);
+    commons_->cross_checked += static_cast<uint64_t>(sampled);
+    tally(judgement);
+    if (judgement.accusation() != nullptr) accuse();
+    learn(input);
+    // An abandoned run leaks its objects.
+    constexpr int most_abandoned = 500;
+    if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
+    return true;
+  }
+
+ private:
+  std::optional<Program> read(std::string_view text) const {
+    if (text == text_) return plan_.written();
+    try {
+      return parse_program(text);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  bool load(std::string_view input) {
+    const std::optional<Program> program = read(input);
+    Machine plan(support_);
+    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_)) return false;
+    plan_ = std::move(plan);
+    text_ = input;
+    return true;
+  }
+
+  void tally(const Judgement& judgement) const {
+    for (size_t rule = 0; rule < rule_count; ++rule) {
+      if (judgement.tested[rule] != 0) commons_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
+    }
+    for (const Finding& finding : judgement.findings) {
+      if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? commons_->notes : commons_->inconclusive);
+    }
+  }
+
+  [[noreturn]] void accuse() const {
+    if (supervised_) {
+      send(line_descriptor, "!", 1, MSG_NOSIGNAL);
+      _exit(0);
+    }
+    for (const Finding& finding : judge(trace_).findings) fmt::print(stderr, "{}", to_terminal(finding, trace_.driver));
+    std::abort();
+  }
+
+  /// libFuzzer's corpus ends with this process, so a program that reaches a state new to the campaign is saved here, in
+  /// the working folder. Its name is that state, which bounds the corpus.
+  void learn(std::string_view input) {
+    states_.clear();
+    add_model_states(plan_, states_);
+    add_observed_states(trace_, states_);
+    for (State state : blind_ ? std::vector<State>() : states_) counters[state] = 1;
+    const auto state = commons_->mark(states_);
+    if (!state || !supervised_ || blind_) return;
+    try {
+      write_file(fmt::format("{:04x}.life", *state), input);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the supervisor reports a full disk.
+    }
+  }
+
+  bool supervised_;
+  bool blind_;
+  Shared<Board> board_;
+  Shared<Commons> commons_;
+  std::optional<Station> station_;
+  Support support_;
+  std::vector<Shape> avoided_;
+  std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
+  Machine plan_;
+  Trace trace_;
+  std::vector<State> states_;
+  int abandoned_ = 0;
+};
+
+Fuzzer* fuzzer = nullptr;  // Never destroyed: a driver may call back at any time.
+
+std::string_view view(const uint8_t* data, size_t size) { return {reinterpret_cast<const char*>(data), size}; }
+
+}  // namespace
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  try {
+    if (const char* corpus = std::getenv("CLLIFE_SUPERVISED")) fs::current_path(corpus);
+    fuzzer = new Fuzzer;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());
+    _exit(2);
+  }
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) { return fuzzer->test(view(data, size)) ? 0 : -1; }
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
+  return fuzzer->offspring(view(data, size), "", data, room, seed);
+}
+
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second, size_t second_size, uint8_t* out, size_t room,
+                                            unsigned seed) {
+  return fuzzer->offspring(view(first, first_size), view(second, second_size), out, room, seed);
+}
