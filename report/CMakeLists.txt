@@ -1,0 +1,5 @@
+cllife_library(report
+  SOURCES escape.cpp terminal.cpp c_calls.cpp c_program.cpp c_scaffolding.cpp issue.cpp json.cpp html.cpp timeline.cpp junit.cpp
+          reference.cpp
+  PUBLIC cllife::oracle
+  PRIVATE absl::strings nlohmann_json::nlohmann_json)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "model/machine.hpp"
+
+namespace cllife {
+
+/// Fills in the C column of the call table.
+class CCalls {
+ public:
+  explicit CCalls(const Program& program);
+
+  /// Generated, so that none can be a word of C or of its library.
+  const std::string& name(Id id) const { return names_[id]; }
+  std::string callback_name(Id id) const;
+  /// The variable behind `$data` and `$host_ptr`; empty if the call has no host memory.
+  std::string host_name(Id id) const;
+  /// The call as an expression. Where it returns no error code, it leaves one in `err`, if it has one at all.
+  std::string expression(Id id) const;
+  /// The call takes `errcode_ret`, and the program passes one.
+  bool sets_err(Id id) const;
+
+ private:
+  std::string word(Id id, std::string_view word) const;
+  std::string event_list(const Op& op) const;
+
+  const Program& program_;
+  ById<std::string> names_;
+};
+
+}  // namespace cllife

@@ -1,0 +1,230 @@
+#include "report/c_scaffolding.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "model/payload.hpp"
+#include "report/escape.hpp"
+
+namespace cllife {
+namespace {
+
+struct Helper {
+  std::string_view mention;
+  std::string text;
+};
+
+std::string kernel_source(const Program& program) {
+  std::set<std::string_view> kernels;
+  for (const Op& op : program.ops) {
+    if (op.call == Call::kernel) kernels.insert(payload::kernel(op.options).text);
+  }
+  if (kernels.empty()) kernels.insert(payload::kernel({}).text);
+  std::string text = "static const char* source =";
+  for (std::string_view rest : kernels) {
+    for (size_t end = rest.find('\n'); end != std::string_view::npos; rest.remove_prefix(end + 1), end = rest.find('\n')) {
+      text += "\n    " + escape::c_string(rest.substr(0, end + 1));
+    }
+  }
+  return text + ";\n";
+}
+
+/// Each may use only those before it.
+std::vector<Helper> helpers(const Program& program) {
+  return {
+      {"WORDS", fmt::format("enum {{ WORDS = {} }};\n", payload::words)},
+      {"SIZE", fmt::format("enum {{ SIZE = {}, BUFFER_SIZE = {} }};\n", payload::size, payload::buffer_size)},
+      {"FAILURE)", fmt::format("enum {{ FAILURE = {} }};  // Any negative status would do.\n", payload::failure)},
+      {"POISON", fmt::format("enum {{ POISON = {:#x} }};\n", payload::poison)},
+      {"SCRIBBLE", fmt::format("enum {{ SCRIBBLE = {:#x} }};\n", payload::scribble)},
+      {"quit(", R"(static void quit(int status, const char* message) {
+  puts(message);
+  fflush(stdout);
+  _exit(ON_PURPOSE + status);
+}
+)"},
+      {"CHECK(", R"(#define CHECK(...) check(__VA_ARGS__, __LINE__)
+static void check(cl_int code, int line) {
+  if (code == CL_SUCCESS) return;
+  printf("line %d: error %d\n", line, code);
+  quit(SET_UP_FAILED, "set-up failed");
+}
+)"},
+      {"device_number(", R"(static cl_ulong device_number(cl_device_id of, cl_device_info name) {
+  cl_ulong value = 0;
+  clGetDeviceInfo(of, name, sizeof value, &value, NULL);
+  return value;
+}
+)"},
+      {"has_version(", R"(static int has_version(const char* least) {
+  char of_platform[1024] = "", of_device[1024] = "";
+  clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof of_platform, of_platform, NULL);
+  clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof of_device, of_device, NULL);
+  return strcmp(of_platform, least) >= 0 && strcmp(of_device, least) >= 0;
+}
+)"},
+      {"has_extension(", R"(static int has_extension(const char* name) {
+  static char all[65536];
+  clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof all, all, NULL);
+  return strstr(all, name) != NULL;
+}
+)"},
+      {"EXTENSION(", "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
+      {"fill(", R"(static void fill(cl_uint* memory, size_t size, cl_uint value) {
+  for (size_t i = 0; i < size / sizeof *memory; ++i) memory[i] = value;
+}
+)"},
+      {"holds(", R"(static int holds(const cl_uint* memory, size_t size, cl_uint value) {
+  for (size_t i = 0; i < size / sizeof *memory; ++i)
+    if (memory[i] != value) return 0;
+  return 1;
+}
+)"},
+      {"++now", R"(// Moments are numbered from 1 as they come, so 0 is one that has not.
+static atomic_int now;
+static int before(int first, int second) { return first != 0 && (second == 0 || first < second); }
+)"},
+      {"await(", R"(static void await(atomic_int* done) {
+  while (!*done) usleep(100);
+}
+)"},
+      {"start_together(", R"(static atomic_int arrived;
+static void start_together(int threads) {
+  ++arrived;
+  for (int spins = 1; arrived < threads; ++spins)
+    if (spins % 512 == 0) sched_yield();
+}
+)"},
+      {"on_printf", R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
+)"},
+      {"&source", kernel_source(program)},
+      {"make_binary(", R"(static const unsigned char* binary;
+static size_t binary_size;
+static void make_binary(void) {
+  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary_size, &binary_size, NULL));
+  binary = malloc(binary_size);
+  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+}
+)"},
+  };
+}
+
+std::string requirement(Capability capability) {
+  const auto number = [](std::string_view name) { return fmt::format("device_number(device, {})", name); };
+  const auto from_3_0 = [&](std::string_view name) { return fmt::format("(!has_version(\"OpenCL 3.0\") || {})", number(name)); };
+  switch (capability) {
+    case Capability::compiler: return number("CL_DEVICE_COMPILER_AVAILABLE");
+    case Capability::linker: return number("CL_DEVICE_LINKER_AVAILABLE");
+    case Capability::images: return number("CL_DEVICE_IMAGE_SUPPORT");
+    case Capability::out_of_order: return "(" + number("CL_DEVICE_QUEUE_PROPERTIES") + " & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)";
+    case Capability::native_kernels: return "(" + number("CL_DEVICE_EXECUTION_CAPABILITIES") + " & CL_EXEC_NATIVE_KERNEL)";
+    case Capability::sub_devices: return number("CL_DEVICE_PARTITION_MAX_SUB_DEVICES");
+    case Capability::svm: return number("CL_DEVICE_SVM_CAPABILITIES");
+    case Capability::pipes: return from_3_0("CL_DEVICE_PIPE_SUPPORT");
+    case Capability::device_queues: return from_3_0("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES");
+    default: return fmt::format("has_extension(\"{}\")", capability_names.at(static_cast<size_t>(capability)));
+  }
+}
+
+std::string set_up(const Case& item, const std::string& code) {
+  const Support needs = item.plan.program().needs();
+  std::string text = R"(static void set_up(const char* wanted) {
+  cl_platform_id all[16];
+  cl_uint count = 0;
+  CHECK(clGetPlatformIDs(16, all, &count));
+  for (cl_uint i = 0; i < count && i < 16 && !platform; ++i) {
+    char name[1024] = "";
+    clGetPlatformInfo(all[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
+    if (strstr(name, wanted)) platform = all[i];
+  }
+  if (!platform) quit(SET_UP_FAILED, "no such platform");
+  CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+)";
+  if (needs.version > Version{1, 0}) {
+    text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n", to_string(needs.version));
+  }
+  for (Capability capability : needs.capabilities) {
+    text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability), capability_names.at(static_cast<size_t>(capability)));
+  }
+  if (code.find("&binary_size") != std::string::npos) text += "  make_binary();\n";
+  return text + "}\n";
+}
+
+std::string main_function(const Case& item, bool compiles) {
+  std::string text = "int main(int argc, char** argv) {\n";
+  if (item.needs_poison) {
+    text += fmt::format(R"(  if (!getenv("GLIBC_TUNABLES")) {{  // Have glibc overwrite freed memory, so that a use after free shows.
+    setenv("GLIBC_TUNABLES", "{}", 1);
+    execv("/proc/self/exe", argv);
+  }}
+)", payload::poisoned_heap);
+  }
+  const int patience = compiles ? 20 : 3;
+  const std::string attempts = item.flaky() ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
+      alarm({});
+      attempt();
+    }}
+)", patience) : fmt::format("    alarm({});\n    attempt();\n", patience);
+  return text + fmt::format(R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
+  if (fork() == 0) {{
+    set_up(argc > 1 ? argv[1] : "");
+{}    quit(NO_FAULT, "no fault");
+  }}
+  int status = 0;
+  wait(&status);
+  if (WIFEXITED(status) && WEXITSTATUS(status) >= ON_PURPOSE) return WEXITSTATUS(status) - ON_PURPOSE;
+  if (WIFEXITED(status)) puts("FAULT: the driver ended the process");
+  else printf("FAULT: %s\n", WTERMSIG(status) == SIGALRM ? "still waiting after {} seconds" : strsignal(WTERMSIG(status)));
+  return FAULT;
+}}
+)", attempts, patience);
+}
+
+std::string heading(const Case& item, const std::string& rest) {
+  const Finding& finding = item.finding;
+  std::string text = fmt::format(R"(// {} ({}), seen on {}.
+//
+// Expected: {}.
+// Observed: {}.
+// Specification: {}
+//
+// cc repro.c -lOpenCL -pthread && ./a.out [part of a platform's name]
+#define CL_TARGET_OPENCL_VERSION 300
+)", info(finding.rule).id, to_string(finding.verdict), escape::c_comment(item.trace.driver.title()), escape::c_comment(finding.expected),
+                                 escape::c_comment(finding.observed), specification_url(finding.rule));
+  const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
+  const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
+  add_if(uses("clEnqueueMarker(") || uses("clEnqueueBarrier("), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
+  add_if(uses("clCreateCommandQueue(") || uses("clCreateSampler("), "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
+  add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
+  text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
+  add_if(uses("pthread_"), "#include <pthread.h>\n");
+  add_if(uses("atomic_") || uses("_Atomic"), "#include <stdatomic.h>\n");
+  text += "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <sys/wait.h>\n";
+  add_if(uses("time(NULL)"), "#include <time.h>\n");
+  return text + R"(#include <unistd.h>
+
+enum { NO_FAULT = 0, FAULT = 1, SET_UP_FAILED = 2, MISSING = 77, ON_PURPOSE = 100 };  // Exit statuses.
+static cl_platform_id platform;
+static cl_device_id device;
+
+)";
+}
+
+}  // namespace
+
+std::string with_scaffolding(const Case& item, const std::string& code) {
+  const bool compiles = std::ranges::any_of(item.plan.program().ops, [](const Op& op) { return op.is(Trait::build); });
+  std::string text = fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item, compiles));
+  const std::vector<Helper> all = helpers(item.plan.program());
+  for (const Helper& helper : all | std::views::reverse) {
+    if (text.find(helper.mention) != std::string::npos) text.insert(0, helper.text + "\n");
+  }
+  return heading(item, text) + text;
+}
+
+}  // namespace cllife

@@ -1,0 +1,52 @@
+#include "report/escape.hpp"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+namespace cllife::escape {
+namespace {
+
+template <typename Replace>
+std::string each_of(std::string_view special, std::string_view text, const Replace& replace) {
+  std::string result;
+  for (char c : line(text)) result += special.find(c) == std::string_view::npos ? std::string(1, c) : replace(c);
+  return result;
+}
+
+}  // namespace
+
+std::string line(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  return absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2), {{R"(\\)", R"(\)"}, {R"(\")", R"(")"}});
+}
+
+std::string markup(std::string_view text) {
+  return each_of("&<>\"'", text, [](char c) { return fmt::format("&#{};", int{c}); });
+}
+
+std::string markdown(std::string_view text) {
+  // An underscore inside a word, as in CL_COMPLETE, is not emphasis.
+  const std::string escaped = each_of("\\`*[]<>|&!#~$@", text, [](char c) { return std::string{'\\', c}; });
+  return absl::StrReplaceAll(" " + escaped, {{" _", " \\_"}, {"(_", "(\\_"}, {"://", ":\\/\\/"}}).substr(1);
+}
+
+std::string mermaid(std::string_view text) {
+  return each_of("#;<>&%`\"", text, [](char c) { return fmt::format("#{};", int{c}); });
+}
+
+std::string c_comment(std::string_view text) {
+  return absl::StrReplaceAll(line(text), {{"\\", "/"}, {"??", "? ?"}});
+}
+
+std::string c_string(std::string_view text) {
+  return '"' + absl::StrReplaceAll(absl::CEscape({text.data(), text.size()}), {{"?", "\\?"}, {"\\'", "'"}, {"\\\\", "\\\\"}}) + '"';
+}
+
+std::string fenced(std::string_view language, std::string_view code) {
+  std::string fence = "```";
+  while (code.find(fence) != std::string_view::npos) fence += '`';
+  return fmt::format("{0}{1}\n{2}{3}{0}\n", fence, language, code, code.ends_with('\n') ? "" : "\n");
+}
+
+}  // namespace cllife::escape

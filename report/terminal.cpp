@@ -1,0 +1,52 @@
+#include "report/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include "report/escape.hpp"
+
+namespace cllife {
+
+std::string to_columns(const std::vector<std::vector<std::string>>& rows) {
+  constexpr size_t widest = 84;
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], std::min(row[i].size(), widest));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", escape::line(row[i]), widths[i]);
+    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
+std::string to_terminal(const std::vector<Reason>& reasons) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(reasons.size());
+  for (const Reason& reason : reasons) rows.push_back({fmt::format("{:3}. {}", rows.size() + 1, reason.text), reason.basis});
+  return to_columns(rows);
+}
+
+std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark) {
+  return fmt::format("{} {} on {}{}\n{}", to_string(finding.verdict), info(finding.rule).id, escape::line(driver.title()),
+                     remark.empty() ? "" : fmt::format("   ({})", escape::line(remark)), to_terminal(finding.reasons));
+}
+
+std::string rate_of(const Case& item) {
+  return fmt::format("reproduced {} of {}{}", item.hits, item.runs, item.flaky() ? ", flaky" : "");
+}
+
+std::vector<std::string> calls_of(const Case& item) {
+  const Program& program = item.plan.program();
+  std::vector<std::string> calls;
+  for (Id id : program.ids()) {
+    if (program[id].clean_up) continue;
+    if (program[id].call == Call::poll) calls.emplace_back("clGetEventInfo");
+    if (!program[id].is(Trait::host)) calls.push_back(program.function(id));
+  }
+  return calls;
+}
+
+}  // namespace cllife

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracle/case.hpp"
+
+namespace cllife {
+
+/// A numbered chain, with each reason's basis in a column beside it.
+std::string to_terminal(const std::vector<Reason>& reasons);
+/// A headline and its chain. `remark` follows the headline in brackets.
+std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark = "");
+
+/// As in "reproduced 7 of 10, flaky".
+std::string rate_of(const Case& item);
+/// The OpenCL functions of the written part, in source order.
+std::vector<std::string> calls_of(const Case& item);
+
+/// Columns, each as wide as its widest cell.
+std::string to_columns(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace cllife
