@@ -6,6 +6,17 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(support)
 add_subdirectory(model)
+add_subdirectory(oracle)
+add_subdirectory(runner)
+add_subdirectory(report)
+add_subdirectory(fuzz)
+add_subdirectory(campaign)
+add_subdirectory(layer)
+add_subdirectory(watch)
+add_subdirectory(cli)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/${CLLIFE_DATA} SYMBOLIC)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -13,6 +13,10 @@ enum Status : int {  // NOLINT(performance-enum-size): `watch` passes on any sta
 
 // Each adds its subcommands, whose callbacks set `status`. An exception that leaves a callback is printed, and gives
 // `bad_input`.
+void add_fuzz(CLI::App& app, int& status);
+void add_run(CLI::App& app, int& status);
+void add_questions(CLI::App& app, int& status);
 void add_watch(CLI::App& app, int& status);
+void add_lookups(CLI::App& app, int& status);
 
 }  // namespace cllife::cli

@@ -1,0 +1,242 @@
+#include "campaign/campaign.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <thread>
+
+#include "campaign/triage.hpp"
+#include "fuzz/random.hpp"
+#include "fuzz/states.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+
+namespace cllife {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A worker is replaced before its own corpus, or what a driver leaks, can grow large.
+constexpr size_t most_resident = size_t{1} << 30;
+constexpr double longest_life = 120;
+
+class Campaign {
+ public:
+  Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher, std::vector<KnownBug> known)
+      : target_(target), options_(options), watcher_(watcher), folder_(options.out, target.driver, options.fresh), earlier_(folder_.totals()),
+        triage_(folder_, std::move(known), watcher.found), boards_(std::max(options.jobs, 1U)) {}
+
+  Summary run() {
+    commons_->budget = options_.programs;
+    load_corpus();
+    Investigator investigator(target_, watcher_.interrupted);
+    triage_.recheck(investigator);
+    for (const std::string& name : Folder::list(folder_.pending())) left_over_.push_back(folder_.pending() / name);
+
+    start_ = Clock::now();
+    std::atomic<size_t> working = boards_.size();
+    {
+      std::vector<std::jthread> jobs;
+      jobs.reserve(boards_.size());
+      for (size_t job = 0; job < boards_.size(); ++job) {
+        jobs.emplace_back([&, job] {
+          guarded([&] { work(job); });
+          --working;
+        });
+      }
+      guarded([&] { keep_watch(working); });
+    }
+    guarded([&] { folder_.remove_unfinished(); });
+    const Summary summary = snapshot();
+    guarded([&] { triage_.save_counts(); });
+    guarded([&] { folder_.save(summary); });
+    if (error_) std::rethrow_exception(error_);
+    return summary;
+  }
+
+ private:
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  bool halted() const { return failed_ || watcher_.interrupted(); }
+  bool search_is_over() const { return halted() || elapsed() >= options_.seconds || commons_->budget <= 0 || goal_reached_; }
+
+  /// The first error, such as a full disk, ends the campaign.
+  template <typename Work>
+  void guarded(const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  std::optional<Machine> admitted(std::string_view text) const {
+    try {
+      return admit(parse_program(text), target_.driver.support);
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  }
+
+  void load_corpus() {
+    std::vector<State> states;
+    for (const std::string& name : Folder::list(folder_.corpus())) {
+      states.clear();
+      if (const auto plan = admitted(read_file(folder_.corpus() / name))) add_model_states(*plan, states);
+      states.push_back(static_cast<State>(std::strtoul(name.c_str(), nullptr, 16) % state_count));
+      commons_->mark(states);
+    }
+  }
+
+  void keep_watch(const std::atomic<size_t>& working) {
+    double saved = 0;
+    for (; working != 0; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+      const double now = elapsed();
+      if (!search_is_over()) searched_ = now;
+      watcher_.progress({options_.seconds - now, static_cast<double>(sum(&Board::runs)) / std::max(searched_.load(), 0.1), commons_->states, triage_.size()});
+      if (now >= next_sample_) sample();
+      if (now >= saved + 10) {
+        folder_.save(snapshot());
+        saved = now;
+      }
+    }
+    sample();
+  }
+
+  uint64_t sum(std::atomic<uint64_t> Board::* counter) const {
+    uint64_t total = 0;
+    for (const Shared<Board>& board : boards_) total += (*board).*counter;
+    return total;
+  }
+
+  /// Samples are thinned out as they pile up, so their number stays bounded.
+  void sample() {
+    constexpr size_t most = 240;
+    std::vector<Sample>& samples = earlier_.progress;
+    samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&Board::runs), commons_->states, static_cast<uint32_t>(triage_.size())});
+    if (samples.size() > most) std::erase_if(samples, [odd = false](const Sample&) mutable { return odd = !odd; });
+    next_sample_ = elapsed() + std::max(0.5, samples.back().seconds / most);
+  }
+
+  Summary snapshot() const {
+    Summary summary{target_.driver, options_.seed, earlier_};
+    Totals& totals = summary.totals;
+    totals.executions += sum(&Board::runs);
+    totals.calls += sum(&Board::calls);
+    totals.seconds += searched_;
+    totals.states = commons_->states;
+    totals.restarts += restarts_;
+    totals.notes += commons_->notes;
+    totals.inconclusive += commons_->inconclusive;
+    totals.cross_checked += commons_->cross_checked;
+    for (size_t rule = 0; rule < rule_count; ++rule) totals.tested[rule] += commons_->tested[rule];
+    triage_.describe(summary);
+    return summary;
+  }
+
+  void work(size_t job) {
+    // A short search still gets the time to minimize one finding.
+    const double last_moment = std::max(2 * options_.seconds, options_.seconds + 1);
+    Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment; });
+    Random random(options_.seed * 64 + job);
+    for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
+      auto plan = admitted(read_file(left_over_[i]));
+      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds)) fs::remove(left_over_[i]);
+    }
+    while (!search_is_over()) {
+      const std::optional<Doubt> doubt = search(boards_[job], random);
+      if (!doubt) continue;
+      ++restarts_;
+      const std::string text = to_text(doubt->recent.back().written());
+      const fs::path note = folder_.pending() / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
+      write_file(note, text);
+      if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) fs::remove(note);
+      if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
+    }
+  }
+
+  std::vector<std::string> command(Random& random) const {
+    std::vector<std::string> words{part_path("cllife-fuzzer"), fmt::format("-seed={}", random.next() | 1), "-max_len=16384", "-len_control=0", "-verbosity=0",
+                                   "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0", "-exact_artifact_path=/dev/null"};
+    for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"}) words.push_back(fmt::format("-handle_{}=0", signal));
+    // A sample of the corpus gets a worker going at once, where replaying it all would take seconds.
+    constexpr size_t most_seeds = 200;
+    std::vector<std::string> names = Folder::list(folder_.corpus());
+    std::vector<std::string> seeds;
+    while (seeds.size() < most_seeds && !names.empty() && !options_.blind) {
+      std::swap(names[random.below(names.size())], names.back());
+      seeds.push_back(std::move(names.back()));
+      names.pop_back();
+    }
+    if (!seeds.empty()) words.push_back(fmt::format("-seed_inputs={}", fmt::join(seeds, ",")));
+    return words;
+  }
+
+  /// Runs one worker until it has a doubt, or is due to be replaced.
+  std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
+    std::string shapes;
+    for (const Shape& shape : triage_.avoided()) shapes.append(to_text(shape.pattern())).append(shape_separator);
+    board->request.set(shapes);
+    board->recent_count = 0;
+    Environment environment = with_heap(target_.environment, Heap::poisoned);
+    environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());
+    if (options_.blind) environment["CLLIFE_BLIND"] = "1";
+
+    Process worker(command(random), environment, board, commons_.descriptor());
+    const double born = elapsed();
+    const auto latest = [&](size_t back) { return board->recent[(board->recent_count - 1 - back) % board->recent.size()].get(); };
+    const auto patience = [&] { return Patience::quick(board->phase != Board::Phase::running || latest(0).find("program") != std::string_view::npos); };
+    size_t looks = 0;
+    const Process::Event event = worker.watch(patience, [&] {
+      return search_is_over() || elapsed() > born + longest_life || (++looks % 64 == 0 && worker.resident_bytes() > most_resident);
+    });
+    if (event == Process::Event::stopped || (worker.exit_status() == 0 && event == Process::Event::ended && board->phase != Board::Phase::running)) return std::nullopt;
+    if (board->recent_count == 0 && !worker.killed_from_outside()) {
+      throw std::runtime_error(fmt::format("the fuzzer did not start on {}: {}", target_.driver.title(), worker.cause_of_death()));
+    }
+
+    Doubt doubt;
+    for (size_t back = std::min<size_t>(board->recent_count, board->recent.size()); back-- > 0;) {
+      if (auto plan = admitted(latest(back))) doubt.recent.push_back(std::move(*plan));
+    }
+    if (doubt.recent.empty()) return std::nullopt;
+    Trace trace = blank_trace(doubt.recent.back(), target_.driver);
+    trace.root_device = board->root_device;
+    record_ending(trace, *board, event, worker);
+    try {
+      const Judgement judgement = judge(trace);
+      if (judgement.accusation() == nullptr) return std::nullopt;
+      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.accusation()};
+    } catch (const InputError&) {
+      // The driver has written over the log, or called back with another's user data. A fresh process will tell.
+      doubt.recent.erase(doubt.recent.begin(), doubt.recent.end() - 1);
+      ++commons_->inconclusive;
+    }
+    return doubt;
+  }
+
+  const Target& target_;
+  const CampaignOptions& options_;
+  const CampaignWatcher& watcher_;
+  Folder folder_;
+  Totals earlier_;
+  Triage triage_;
+  Shared<Commons> commons_;
+  std::deque<Shared<Board>> boards_;
+  std::vector<fs::path> left_over_;
+  Clock::time_point start_;
+  std::atomic<double> searched_ = 0;
+  double next_sample_ = 0;
+  std::atomic<uint64_t> restarts_ = 0;
+  std::atomic<bool> goal_reached_ = false;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+Summary run_campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher) {
+  return Campaign(target, options, watcher, load_known_bugs(target.driver, !options.fresh, options.known)).run();
+}
+
+}  // namespace cllife

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "campaign/folder.hpp"
+#include "runner/drivers.hpp"
+
+namespace cllife {
+
+struct CampaignOptions {
+  fs::path out = "out";
+  double seconds = 60;
+  unsigned jobs = 1;
+  uint64_t seed = 1;
+  bool fresh = false;
+  bool blind = false;  ///< No feedback and no corpus: every program is generated anew.
+  std::vector<fs::path> known = {};
+  int64_t programs = INT64_MAX;   ///< Stop after so many.
+  std::optional<Rule> until = {};  ///< Stop at the first new finding under this rule.
+};
+
+struct Progress {
+  double seconds_left;  ///< Negative while the last findings are minimized.
+  double programs_a_second;
+  uint32_t states;
+  size_t findings;
+};
+
+struct CampaignWatcher {
+  std::function<void(const Progress&)> progress = [](const Progress&) {};
+  /// It may be called on any thread.
+  std::function<void(const Entry&)> found = [](const Entry&) {};
+  std::function<bool()> interrupted = [] { return false; };
+};
+
+/// Supervises libFuzzer workers, and turns what stops them into findings. It never loads a driver.
+Summary run_campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher = {});
+
+/// Joins campaigns: their corpora, their counts, and their findings, one for each cause and driver.
+Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out);
+
+}  // namespace cllife

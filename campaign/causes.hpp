@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/documents.hpp"
+
+namespace cllife {
+
+/// What tells one cause from another, as near as can be told from outside a driver.
+struct Cause {
+  std::string symptom;
+  std::string gist;   ///< Of the minimized program.
+  std::string place;  ///< Of a crash: the signal and the driver's top frames.
+
+  Cause(const Finding& finding, const Trace& trace, const Program& minimal);
+  explicit Cause(const Case& item);
+  bool same_as(const Cause& other) const;
+};
+
+/// The signal and the driver's top frames; empty if the trace did not end in a crash with frames.
+std::string crash_place(const Trace& trace);
+
+/// A name for a finding's folder that is the same on every machine, such as "crash-3f9a".
+std::string name_for(const Case& item);
+
+/// Of two cases with one cause, the greater makes the better report: it shows at all, shows every time, and is short.
+std::tuple<bool, bool, int64_t> quality(const Case& item);
+
+/// Adds `shape` to a case, unless it has it or has too many.
+bool add_shape(Case& item, const Program& shape);
+
+}  // namespace cllife

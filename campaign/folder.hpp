@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "report/documents.hpp"
+#include "runner/shared.hpp"
+#include "support/files.hpp"
+
+namespace cllife {
+
+inline constexpr int campaign_format = 1;
+
+/// Writes finding.json, repro.life, repro.c, trace.jsonl and issue.md. The folder appears whole or not at all.
+void write_bundle(const fs::path& folder, const Entry& entry);
+Entry read_bundle(const fs::path& folder);
+
+/// A campaign's output folder. docs/formats.md describes it. Methods throw InputError and std::system_error.
+class Folder {
+ public:
+  /// Opens a campaign to read it.
+  explicit Folder(fs::path root);
+  /// Opens a campaign on `driver`, or starts one in a folder that is empty or missing, and locks it. With `fresh`, what
+  /// an earlier campaign found is moved to earlier/, and its corpus is removed.
+  Folder(fs::path root, const Driver& driver, bool fresh);
+
+  const fs::path& root() const { return root_; }
+  fs::path corpus() const { return root_ / "corpus"; }
+  Driver driver() const;
+  Totals totals() const;
+  std::vector<Entry> entries() const;
+  /// The names of the files in one of its folders, sorted.
+  static std::vector<std::string> list(const fs::path& folder);
+
+  /// Doubts that have not been settled, so that a kill loses none.
+  fs::path pending() const { return root_ / "pending"; }
+  fs::path finding(const std::string& name) const { return root_ / "findings" / name; }
+
+  void save(const Summary& summary) const;
+  void remove_unfinished() const;
+
+ private:
+  void set_aside() const;
+
+  fs::path root_;
+  Descriptor lock_;
+};
+
+}  // namespace cllife

@@ -1,0 +1,199 @@
+#include "campaign/triage.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "fuzz/builder.hpp"
+#include "fuzz/generator.hpp"
+#include "fuzz/shrink.hpp"
+
+namespace cllife {
+namespace {
+
+std::string kind_of(const Sighting& seen) { return seen.finding.symptom + crash_place(seen.trace); }
+
+/// Whether so many programs contain a shape that avoiding it would leave little to search.
+bool is_broad(const Shape& shape, Support support) {
+  constexpr int sample = 100;
+  int matches = 0;
+  Random random(1);
+  for (int i = 0; i < sample; ++i) matches += static_cast<int>(contains_any(generate(random, support).program(), {&shape, 1}));
+  return matches > sample / 5;
+}
+
+/// The doubt's own program, and failing that, it behind those that ran before it.
+std::optional<Sighting> reproduce(const Doubt& doubt, Investigator& investigator) {
+  const std::string symptom = doubt.seen ? doubt.seen->finding.symptom : "";
+  if (auto seen = investigator.reproduce(doubt.recent.back(), symptom, Investigator::most_runs / 2)) return seen;
+  if (doubt.recent.size() == 1 || proves_itself(doubt.seen->finding)) return std::nullopt;
+  const Machine together = concatenate(doubt.recent);
+  return investigator.reproduce(together, "", Investigator::most_runs / 4);
+}
+
+}  // namespace
+
+Triage::Triage(const Folder& folder, std::vector<KnownBug> known, std::function<void(const Entry&)> announce)
+    : folder_(folder), announce_(std::move(announce)), entries_(folder.entries()) {
+  for (KnownBug& bug : known) known_.push_back({std::move(bug)});
+}
+
+void Triage::recheck(Investigator& investigator) {
+  const Support support = investigator.support();
+  const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
+    const bool runnable = support.covers(program.needs());
+    return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20) : std::nullopt;
+  };
+  for (Known& known : known_) {
+    const KnownBug& bug = known.bug;
+    std::optional<Sighting> seen;
+    for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i) seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
+    known.reproduces = seen || investigator.gave_up();
+    // A race that did not show this time may well be there still.
+    if (known.reproduces || bug.flaky) avoided_.insert(avoided_.end(), bug.shapes.begin(), bug.shapes.end());
+    if (!seen && !bug.flaky) continue;
+    Finding finding{.rule = bug.rule, .verdict = Verdict::suspect, .symptom = seen ? seen->finding.symptom : bug.symptom, .expected = "", .observed = ""};
+    for (const Shape& shape : bug.shapes) known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern());
+  }
+  for (Entry& entry : entries_) {
+    const Case& item = entry.item;
+    const bool shows = rerun(item.plan.written(), item.finding.symptom, item.flaky()).has_value();
+    // On the same driver, a race that does not show is no sign of a fix.
+    const bool same_driver = item.trace.driver == investigator.driver();
+    if (!investigator.gave_up()) entry.perhaps_fixed = !shows && !(item.flaky() && same_driver);
+    entry.known = known_id(item);
+    for (const Program& shape : entry.perhaps_fixed ? std::vector<Program>() : item.shapes) avoid_unless_broad(item, shape);
+  }
+}
+
+std::string Triage::known_id(const Case& item) const {
+  const Cause cause(item);
+  for (const Known& known : known_) {
+    const bool same_cause = known.bug.rule == item.finding.rule && std::ranges::any_of(known.causes, [&](const Cause& other) { return cause.same_as(other); });
+    if (same_cause || known.bug.explains(item.finding, item.plan.program())) return known.bug.id;
+  }
+  return "";
+}
+
+void Triage::avoid_unless_broad(const Case& item, const Program& shape) {
+  if (item.hits == 0) return;
+  Shape pattern(shape);
+  if (!item.flaky() || !is_broad(pattern, item.plan.support())) avoided_.push_back(std::move(pattern));
+}
+
+/// A worker may have started before a shape was known, or the shape may be too broad to avoid.
+bool Triage::recognizes(const Sighting& seen) {
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (entry.perhaps_fixed || entry.item.hits == 0 || entry.item.finding.symptom != seen.finding.symptom) continue;
+    const std::vector<Shape> shapes(entry.item.shapes.begin(), entry.item.shapes.end());
+    if (!contains_any(seen.plan.program(), shapes)) continue;
+    // A broad shape is in most programs, so it says little about a crash somewhere else.
+    if (!contains_any(seen.plan.program(), avoided_) && crash_place(seen.trace) != crash_place(entry.item.trace)) continue;
+    ++entry.sightings;
+    return true;
+  }
+  return false;
+}
+
+/// What keeps failing to reproduce is tried ever more rarely.
+bool Triage::worth_a_look(const Sighting& seen) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = elusive_.find(kind_of(seen));
+  if (found == elusive_.end() || found->second < 4 || std::has_single_bit(found->second)) return true;
+  ++found->second;
+  ++inconclusive_;
+  return false;
+}
+
+bool Triage::joins_known_cause(const Sighting& minimal) {
+  const Program shape = minimal.plan.written();
+  const Cause cause(minimal.finding, minimal.trace, shape);
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (entry.perhaps_fixed || entry.item.hits == 0 || !cause.same_as(Cause(entry.item))) continue;
+    ++entry.sightings;
+    if (add_shape(entry.item, shape)) {
+      if (minimal.runs == 1 || !is_broad(Shape(shape), minimal.plan.support())) avoided_.emplace_back(shape);
+      write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
+    }
+    // A plainer or surer way to the same fault makes the better report.
+    const bool plainer = complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
+    return !plainer && !(entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6);
+  }
+  return false;
+}
+
+void Triage::file(Case item, double now, double took) {
+  const std::scoped_lock lock(mutex_);
+  const Cause cause(item);
+  const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    const Case& other = entry.item;
+    return item.hits == 0 || other.hits == 0 ? other.finding.symptom == cause.symptom && Cause(other).place == cause.place : cause.same_as(Cause(other));
+  });
+  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid_unless_broad(item, item.shapes.front());
+  if (same != entries_.end()) {
+    const bool better = same->perhaps_fixed || quality(item) > quality(same->item);
+    if (better) std::swap(same->item, item);
+    for (const Program& shape : item.hits == 0 ? std::vector<Program>() : item.shapes) add_shape(same->item, shape);
+    same->perhaps_fixed = false;
+    if (better) write_bundle(folder_.finding(same->name), *same);
+    return;
+  }
+  std::string name = name_for(item);
+  while (std::ranges::count(entries_, name, &Entry::name) != 0) name += "x";
+  const std::string known = known_id(item);
+  write_bundle(folder_.finding(name), entries_.emplace_back(Entry{name, std::move(item), known, 1, now, took}));
+  announce_(entries_.back());
+}
+
+bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) {
+  if (doubt.seen && (recognizes(*doubt.seen) || !worth_a_look(*doubt.seen))) return true;
+  const auto start = std::chrono::steady_clock::now();
+  std::optional<Case> item;
+  if (const auto seen = reproduce(doubt, investigator)) {
+    if (recognizes(*seen)) return true;
+    const Sighting minimal = investigator.minimize(*seen, avoided());
+    if (investigator.gave_up()) return false;
+    if (joins_known_cause(minimal)) return true;
+    item = investigator.confirm(minimal);
+  } else if (doubt.seen && proves_itself(doubt.seen->finding)) {
+    item = unreproduced(*doubt.seen, 1);
+  }
+  if (investigator.gave_up() && (!item || item->hits == 0)) return false;
+  if (item) file(std::move(*item), now, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  const std::scoped_lock lock(mutex_);
+  inconclusive_ += static_cast<uint64_t>(!item);
+  if (doubt.seen && (!item || item->hits == 0)) ++elusive_[kind_of(*doubt.seen)];
+  return true;
+}
+
+std::vector<Shape> Triage::avoided() const {
+  const std::scoped_lock lock(mutex_);
+  return avoided_;
+}
+
+void Triage::describe(Summary& summary) const {
+  const std::scoped_lock lock(mutex_);
+  summary.entries = entries_;
+  summary.known.clear();
+  for (const Known& known : known_) summary.known.push_back({known.bug.id, known.bug.title, known.bug.link, known.reproduces});
+  summary.totals.inconclusive += inconclusive_;
+}
+
+void Triage::save_counts() const {
+  const std::scoped_lock lock(mutex_);
+  for (const Entry& entry : entries_) write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
+}
+
+size_t Triage::size() const {
+  const std::scoped_lock lock(mutex_);
+  return entries_.size();
+}
+
+bool Triage::has_rule(Rule rule) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.item.finding.rule == rule && entry.is_new(); });
+}
+
+}  // namespace cllife

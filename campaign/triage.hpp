@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "campaign/causes.hpp"
+#include "campaign/folder.hpp"
+#include "fuzz/investigator.hpp"
+#include "fuzz/known.hpp"
+
+namespace cllife {
+
+/// What a libFuzzer worker left behind when it stopped.
+struct Doubt {
+  std::vector<Machine> recent;  ///< Oldest first. The last is the one that ran.
+  std::optional<Sighting> seen;  ///< None for a doubt that an earlier run left pending.
+};
+
+/// Turns doubts into findings, one for each cause, and keeps the list of shapes to avoid. It is thread-safe.
+class Triage {
+ public:
+  Triage(const Folder& folder, std::vector<KnownBug> known, std::function<void(const Entry&)> announce);
+
+  /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
+  void recheck(Investigator& investigator);
+  /// `now` is the campaign's clock. Gives false if the work was cut short, so that the doubt is still open.
+  bool settle(const Doubt& doubt, Investigator& investigator, double now);
+
+  std::vector<Shape> avoided() const;
+  /// Copies its findings and known bugs into `summary`.
+  void describe(Summary& summary) const;
+  /// Brings the counts in the findings' own files up to date.
+  void save_counts() const;
+
+  size_t size() const;
+  bool has_rule(Rule rule) const;
+
+ private:
+  struct Known {
+    KnownBug bug;
+    bool reproduces = true;
+    std::vector<Cause> causes = {};
+  };
+
+  std::string known_id(const Case& item) const;
+  bool recognizes(const Sighting& seen);
+  bool worth_a_look(const Sighting& seen);
+  bool joins_known_cause(const Sighting& minimal);
+  void file(Case item, double now, double took);
+  void avoid_unless_broad(const Case& item, const Program& shape);
+
+  const Folder& folder_;
+  std::function<void(const Entry&)> announce_;
+  mutable std::mutex mutex_;
+  std::vector<Known> known_;
+  std::vector<Entry> entries_;
+  std::vector<Shape> avoided_;
+  std::map<std::string, uint64_t> elusive_;  ///< How often each kind of doubt has come and not been reproduced.
+  uint64_t inconclusive_ = 0;
+};
+
+}  // namespace cllife

@@ -1,0 +1,49 @@
+// cllife rules and drivers.
+
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/common.hpp"
+#include "model/error.hpp"
+#include "report/escape.hpp"
+#include "report/reference.hpp"
+
+namespace cllife::cli {
+namespace {
+
+void rules(const std::string& id, bool markdown) {
+  const auto rule = find_rule(id);
+  if (!id.empty() && !rule) throw InputError(id + " is not a rule; 'cllife rules' lists them");
+  fmt::print("{}", rule ? describe_rule(*rule) : markdown ? rules_reference() : list_rules());
+}
+
+void drivers(const std::string& wanted) {
+  const std::vector<Target> found = wanted.empty() ? find_drivers() : std::vector{choose_driver(wanted)};
+  if (found.empty()) choose_driver("");  // It says which package to install.
+  for (const Target& target : found) {
+    const Driver& driver = target.driver;
+    const std::string lacks = describe_lack({latest_version, driver.support.capabilities}, Support::everything());
+    fmt::print("{}\n  OpenCL {} on {}\n  from {}\n  lacks {}\n", escape::line(driver.title()), to_string(driver.support.version), escape::line(driver.device),
+               escape::line(target.source), lacks.empty() ? "nothing" : lacks);
+  }
+}
+
+}  // namespace
+
+void add_lookups(CLI::App& app, int& /*status*/) {
+  struct Arguments {
+    std::string word;
+    bool markdown = false;
+  };
+  const auto given = std::make_shared<Arguments>();
+  CLI::App* command = app.add_subcommand("rules", "List the rules and open questions, or describe one");
+  command->add_option("ID", given->word, "A rule's id");
+  command->add_flag("--markdown", given->markdown, "Print the whole reference");
+  command->callback([given] { rules(given->word, given->markdown); });
+
+  command = app.add_subcommand("drivers", "List the drivers that the ICD loader finds");
+  command->add_option("--driver", given->word, "Describe just this one");
+  command->callback([given] { drivers(given->word); });
+}
+
+}  // namespace cllife::cli
