@@ -29,7 +29,7 @@ Object* to_free(Visit& visit, const void* pointer) {
   Object* allocation = find(pointer);
   if (allocation == nullptr || allocation->kind != Kind::svm) return nullptr;
   if (allocation->owned > 0) return allocation;
-  if (!unseen_calls || handle_is_reserved(*allocation)) visit.judge(*allocation, Kind::svm, true);
+  visit.judge(*allocation, Kind::svm, true);
   return nullptr;
 }
 

@@ -64,17 +64,20 @@ template <typename Real>
                                                                          cl_kernel handle, cl_uint index, size_t size,
                                                                          const void* value) {
   const Object* kernel = find_quietly(handle, Kind::kernel);
-  if (kernel == nullptr) return std::nullopt;
+  if (kernel == nullptr) [[unlikely]] {
+    return std::nullopt;
+  }
   auto* arguments = static_cast<Arguments*>(kernel->detail.get());
   Object* named = named_by(size, value);
   if (arguments == nullptr || index >= arguments->slots.size() ||
       arguments->being_changed.load(std::memory_order_relaxed) ||
-      (named != nullptr && obligation::use(named->ownership(), kinds::memory))) {
+      (named != nullptr && obligation::use(named->ownership(), kinds::memory))) [[unlikely]] {
     return std::nullopt;
   }
+  Argument& slot = arguments->slots[index];
   arguments->being_changed.store(true, std::memory_order_relaxed);
   const cl_int code = real(handle, index, size, value);
-  if (code == CL_SUCCESS) arguments->slots[index].name(named, Site{reinterpret_cast<uintptr_t>(caller)});
+  if (code == CL_SUCCESS) slot.name(named, Site{reinterpret_cast<uintptr_t>(caller)});
   arguments->being_changed.store(false, std::memory_order_relaxed);
   return code;
 }

@@ -61,7 +61,7 @@ struct Graveyard {
   /// Events have their own ring, or a stream of them would push out everything else.
   Ring events{std::vector<Object*>(4096)};
   Ring svm{std::vector<Object*>(64)};
-  Ring others{std::vector<Object*>(4096)};
+  Ring others{std::vector<Object*>(16384)};
   Object* newest = nullptr;
   std::vector<Object*> spare;
 };

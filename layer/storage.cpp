@@ -123,7 +123,9 @@ void check_accesses(const Command& command, std::span<const Access> accesses) {
       if (storage->host.empty()) continue;
       if (storage->host_freed != Site::none) {
         blame(*obligation::free_host_memory({.owned = true, .in_use = true}), *access.object,
-              ", whose CL_MEM_USE_HOST_PTR memory has been freed", "freed", storage->host_freed);
+              " after its CL_MEM_USE_HOST_PTR memory was freed", "used", storage->host_freed);
+        // The mistake is the free.
+        std::swap(faults.back().at, faults.back().related);
       }
       if (access.sort == Access::Sort::holds) continue;
       for (const Storage* other : borrowers) {

@@ -71,9 +71,7 @@ bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
   }
   // The value may by now be the handle of an object that was made out of the layer's sight.
   const bool may_be_another = dropped && !state.in_own_destructor && !handle_is_reserved(object);
-  if (may_be_another && state.kind != Kind::svm && (unseen_calls || (broken == Rule::handle_kind && object.requeried)))
-    return false;
-  if (may_be_another && state.kind == Kind::svm && broken == Rule::handle_kind) return false;
+  if (may_be_another && (unseen_calls || broken == Rule::handle_kind)) return false;
   if (broken == Rule::no_use_after_drop) {
     if (state.kind == Kind::svm) broken = obligation::use_svm(state);
     if (object.requeried || inside_callback_on(object.handle)) broken = Rule::dropped_parent_query;

@@ -26,7 +26,10 @@ struct Function {
 /// For the commonest calls, which skip the Visit: the object behind a handle, if there is nothing to report or record.
 inline Object* find_quietly(const void* handle, Kinds expected) {
   Object* object = glance(handle);
-  return object == nullptr || obligation::use(object->ownership(), expected) || tracing() ? nullptr : object;
+  if (object == nullptr || obligation::use(object->ownership(), expected) || tracing()) [[unlikely]] {
+    return nullptr;
+  }
+  return object;
 }
 
 class Visit {

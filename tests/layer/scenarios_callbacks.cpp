@@ -45,6 +45,16 @@ SCENARIO(use_in_own_destructor) {
   await_callback();
 }
 
+SCENARIO(destructor_of_a_shared_buffer) {
+  cl_mem buffer = w.buffer();
+  must(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void*) { called = true; }, nullptr));
+  must(clRetainMemObject(buffer));
+  must(clReleaseMemObject(buffer));
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  must(clReleaseMemObject(buffer));
+  await_callback();
+}
+
 SCENARIO(blocking_in_a_callback) {
   static cl_command_queue idle = w.second_queue();
   cl_event event = w.marker();

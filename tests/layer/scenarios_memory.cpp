@@ -53,6 +53,16 @@ SCENARIO(host_ptr_freed_before_the_release) {
   if (!w.buggy) std::free(host);
 }
 
+SCENARIO(host_ptr_freed_before_a_use) {
+  int* host = host_words();
+  cl_mem buffer = w.buffer(host);
+  if (w.buggy) BLAMED(std::free(host));
+  int word = 0;
+  must(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  must(clReleaseMemObject(buffer));
+  if (!w.buggy) std::free(host);
+}
+
 SCENARIO(host_ptr_unmapped_in_use) {
   void* host = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   cl_mem buffer = w.buffer(host);

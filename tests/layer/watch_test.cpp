@@ -38,6 +38,14 @@ TEST_F(Watched, AFindingNamesTheCallTheCreationAndTheLastRelease) {
   EXPECT_THAT(seen.err, HasSubstr("last released at"));
 }
 
+TEST_F(Watched, AnEarlyFreeIsANoteUntilTheObjectIsUsedAgain) {
+  const Seen seen = watch(buggy("host_ptr_freed_before_a_use"));
+  ASSERT_EQ(seen.findings().size(), 2) << seen.err;
+  EXPECT_EQ(seen.findings()[1]["verdict"], "suspect");
+  EXPECT_EQ(seen.findings()[1]["stack"][0]["line"], seen.blamed_line());
+  EXPECT_EQ(watch(legal("host_ptr_freed_before_a_use")).status, 0);
+}
+
 TEST_F(Watched, RepeatsAndLeaksAreFoldedAndCounted) {
   EXPECT_EQ(watch(buggy("repeated_misuse")).findings().at(0)["count"], 1500);
   EXPECT_EQ(watch(buggy("leak_in_a_loop")).findings().at(0)["count"], 3000);
@@ -111,6 +119,16 @@ TEST_F(Watched, ATraceStopsBeforeTheFirstBreach) {
   EXPECT_EQ(trace.ending, Ending::cut);
   EXPECT_THAT(trace.cause, HasSubstr("release-only-owned"));
   EXPECT_EQ(std::ranges::count(trace.ops, Call::release, &Op::call), 1);
+}
+
+TEST_F(Watched, CheckFindsADriversFaultInATrace) {
+  for (const auto& [fault, status] : {std::pair("", 0), std::pair("destructor-after-release", 1)}) {
+    variables_ = "OCL_ICD_VENDORS=" + word(FAULT_DRIVER) + " CLLIFE_FAULT=" + fault;
+    ASSERT_EQ(watch(legal("destructor_of_a_shared_buffer"), "--trace trace").status, 0);
+    const Seen checked = shell(word(CLLIFE) + " check trace");
+    EXPECT_EQ(checked.status, status) << checked.out << checked.err;
+    EXPECT_THAT(checked.out, HasSubstr(fault));
+  }
 }
 
 TEST_F(Watched, TheLayerWorksAlone) {
