@@ -72,12 +72,11 @@ void describe_query(Visit& visit, Kinds type, cl_uint name, size_t size, const v
   const Object* subject = visit.object(0);
   const auto row = query_row(subject != nullptr ? subject->kind : *type.begin(), name);
   if (!row && name != CL_IMAGE_BUFFER) return;
-  const bool is_number =
-      row == Call::count || row == Call::status || row == Call::map_count || row == Call::build_status;
+
   // A trace knows of one device only.
   const bool names_devices = row == Call::device_of || row == Call::default_queue_of || type == kinds::devices;
   if (!names_devices || row == Call::count) visit.row = row;
-  if (!is_number) {
+  if (!row || answer_of(*row) == Answer::handle) {
     visit.then = [=](Visit& done) { note_handles(done, value, row == Call::device_of ? size : sizeof(void*)); };
     return;
   }

@@ -13,6 +13,10 @@ cl_platform_id platform_of(cl_device_id device) {
   return ask<cl_platform_id>(below.clGetDeviceInfo, CL_DEVICE_PLATFORM, device);
 }
 
+Version version_of(cl_device_id device) {
+  return parse_version(ask_text(below.clGetDeviceInfo, CL_DEVICE_VERSION, device)).value_or(Version{});
+}
+
 void name_driver(cl_device_id device, Version platform_version) {
   cl_platform_id platform = platform_of(device);
   cl_platform_id first = nullptr;
@@ -20,12 +24,12 @@ void name_driver(cl_device_id device, Version platform_version) {
     if (first != platform) cut_trace("the program goes on to use a second platform");
     return;
   }
-  const auto device_version = parse_version(ask_text(below.clGetDeviceInfo, CL_DEVICE_VERSION, device));
+
   log_driver({ask_text(below.clGetPlatformInfo, CL_PLATFORM_NAME, platform),
               ask_text(below.clGetPlatformInfo, CL_PLATFORM_VERSION, platform),
               ask_text(below.clGetDeviceInfo, CL_DEVICE_NAME, device),
               ask_text(below.clGetDeviceInfo, CL_DRIVER_VERSION, device),
-              {std::min(platform_version, device_version.value_or(Version{})), {}}});
+              {std::min(platform_version, version_of(device)), {}}});
 }
 
 }  // namespace
@@ -42,13 +46,11 @@ Home home_of(cl_context context) {
   if (devices.empty()) return {};
   Home home = home_of(devices.front());
   home.context = ++contexts;
-  home.system_svm = home.version < info(Call::svm).needs.version ||
-                    std::ranges::any_of(
-                        devices,
-                        [](auto device) {
-                          return (ask<cl_bitfield>(below.clGetDeviceInfo, CL_DEVICE_SVM_CAPABILITIES, device) &
-                                  CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
-                        });
+  home.system_svm = std::ranges::any_of(devices, [&](auto device) {
+    if (std::min(home.version, version_of(device)) < info(Call::svm).needs.version) return true;
+    const auto offered = ask<cl_bitfield>(below.clGetDeviceInfo, CL_DEVICE_SVM_CAPABILITIES, device);
+    return (offered & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+  });
   if (tracing()) name_driver(devices.front(), home.version);
   return home;
 }

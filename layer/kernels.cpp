@@ -28,27 +28,27 @@ Type declared_type(const Object& kernel, cl_uint index) {
 }
 
 /// Without argument information, a buffer argument shows by taking NULL. That is tried on a kernel of the layer's own.
-Type probed_type(const Object& kernel, cl_uint index, Kind given) {
+Type probed_type(const Object& kernel, cl_uint index) {
   auto* program = ask<cl_program>(below.clGetKernelInfo, CL_KERNEL_PROGRAM, handle_of(kernel));
   cl_kernel probe = below.clCreateKernel(program, name_of(kernel).c_str(), nullptr);
   if (probe == nullptr) return Type::unknown;
   const cl_int code = below.clSetKernelArg(probe, index, sizeof(cl_mem), nullptr);
   below.clReleaseKernel(probe);
-  if (code == CL_SUCCESS) return Type::memory;
-  return (kinds::images | Kinds{Kind::pipe, Kind::sampler, Kind::device_queue}).has(given) ? Type::unknown
-                                                                                           : Type::number;
+  return code == CL_SUCCESS ? Type::memory : Type::not_buffer;
 }
 
-/// What the argument takes, given that its value is or was the handle of that kind of object.
-Kinds kinds_taken(const Object& kernel, cl_uint index, Argument& argument, Kind given) {
+/// What the argument takes, given that its value is or was the handle of that kind of object. None for a number.
+Kinds kinds_taken(const Object& kernel, cl_uint index, Argument& argument, Kind given, bool may_probe = true) {
+  constexpr Kinds opaque = kinds::images | Kinds{Kind::pipe, Kind::sampler, Kind::device_queue};
   if (argument.type == Type::unasked) argument.type = declared_type(kernel, index);
-  if (argument.type == Type::unknown) argument.type = probed_type(kernel, index, given);
+  if (argument.type == Type::unknown && may_probe) argument.type = probed_type(kernel, index);
   switch (argument.type) {
     case Type::number: return {};
+    case Type::not_buffer: return opaque & given;
     case Type::memory: return kinds::memory;
     case Type::sampler: return Kind::sampler;
     case Type::queue: return kinds::queues;
-    default: return (kinds::memory | kinds::queues | Kind::sampler) & given;
+    default: return (opaque | kinds::buffers) & given;
   }
 }
 
@@ -109,8 +109,9 @@ void set_argument(Visit& visit, cl_uint index, size_t size, const void* value) {
   if (argument == nullptr) return;
   Object* named = named_by(size, value);
   if (named != nullptr && named->kind == Kind::svm) named = nullptr;
-  if (named != nullptr && (tracing() || obligation::use(named->ownership(), kinds::memory))) {
-    const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind);
+  if (named != nullptr && obligation::use(named->ownership(), kinds::memory)) {
+    const bool is_odd = obligation::use(named->ownership(), {Kind::sampler, Kind::device_queue}).has_value();
+    const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind, is_odd);
     if (taken.empty() || !visit.judge(*named, taken)) named = nullptr;
   }
   if (named != nullptr) {

@@ -13,7 +13,7 @@ namespace cllife::layer {
 
 struct Argument {
   /// A value of a handle's size may be a number that equals one. The driver is asked only before a finding.
-  enum class Type : uint8_t { unasked, unknown, number, memory, sampler, queue };
+  enum class Type : uint8_t { unasked, unknown, not_buffer, number, memory, sampler, queue };
 
   Ref object;
   Site set = Site::none;

@@ -49,6 +49,7 @@ std::vector<Fault> leaks() {
     }
   });
   std::vector<Fault> found;
+  found.reserve(by_site.size());
   for (auto& [site, leak] : by_site) found.push_back(std::move(leak));
   return found;
 }

@@ -24,7 +24,7 @@ std::array<Shard, 128> shards;
 
 Key key_of(const Region& region) {
   const auto [begin, end] = region.range;
-  return {region.use, std::min<int>(std::bit_width(end - begin), 63), begin, end, &region};
+  return {region.use, 63 - std::countl_zero(end - begin), begin, end, &region};
 }
 
 void search(const Shard& shard, Range range, Region::Use use, size_t limit, Regions& found) {
@@ -32,7 +32,7 @@ void search(const Shard& shard, Range range, Region::Use use, size_t limit, Regi
   auto entry = regions.lower_bound({use, 0, 0, 0, nullptr});
   while (entry != regions.end() && entry->second->use == use && found.size() < limit) {
     const auto [same_use, width, begin, end, region] = entry->first;
-    const uintptr_t earliest = range.begin - std::min(range.begin, uintptr_t{1} << width);
+    const uintptr_t earliest = range.begin - std::min(range.begin, UINTPTR_MAX >> (63 - width));
     if (begin >= range.end) {
       entry = regions.lower_bound({use, width + 1, 0, 0, nullptr});
     } else if (begin < earliest) {

@@ -11,7 +11,7 @@
 namespace cllife::layer {
 
 /// A return address, or a whole stack that is stored once and for ever.
-enum class Site : uintptr_t { none };
+enum class Site : uintptr_t { none };  // NOLINT(performance-enum-size)
 
 struct Frame {
   std::string module;

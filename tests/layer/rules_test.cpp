@@ -47,6 +47,7 @@ constexpr Pair pairs[] = {
     {"dropped_argument_at_the_set", "no-use-after-drop", "violation"},
     {"dropped_argument_at_the_launch", "keep-kernel-args", "suspect"},
     {"argument_of_the_wrong_kind", "handle-kind", "violation"},
+    {"sampler_as_an_argument", "handle-kind", "violation"},
     {"leak_in_a_loop", "no-leak", "suspect"},
     {"leaked_kernel_of_many", "no-leak", "suspect"},
     {"leaked_command_buffer", "no-leak", "suspect"},
@@ -82,16 +83,16 @@ INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
                          testing::Values("number_that_equals_a_handle", "released_at_exit", "handles_of_unknown_origin",
                                          "null_arguments", "many_threads", "host_memory_freed_by_destructors",
                                          "every_way_to_synchronize", "transfer_from_a_mapping",
-                                         "event_released_by_its_callback", "native_kernel", "long_run_of_transfers",
-                                         "child_that_exits"),
+                                         "event_released_by_its_callback", "native_kernel",
+                                         "argument_set_by_two_threads", "long_run_of_transfers", "child_that_exits"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {
   variables_ = "CLLIFE_FAULT_VERSION=1.2 OCL_ICD_VENDORS=" + word(FAULT_DRIVER);
-  const Seen seen = watch(buggy("call_newer_than_the_platform"));
+  const Seen seen = watch(sanitized("call_newer_than_the_platform buggy"));
   ASSERT_EQ(seen.findings().size(), 1) << seen.err;
   EXPECT_EQ(seen.findings()[0]["rule"], "supported-call");
-  EXPECT_EQ(watch(legal("call_newer_than_the_platform")).status, 0);
+  EXPECT_EQ(watch(sanitized("call_newer_than_the_platform legal")).status, 0);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // References, handles, kernel arguments and leaks.
 
+#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -93,6 +94,33 @@ SCENARIO(dropped_argument_at_the_launch) {
 SCENARIO(argument_of_the_wrong_kind) {
   cl_kernel kernel = w.kernel();
   BLAMED(clSetKernelArg(kernel, w.buggy ? 0 : 1, sizeof w.queue, static_cast<void*>(&w.queue)));
+  must(clReleaseKernel(kernel));
+}
+
+SCENARIO(sampler_as_an_argument) {
+  const char* source = "kernel void take(global int* data, sampler_t how) {}";
+  cl_program program = clCreateProgramWithSource(w.context, 1, &source, nullptr, nullptr);
+  must(clBuildProgram(program, 0, nullptr, "-cl-kernel-arg-info", nullptr, nullptr));
+  cl_kernel kernel = clCreateKernel(program, "take", nullptr);
+  cl_sampler sampler = clCreateSampler(w.context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr);
+  BLAMED(clSetKernelArg(kernel, w.buggy ? 0 : 1, sizeof sampler, static_cast<void*>(&sampler)));
+  must(clReleaseSampler(sampler));
+  must(clReleaseKernel(kernel));
+  must(clReleaseProgram(program));
+}
+
+SCENARIO(argument_set_by_two_threads) {
+  cl_kernel kernel = w.kernel();
+  std::mutex mutex;
+  const auto set = [&] {
+    for (cl_ulong step = 0; step < 100000; ++step) {
+      const std::lock_guard lock(mutex);
+      must(clSetKernelArg(kernel, 1, sizeof step, &step));
+    }
+  };
+  std::thread other(set);
+  set();
+  other.join();
   must(clReleaseKernel(kernel));
 }
 

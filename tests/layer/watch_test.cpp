@@ -124,7 +124,7 @@ TEST_F(Watched, ATraceStopsBeforeTheFirstBreach) {
 TEST_F(Watched, CheckFindsADriversFaultInATrace) {
   for (const auto& [fault, status] : {std::pair("", 0), std::pair("destructor-after-release", 1)}) {
     variables_ = "OCL_ICD_VENDORS=" + word(FAULT_DRIVER) + " CLLIFE_FAULT=" + fault;
-    ASSERT_EQ(watch(legal("destructor_of_a_shared_buffer"), "--trace trace").status, 0);
+    ASSERT_EQ(watch(sanitized("destructor_of_a_shared_buffer legal"), "--trace trace").status, 0);
     const Seen checked = shell(word(CLLIFE) + " check trace");
     EXPECT_EQ(checked.status, status) << checked.out << checked.err;
     EXPECT_THAT(checked.out, HasSubstr(fault));
@@ -162,7 +162,7 @@ TEST_F(Watched, TheLayerNeedsNoSharedCppLibrary) {
 
 TEST_F(Watched, UnderAddressSanitizerHandlesAreCheckedAndFreesAreSaidNotToBe) {
   variables_ = "ASAN_OPTIONS=detect_leaks=0";
-  const Seen seen = watch(word(SANITIZED_SCENARIOS) + " quiet_misuse buggy");
+  const Seen seen = watch(sanitized("quiet_misuse buggy"));
   EXPECT_EQ(rules_of(seen), one_misuse) << seen.err;
   EXPECT_THAT(seen.err, HasSubstr("frees of host memory were unchecked"));
 }

@@ -35,4 +35,6 @@ std::string word(const std::string& text) { return "'" + absl::StrReplaceAll(tex
 std::string buggy(const std::string& name) { return fmt::format("{} {} buggy", word(SCENARIOS), name); }
 std::string legal(const std::string& name) { return fmt::format("{} {} legal", word(SCENARIOS), name); }
 
+std::string sanitized(const std::string& name_and_form) { return word(SANITIZED_SCENARIOS) + ' ' + name_and_form; }
+
 }  // namespace cllife::watch

@@ -42,5 +42,7 @@ std::string word(const std::string& text);
 /// The command for a scenario.
 std::string buggy(const std::string& name);
 std::string legal(const std::string& name);
+/// Of the scenarios in scenarios_callbacks.cpp.
+std::string sanitized(const std::string& name_and_form);
 
 }  // namespace cllife::watch
