@@ -21,4 +21,5 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/${CLLIFE_DAT
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench/layer)
 endif()

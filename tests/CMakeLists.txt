@@ -1,1 +1,2 @@
 add_subdirectory(fault_driver)
+add_subdirectory(layer)
