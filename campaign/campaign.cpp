@@ -174,9 +174,7 @@ class Campaign {
 
   /// Runs one worker until it has a doubt, or is due to be replaced.
   std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
-    std::string shapes;
-    for (const Shape& shape : triage_.avoided()) shapes.append(to_text(shape.pattern())).append(shape_separator);
-    board->request.set(shapes);
+    board->request.set(to_text(triage_.avoidance()));
     board->recent_count = 0;
     Environment environment = with_heap(target_.environment, Heap::poisoned);
     environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());

@@ -7,25 +7,37 @@
 
 namespace cllife {
 
-std::string crash_place(const Trace& trace) {
-  if (trace.frames.empty()) return "";
-  const std::span top(trace.frames.data(), std::min<size_t>(trace.frames.size(), 2));
+std::string place_of(const Finding& finding, const Trace& trace) {
+  if (finding.rule == Rule::hang && finding.culprit != Id::none && trace.in_callback(trace[finding.culprit])) {
+    return fmt::format("in callback {}", static_cast<int>(trace[trace[finding.culprit].owner].call));
+  }
+  if (finding.rule != Rule::crash || trace.frames.empty()) return "";
+  // The first frames of an abort are the driver's way of aborting.
+  const std::span top(trace.frames.data(), std::min<size_t>(trace.frames.size(), trace.cause.starts_with("SIGABRT") ? 3 : 2));
   return fmt::format("{} {}", trace.cause.substr(0, trace.cause.find(' ')), fmt::join(top, " "));
 }
 
-Cause::Cause(const Finding& finding, const Trace& trace, const Program& minimal)
-    : symptom(finding.symptom), gist(cllife::gist(minimal)), place(finding.rule == Rule::crash ? crash_place(trace) : "") {}
+Cause::Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky)
+    : symptom(finding.symptom), gist(cllife::gist(minimal)), place(place_of(finding, trace)), flaky(is_flaky) {
+  // A map is one more way to look at data.
+  if (!finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::data) gist.reset(static_cast<size_t>(Call::map));
+}
 
-Cause::Cause(const Case& item) : Cause(item.finding, item.trace, item.shapes.empty() ? item.plan.written() : item.shapes.front()) {}
+Cause::Cause(const Case& item) : Cause(item.finding, item.trace, item.shapes.empty() ? item.plan.written() : item.shapes.front(), item.flaky()) {}
 
 bool Cause::same_as(const Cause& other) const {
-  return symptom == other.symptom && ((!place.empty() && place == other.place) || gist == other.gist);
+  // A race does not shrink well, so what it has beyond another finding may be no part of its cause.
+  const auto blurs = [](const Cause& race, const Cause& plain) { return race.flaky && plain.gist.any() && covers(race.gist, plain.gist); };
+  if (symptom != other.symptom) return false;
+  if (!place.empty() && place == other.place) return true;
+  // Programs with nothing particular in them say too little to overrule two different places.
+  return (gist == other.gist && (gist.any() || place == other.place)) || blurs(*this, other) || blurs(other, *this);
 }
 
 std::string name_for(const Case& item) {
   const Cause cause(item);
   uint32_t digest = 0;
-  for (char c : cause.symptom + cause.gist) digest = digest * 16'777'619 ^ static_cast<unsigned char>(c);
+  for (char c : cause.symptom + cause.gist.to_string()) digest = digest * 16'777'619 ^ static_cast<unsigned char>(c);
   return fmt::format("{}-{:04x}", info(item.finding.rule).id, (digest ^ digest >> 16) & 0xffff);
 }
 

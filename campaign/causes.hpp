@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/shape.hpp"
 #include "report/documents.hpp"
 
 namespace cllife {
@@ -10,16 +11,17 @@ namespace cllife {
 /// What tells one cause from another, as near as can be told from outside a driver.
 struct Cause {
   std::string symptom;
-  std::string gist;   ///< Of the minimized program.
-  std::string place;  ///< Of a crash: the signal and the driver's top frames.
+  Gist gist;   ///< Of the minimized program.
+  std::string place;
+  bool flaky;
 
-  Cause(const Finding& finding, const Trace& trace, const Program& minimal);
+  Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky);
   explicit Cause(const Case& item);
   bool same_as(const Cause& other) const;
 };
 
-/// The signal and the driver's top frames; empty if the trace did not end in a crash with frames.
-std::string crash_place(const Trace& trace);
+/// For a crash, the signal and the driver's top frames; for a hang inside a callback, which sort it is; else empty.
+std::string place_of(const Finding& finding, const Trace& trace);
 
 /// A name for a finding's folder that is the same on every machine, such as "crash-3f9a".
 std::string name_for(const Case& item);

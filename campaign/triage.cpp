@@ -11,7 +11,7 @@
 namespace cllife {
 namespace {
 
-std::string kind_of(const Sighting& seen) { return seen.finding.symptom + crash_place(seen.trace); }
+std::string kind_of(const Sighting& seen) { return seen.finding.symptom + place_of(seen.finding, seen.trace); }
 
 /// Whether so many programs contain a shape that avoiding it would leave little to search.
 bool is_broad(const Shape& shape, Support support) {
@@ -34,12 +34,12 @@ std::optional<Sighting> reproduce(const Doubt& doubt, Investigator& investigator
 }  // namespace
 
 Triage::Triage(const Folder& folder, std::vector<KnownBug> known, std::function<void(const Entry&)> announce)
-    : folder_(folder), announce_(std::move(announce)), entries_(folder.entries()) {
+    : folder_(folder), support_(folder.driver().support), announce_(std::move(announce)), entries_(folder.entries()) {
   for (KnownBug& bug : known) known_.push_back({std::move(bug)});
 }
 
 void Triage::recheck(Investigator& investigator) {
-  const Support support = investigator.support();
+  const Support support = support_;
   const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
     const bool runnable = support.covers(program.needs());
     return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20) : std::nullopt;
@@ -50,10 +50,10 @@ void Triage::recheck(Investigator& investigator) {
     for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i) seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
     known.reproduces = seen || investigator.gave_up();
     // A race that did not show this time may well be there still.
-    if (known.reproduces || bug.flaky) avoided_.insert(avoided_.end(), bug.shapes.begin(), bug.shapes.end());
+    if (known.reproduces || bug.flaky) add_to(known_avoidance_, bug);
     if (!seen && !bug.flaky) continue;
-    Finding finding{.rule = bug.rule, .verdict = Verdict::suspect, .symptom = seen ? seen->finding.symptom : bug.symptom, .expected = "", .observed = ""};
-    for (const Shape& shape : bug.shapes) known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern());
+    const Finding finding = seen ? seen->finding : Finding{bug.rule, Verdict::suspect, bug.symptom, "", ""};
+    for (const Shape& shape : bug.shapes) known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);
   }
   for (Entry& entry : entries_) {
     const Case& item = entry.item;
@@ -62,7 +62,7 @@ void Triage::recheck(Investigator& investigator) {
     const bool same_driver = item.trace.driver == investigator.driver();
     if (!investigator.gave_up()) entry.perhaps_fixed = !shows && !(item.flaky() && same_driver);
     entry.known = known_id(item);
-    for (const Program& shape : entry.perhaps_fixed ? std::vector<Program>() : item.shapes) avoid_unless_broad(item, shape);
+    if (!entry.perhaps_fixed) avoid(item);
   }
 }
 
@@ -75,10 +75,14 @@ std::string Triage::known_id(const Case& item) const {
   return "";
 }
 
-void Triage::avoid_unless_broad(const Case& item, const Program& shape) {
-  if (item.hits == 0) return;
+void Triage::avoid(const Program& shape, bool flaky) {
   Shape pattern(shape);
-  if (!item.flaky() || !is_broad(pattern, item.plan.support())) avoided_.push_back(std::move(pattern));
+  if (!flaky || !is_broad(pattern, support_)) avoided_.push_back(std::move(pattern));
+}
+
+void Triage::avoid(const Case& item) {
+  if (item.hits == 0) return;
+  for (const Program& shape : item.shapes) avoid(shape, item.flaky() || shape != item.shapes.front());
 }
 
 /// A worker may have started before a shape was known, or the shape may be too broad to avoid.
@@ -89,7 +93,7 @@ bool Triage::recognizes(const Sighting& seen) {
     const std::vector<Shape> shapes(entry.item.shapes.begin(), entry.item.shapes.end());
     if (!contains_any(seen.plan.program(), shapes)) continue;
     // A broad shape is in most programs, so it says little about a crash somewhere else.
-    if (!contains_any(seen.plan.program(), avoided_) && crash_place(seen.trace) != crash_place(entry.item.trace)) continue;
+    if (!contains_any(seen.plan.program(), avoided_) && place_of(seen.finding, seen.trace) != Cause(entry.item).place) continue;
     ++entry.sightings;
     return true;
   }
@@ -106,17 +110,17 @@ bool Triage::worth_a_look(const Sighting& seen) {
   return false;
 }
 
-bool Triage::joins_known_cause(const Sighting& minimal) {
-  const Program shape = minimal.plan.written();
-  const Cause cause(minimal.finding, minimal.trace, shape);
+bool Triage::joins_known_cause(const Sighting& minimal, const std::vector<Program>& shapes) {
+  const Program& shape = shapes.front();
+  const Cause cause(minimal.finding, minimal.trace, shape, minimal.runs > 1);
   const std::scoped_lock lock(mutex_);
   for (Entry& entry : entries_) {
     if (entry.perhaps_fixed || entry.item.hits == 0 || !cause.same_as(Cause(entry.item))) continue;
     ++entry.sightings;
-    if (add_shape(entry.item, shape)) {
-      if (minimal.runs == 1 || !is_broad(Shape(shape), minimal.plan.support())) avoided_.emplace_back(shape);
-      write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
+    for (const Program& way : shapes) {
+      if (add_shape(entry.item, way)) avoid(way, minimal.runs > 1 || way != shape);
     }
+    write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
     // A plainer or surer way to the same fault makes the better report.
     const bool plainer = complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
     return !plainer && !(entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6);
@@ -131,7 +135,7 @@ void Triage::file(Case item, double now, double took) {
     const Case& other = entry.item;
     return item.hits == 0 || other.hits == 0 ? other.finding.symptom == cause.symptom && Cause(other).place == cause.place : cause.same_as(Cause(other));
   });
-  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid_unless_broad(item, item.shapes.front());
+  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(item);
   if (same != entries_.end()) {
     const bool better = same->perhaps_fixed || quality(item) > quality(same->item);
     if (better) std::swap(same->item, item);
@@ -153,10 +157,19 @@ bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) 
   std::optional<Case> item;
   if (const auto seen = reproduce(doubt, investigator)) {
     if (recognizes(*seen)) return true;
-    const Sighting minimal = investigator.minimize(*seen, avoided());
+    Sighting minimal = investigator.minimize(*seen, avoidance().shapes);
+    std::vector<Program> shapes{minimal.plan.written()};
+    if (const auto sure = minimal.runs > 1 ? investigator.sharpen(minimal) : std::nullopt) {
+      // It is taken for the same fault if it needs something particular that the race had too.
+      Sighting sharper = investigator.minimize(*sure);
+      const Gist needed = gist(sharper.plan.written());
+      if (needed.any() && covers(gist(shapes.front()), needed)) minimal = std::move(sharper);
+      shapes.insert(shapes.begin(), minimal.plan.written());
+    }
     if (investigator.gave_up()) return false;
-    if (joins_known_cause(minimal)) return true;
+    if (joins_known_cause(minimal, shapes)) return true;
     item = investigator.confirm(minimal);
+    for (const Program& shape : item ? shapes : std::vector<Program>()) add_shape(*item, shape);
   } else if (doubt.seen && proves_itself(doubt.seen->finding)) {
     item = unreproduced(*doubt.seen, 1);
   }
@@ -168,9 +181,14 @@ bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) 
   return true;
 }
 
-std::vector<Shape> Triage::avoided() const {
+Avoidance Triage::avoidance() const {
   const std::scoped_lock lock(mutex_);
-  return avoided_;
+  Avoidance all = known_avoidance_;
+  all.shapes.insert(all.shapes.end(), avoided_.begin(), avoided_.end());
+  for (const Entry& entry : entries_) {
+    if (!entry.perhaps_fixed) all.damp(entry.item.shapes);
+  }
+  return all;
 }
 
 void Triage::describe(Summary& summary) const {

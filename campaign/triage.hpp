@@ -27,7 +27,7 @@ class Triage {
   /// `now` is the campaign's clock. Gives false if the work was cut short, so that the doubt is still open.
   bool settle(const Doubt& doubt, Investigator& investigator, double now);
 
-  std::vector<Shape> avoided() const;
+  Avoidance avoidance() const;
   /// Copies its findings and known bugs into `summary`.
   void describe(Summary& summary) const;
   /// Brings the counts in the findings' own files up to date.
@@ -46,16 +46,20 @@ class Triage {
   std::string known_id(const Case& item) const;
   bool recognizes(const Sighting& seen);
   bool worth_a_look(const Sighting& seen);
-  bool joins_known_cause(const Sighting& minimal);
+  bool joins_known_cause(const Sighting& minimal, const std::vector<Program>& shapes);
   void file(Case item, double now, double took);
-  void avoid_unless_broad(const Case& item, const Program& shape);
+  /// A shape that does not always fail is avoided only if that leaves most programs alone.
+  void avoid(const Program& shape, bool flaky);
+  void avoid(const Case& item);
 
   const Folder& folder_;
+  Support support_;
   std::function<void(const Entry&)> announce_;
   mutable std::mutex mutex_;
   std::vector<Known> known_;
   std::vector<Entry> entries_;
-  std::vector<Shape> avoided_;
+  Avoidance known_avoidance_;
+  std::vector<Shape> avoided_;  ///< Of the entries.
   std::map<std::string, uint64_t> elusive_;  ///< How often each kind of doubt has come and not been reproduced.
   uint64_t inconclusive_ = 0;
 };

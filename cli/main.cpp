@@ -9,7 +9,7 @@ int main(int argc, char** argv) try {
   app.footer("Exit status: 0 nothing new, 1 a new violation or suspect, 2 bad usage, bad input or no driver,\n3 nothing could be judged.");
   app.require_subcommand(1);
   int status = nothing_new;
-  for (auto add : {add_fuzz, add_run, add_watch, add_lookups}) add(app, status);
+  for (auto add : {add_fuzz, add_run, add_questions, add_watch, add_lookups}) add(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

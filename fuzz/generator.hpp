@@ -4,6 +4,7 @@
 
 #include "fuzz/builder.hpp"
 #include "fuzz/random.hpp"
+#include "fuzz/shape.hpp"
 
 namespace cllife {
 
@@ -56,6 +57,8 @@ class Generator {
 inline constexpr size_t largest_generated = 100;
 
 Machine generate(Random& random, Support support);
+/// `plan`, changed or replaced so as to stay clear of what is to be avoided.
+Machine steer(Machine plan, const Avoidance& avoidance, Random& random);
 /// Inserts, removes, repeats and changes statements.
 Machine mutate(const Program& program, Random& random, Support support);
 /// Interleaves two programs, and lets the second work on objects of the first.

@@ -11,13 +11,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Enough runs to see again, nearly for certain, what took `runs` to see.
-size_t enough_for(size_t runs) { return runs <= 1 ? 3 : std::clamp<size_t>(8 * runs, 40, Investigator::most_runs); }
+size_t enough_for(size_t runs) { return runs <= 1 ? 3 : std::clamp<size_t>(5 * runs, 30, Investigator::most_runs); }
 
 /// The same plan, with generated names and the lines of its text.
 Machine as_written(const Machine& plan) {
   Program program = plan.written();
-  program.names.clear();
-  program.claims.clear();
+  program = Program{Listing{program.ops, {}}};
   return admit(parse_program(to_text(program)), plan.support());
 }
 
@@ -32,7 +31,7 @@ bool shows_in_written_part(const Sighting& sighting) {
 
 std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs, bool patient) {
   const bool slow = compiles(plan.program());
-  const auto deadline = Clock::now() + std::chrono::microseconds(200'000 + 400 * runs);
+  const auto deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
   for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
     Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow));
     for (Finding& finding : judge(trace).findings) {
@@ -44,9 +43,9 @@ std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::str
   return std::nullopt;
 }
 
-std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs, bool patient) {
-  runner_.restart();
-  return repeat(plan, symptom, runs, patient);
+std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs) {
+  runner_.restart(Birth::forked);
+  return repeat(plan, symptom, runs, false);
 }
 
 Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others) {
@@ -58,16 +57,39 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
     const bool alone = runner_.fresh();
     auto again = repeat(smaller, symptom, enough_for(slowest), false);
     // An earlier candidate may have corrupted the process.
-    if (again && !alone && again->finding.rule == Rule::crash) again = reproduce(smaller, symptom, enough_for(slowest), false);
+    if (again && !alone && again->finding.rule == Rule::crash) again = reproduce(smaller, symptom, enough_for(slowest));
     if (!again) return false;
     slowest = std::max(again->runs, slowest - slowest / 4);
     sighting = std::move(*again);
     return true;
   };
-  const auto deadline = Clock::now() + std::chrono::seconds(20);
+  const auto deadline = Clock::now() + std::chrono::seconds(12);
   shrink(Machine(sighting.plan), fails, [&] { return give_up_() || Clock::now() > deadline; });
   sighting.runs = slowest;
   return sighting;
+}
+
+std::optional<Sighting> Investigator::sharpen(const Sighting& flaky) {
+  const Program written = flaky.plan.written();
+  for (Id object : written.ids()) {
+    if (!kinds::counted.has(written.kind(object)) || give_up_()) continue;
+    for (Id position : written.ops.ids(id_at(index(object) + 1))) {
+      if (written[position].owner != Id::none) continue;
+      Builder builder(support());
+      Builder::Renaming renaming(written.ops.size(), Id::none);
+      for (Id id : written.ids()) {
+        if (id == position && renaming[object] != Id::none) builder.add(Op(Call::release, renaming[object]));
+        renaming[id] = builder.copy(written[id], renaming);
+      }
+      if (builder.size() != written.ops.size() + 1) continue;
+      const Machine sooner = std::move(builder).finish();
+      if (repeat(sooner, "", 1, false) && reproduce(sooner, "", 1)) {
+        if (auto sure = reproduce(sooner, "", 1)) return sure;
+      }
+      break;
+    }
+  }
+  return std::nullopt;
 }
 
 // A reader should see the call that fails, even if the clean-up would have made it anyway.
@@ -103,7 +125,7 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
 std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   const std::string& symptom = minimal.finding.symptom;
   const Machine plan = as_written(spell_out(minimal).plan);
-  const size_t runs = std::max<size_t>(enough_for(minimal.runs), 200);
+  const size_t runs = std::clamp<size_t>(3 * enough_for(minimal.runs), 300, most_runs);
   constexpr size_t processes = 10;
   std::optional<Case> result;
   size_t hits = 0;
@@ -111,7 +133,8 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   bool race = false;
   for (; tried < processes && (tried == 0 || !give_up_()); ++tried) {
     // One accusation is made with full patience. For the rate, a quick look will do.
-    auto seen = reproduce(plan, symptom, runs, !result);
+    runner_.restart();
+    auto seen = repeat(plan, symptom, runs, !result);
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
@@ -122,10 +145,9 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   result->runs = tried;
   result->race = race;
   result->shapes = {minimal.plan.written()};
-  runner_.restart(Heap::plain);
-  const auto plain = repeat(plan, symptom, runs, false);
-  result->needs_poison = !plain || (plain->runs > 1 && !race) || minimal.finding.rule == Rule::crash;
-  runner_.restart();
+  runner_.restart(Birth::spawned, Heap::plain);
+  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, symptom, runs, false);
+  result->needs_poison = !plain || (plain->runs > 1 && !race);
   return result;
 }
 

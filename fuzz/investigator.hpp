@@ -25,9 +25,11 @@ class Investigator {
   Investigator(Target target, std::function<bool()> give_up) : runner_(std::move(target)), give_up_(std::move(give_up)) {}
 
   /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver: of `symptom`, unless that is empty.
-  std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs, bool patient = false);
+  std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs);
   /// The smallest program that has the same symptom. It stays clear of `others`, so as not to turn into another bug.
   Sighting minimize(Sighting sighting, std::span<const Shape> others = {});
+  /// A race with the clean-up often stands for a fault that shows every time if one object is dropped sooner.
+  std::optional<Sighting> sharpen(const Sighting& flaky);
   /// Writes out as much of the clean-up as the failure needs, and runs the result in fresh processes. None for a hang
   /// that more patience cures.
   std::optional<Case> confirm(const Sighting& minimal);

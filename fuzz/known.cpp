@@ -130,10 +130,17 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
   return found == bugs.end() ? nullptr : &*found;
 }
 
-std::vector<Shape> shapes_of(const std::vector<KnownBug>& bugs) {
-  std::vector<Shape> shapes;
-  for (const KnownBug& entry : bugs) shapes.insert(shapes.end(), entry.shapes.begin(), entry.shapes.end());
-  return shapes;
+void add_to(Avoidance& avoidance, const KnownBug& bug) {
+  avoidance.shapes.insert(avoidance.shapes.end(), bug.shapes.begin(), bug.shapes.end());
+  std::vector<Program> ways;
+  std::ranges::transform(bug.shapes, std::back_inserter(ways), &Shape::pattern);
+  avoidance.damp(ways);
+}
+
+Avoidance avoidance_of(const std::vector<KnownBug>& bugs) {
+  Avoidance avoidance;
+  for (const KnownBug& bug : bugs) add_to(avoidance, bug);
+  return avoidance;
 }
 
 }  // namespace cllife

@@ -35,6 +35,7 @@ std::vector<KnownBug> parse_known_bugs(std::string_view toml);
 std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const std::vector<fs::path>& files = {});
 
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Program& plan);
-std::vector<Shape> shapes_of(const std::vector<KnownBug>& bugs);
+void add_to(Avoidance& avoidance, const KnownBug& bug);
+Avoidance avoidance_of(const std::vector<KnownBug>& bugs);
 
 }  // namespace cllife

@@ -111,6 +111,15 @@ Machine mutate(const Program& program, Random& random, Support support) {
   return std::move(builder).finish();
 }
 
+Machine steer(Machine plan, const Avoidance& avoidance, Random& random) {
+  for (int tries = 0; tries < 20; ++tries) {
+    plan = avoid(std::move(plan), avoidance.shapes);
+    if (!avoidance.damps(plan.program(), random)) return plan;
+    plan = generate(random, plan.support());
+  }
+  return avoid(std::move(plan), avoidance.shapes);
+}
+
 Machine cross_over(const Program& first, const Program& second, Random& random, Support support) {
   Builder builder(support);
   Stream ours(first, builder, false);

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <sstream>
 
 #include "fuzz/builder.hpp"
+#include "model/text.hpp"
 
 namespace cllife {
 namespace {
@@ -121,32 +122,64 @@ Machine avoid(Machine plan, std::span<const Shape> shapes) {
   return plan;
 }
 
-std::string gist(const Program& program) {
-  std::set<std::string> traits;
+Gist gist(const Program& program) {
+  // A bit for each call, for each sort of callback with a call in it or a release in it, and for each kind.
+  Gist traits;
+  const auto bit = [](Call call) { return static_cast<size_t>(call); };
+  ById<char> listed(program.ops.size());
+  ById<char> failed(program.ops.size());
   for (Id id : program.ids()) {
     const Op& op = program[id];
-    const Kind subject = program.kind(op.args[0]);
-    const auto listed_by = [&](IdRange range) {
-      bool listed = false;
-      for (Id other : range) listed |= program[other].is(Trait::command) && std::ranges::count(program[other].waits, op.args[0]) != 0;
-      return listed;
-    };
-    if (op.call == Call::thread) traits.emplace("threads");
-    if (op.call == Call::fail) {
-      if (listed_by({0, index(id)})) traits.emplace("fails a waiter");
-      if (listed_by(program.ops.ids(id))) traits.emplace("waits after a failure");
+    if (op.call == Call::fail) failed[op.args[0]] = 1;
+    if (op.call == Call::fail && listed[op.args[0]] != 0) traits.set(bit(Call::fail));
+    for (Id event : op.is(Trait::command) ? op.waits : IdList()) {
+      listed[event] = 1;
+      if (failed[event] != 0) traits.set(call_count + bit(Call::fail));
     }
     if (program.in_callback(op) && !op.is(Trait::host) && op.call != Call::flush) {
-      traits.insert(fmt::format("{} in {}", op.is(Trait::command) ? "enqueue" : op.row().verb, intent_names.at(static_cast<size_t>(program[op.owner].intent()))));
-    }
-    if (op.call == Call::release && !op.clean_up && Kinds{Kind::sub_device, Kind::context, Kind::program}.has(subject)) {
-      traits.insert(fmt::format("drops a {}", info(subject).noun));
+      traits.set((op.call == Call::release ? 2 : 1) * call_count + bit(program[op.owner].call));
     }
     const Kinds ordinary{Kind::none, Kind::context, Kind::queue, Kind::buffer, Kind::event, Kind::user_event, Kind::root_device, Kind::program};
-    if (!ordinary.has(op.kind())) traits.emplace(info(op.kind()).noun);
-    if (op.call == Call::map || op.call == Call::native || op.row().refused()) traits.emplace(op.row().verb);
+    if (!ordinary.has(op.kind())) traits.set(3 * call_count + static_cast<size_t>(op.kind()));
+    const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) && op.row().verb != "write";
+    if (particular || op.row().refused() || op.call == Call::thread) traits.set(bit(op.call));
   }
-  return fmt::format("{}", fmt::join(traits, ", "));
+  return traits;
+}
+
+void Avoidance::damp(std::span<const Program> ways) {
+  constexpr size_t most_odds = 256;
+  if (ways.size() < 2) return;
+  Gist common = gist(ways.front());
+  for (const Program& way : ways) common &= gist(way);
+  if (common.any()) dampers.push_back({common, static_cast<uint32_t>(std::min(size_t{1} << std::min<size_t>(ways.size(), 16), most_odds))});
+}
+
+bool Avoidance::damps(const Program& plan, Random& random) const {
+  if (dampers.empty()) return false;
+  const Gist traits = gist(plan);
+  return std::ranges::any_of(dampers, [&](const Damper& damper) { return covers(traits, damper.gist) && !random.one_in(damper.odds); });
+}
+
+std::string to_text(const Avoidance& avoidance) {
+  std::string text;
+  for (const Shape& shape : avoidance.shapes) text += to_text(shape.pattern()) + '\f';
+  for (const Damper& damper : avoidance.dampers) text += fmt::format("{} {}\f", damper.gist.to_string(), damper.odds);
+  return text;
+}
+
+Avoidance parse_avoidance(std::string_view text) {
+  Avoidance avoidance;
+  std::istringstream parts{std::string(text)};
+  for (std::string part; std::getline(parts, part, '\f');) {
+    if (part.starts_with("life")) {
+      avoidance.shapes.emplace_back(parse_program(part));
+    } else {
+      Damper& damper = avoidance.dampers.emplace_back();
+      std::istringstream(part) >> damper.gist >> damper.odds;
+    }
+  }
+  return avoidance;
 }
 
 }  // namespace cllife

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "fuzz/random.hpp"
 #include "model/machine.hpp"
 
 namespace cllife {
@@ -35,6 +36,29 @@ inline bool contains_any(const Program& plan, std::span<const Shape> shapes) { r
 
 /// What a minimized program does, without how it sets the scene or looks at the result. Findings that share this and
 /// their symptom are taken to have one cause.
-std::string gist(const Program& program);
+using Gist = std::bitset<3 * call_count + kind_table.size()>;
+Gist gist(const Program& program);
+inline bool covers(const Gist& whole, const Gist& part) { return (part & ~whole).none(); }
+
+/// Some causes have more shapes than can ever be listed. Once several are known, only one in `odds` of the programs
+/// that have their gist is run.
+struct Damper {
+  Gist gist;
+  uint32_t odds;
+};
+
+/// What a search stays clear of.
+struct Avoidance {
+  std::vector<Shape> shapes;
+  std::vector<Damper> dampers;
+
+  /// Adds dampers for one cause that has come up in so many shapes.
+  void damp(std::span<const Program> ways);
+  bool damps(const Program& plan, Random& random) const;
+};
+
+/// For passing to a worker.
+std::string to_text(const Avoidance& avoidance);
+Avoidance parse_avoidance(std::string_view text);
 
 }  // namespace cllife

@@ -33,7 +33,4 @@ struct Commons {
   std::optional<State> mark(const std::vector<State>& reached);
 };
 
-/// Separates the shapes to avoid, which a supervisor leaves on a worker's board as its request.
-inline constexpr std::string_view shape_separator = "\n---\n";
-
 }  // namespace cllife

@@ -1,7 +1,6 @@
 // The libFuzzer target. An input is the text of a legal program, so a corpus entry or a crash file is a .life file.
 // Under `cllife fuzz` it hands each doubt to its supervisor; alone, it prints the finding and aborts.
 
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
 
@@ -36,11 +35,9 @@ class Fuzzer {
     trace_.root_device = board_->root_device;
     support_ = trace_.driver.support;
     if (supervised_) {
-      for (const auto& text : absl::StrSplit(std::string(board_->request.get()), std::string(shape_separator), absl::SkipEmpty())) {
-        avoided_.emplace_back(parse_program({text.data(), text.size()}));
-      }
+      avoided_ = parse_avoidance(board_->request.get());
     } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
-      avoided_ = shapes_of(load_known_bugs(trace_.driver, false, {known}));
+      avoided_ = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
     }
   }
 
@@ -49,7 +46,7 @@ class Fuzzer {
     const std::optional<Program> first = blind_ || random.one_in(5) ? std::nullopt : read(parent);
     const std::optional<Program> second = first && !other.empty() ? read(other) : std::nullopt;
     Machine plan = second ? cross_over(*first, *second, random, support_) : first ? mutate(*first, random, support_) : generate(random, support_);
-    plan_ = avoid(std::move(plan), avoided_);
+    plan_ = steer(std::move(plan), avoided_, random);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -96,7 +93,7 @@ class Fuzzer {
   bool load(std::string_view input) {
     const std::optional<Program> program = read(input);
     Machine plan(support_);
-    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_)) return false;
+    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_.shapes)) return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
@@ -113,7 +110,7 @@ class Fuzzer {
 
   [[noreturn]] void accuse() const {
     if (supervised_) {
-      send(line_descriptor, "!", 1, MSG_NOSIGNAL);
+      send(line_descriptor, &says_done, 1, MSG_NOSIGNAL);
       _exit(0);
     }
     for (const Finding& finding : judge(trace_).findings) fmt::print(stderr, "{}", to_terminal(finding, trace_.driver));
@@ -141,7 +138,7 @@ class Fuzzer {
   Shared<Commons> commons_;
   std::optional<Station> station_;
   Support support_;
-  std::vector<Shape> avoided_;
+  Avoidance avoided_;
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;

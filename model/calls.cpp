@@ -33,8 +33,9 @@ constexpr auto option_table = std::to_array<OptionInfo>({
     {"upper"}, {"out_of_order", v(1, 0, C::out_of_order)}, {"profiling"}, {"default"}, {"wide"},
     {"terminable", v(1, 2, C::terminate)}, {"printf", v(1, 2, C::arm_printf)}, {"broken"}, {"unresolved"}, {"slow"}, {"add"},
     {"sample", v(1, 2, C::images)}, {"speak", v(1, 2, C::arm_printf)}, {"for_writing"}, {"to_host"},
+    {"safe"}, {"unsafe"}, {"open"},
 });
-static_assert(option_table.size() == static_cast<size_t>(Option::to_host) + 1);
+static_assert(option_table.size() == static_cast<size_t>(Option::open) + 1);
 
 }  // namespace
 
@@ -244,7 +245,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
     {.call = Call::free_host, .verb = "free_host", .c = "", .topic = T::destructors, .weight = 2,
      .parameters = {{{{K::buffer, K::image}, Role::mention}}}, .traits = host},
     {.call = Call::ask_free, .verb = "ask_free", .c = "", .topic = T::never, .weight = 0,
-     .parameters = {{{{K::buffer, K::image}, Role::mention}}}, .traits = host},
+     .parameters = {{{{K::buffer, K::image}, Role::mention}}}, .traits = host, .options = {O::safe, O::unsafe, O::open}},
     {.call = Call::thread, .verb = "thread", .c = "", .topic = T::threads, .weight = 5, .traits = {host, body}, .needs = v(1, 1)},
     {.call = Call::at_exit, .verb = "at_exit", .c = "", .topic = T::never, .weight = 0, .traits = {host, body}},
     {.call = Call::exit, .verb = "exit", .c = "", .topic = T::never, .weight = 0, .traits = host},

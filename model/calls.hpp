@@ -100,6 +100,7 @@ enum class Option : uint8_t {
   event,  ///< The command returns an event. In text, a command that has a name does.
   blocking, notify, no_errcode, use_host_ptr, copy_host_ptr, alloc_host_ptr, upper, out_of_order, profiling,
   as_default, wide, terminable, printf, broken, unresolved, slow, add, sample, speak, for_writing, to_host,
+  safe, unsafe, open,  ///< The answer that `ask_free` expects.
 };
 // clang-format on
 using Options = Flags<Option>;

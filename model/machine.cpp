@@ -364,6 +364,7 @@ void Machine::adopt_heading(const Program& source) {
   program_.about = source.about;
   program_.illegal = source.illegal;
   program_.claims = source.claims;
+  program_.shown = source.shown;
 }
 
 std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {

@@ -122,18 +122,20 @@ struct Claim {
 
 struct Program : Listing {
   /// Set for a program that may be illegal. It runs in a process of its own and yields only notes.
-  std::optional<Rule> probe;
+  std::optional<Rule> probe = {};
   /// The rules and open questions that a litmus program is about.
-  std::vector<Rule> about;
+  std::vector<Rule> about = {};
   /// For a litmus program that shows a mistake: the rule for which it must be refused.
-  std::optional<Rule> illegal;
-  std::vector<Claim> claims;
+  std::optional<Rule> illegal = {};
+  std::vector<Claim> claims = {};
+  /// The statements whose results `cllife compare` reports.
+  std::vector<Id> shown = {};
 
   Support needs() const;
   using Listing::needs;
   bool operator==(const Program& other) const {
     return ops == other.ops && probe == other.probe && about == other.about && illegal == other.illegal &&
-           claims == other.claims;
+           claims == other.claims && shown == other.shown;
   }
 };
 

@@ -100,7 +100,7 @@ class Parser {
       program_.illegal = rule(words, RuleGroup::application, "an application rule");
     } else if (words[0] == "about") {
       for (std::string_view word : words.subspan(1)) program_.about.push_back(rule(word));
-    } else if (std::ranges::count(sort_words, words[0]) != 0) {
+    } else if (words[0] == "show" || std::ranges::count(sort_words, words[0]) != 0) {
       if (claims_.size() == max_statements) refuse("more claims than the limit of {}", max_statements);
       claims_.emplace_back(line_, words_);
     } else {
@@ -196,6 +196,10 @@ class Parser {
   }
 
   void claim(Words words) {
+    if (words[0] == "show") {
+      for (std::string_view name : words.subspan(1)) program_.shown.push_back(named(name));
+      return;
+    }
     if (words.size() != 4 || words[2] != "before") refuse("expected '{} A before B'", words[0]);
     const auto sort = static_cast<Claim::Sort>(std::ranges::find(sort_words, words[0]) - sort_words.begin());
     program_.claims.push_back({sort, point(words[1]), point(words[3]), line_});
@@ -231,6 +235,7 @@ ById<char> needs_name(const Program& program) {
     op.each_named([&](Id named) { needed[named] = 1; });
   }
   for (const Claim& claim : program.claims) needed[claim.first.op] = needed[claim.second.op] = 1;
+  for (Id id : program.shown) needed[id] = 1;
   return needed;
 }
 
@@ -302,6 +307,7 @@ std::string to_text(const Program& program) {
   }
   close_blocks(Id::none);
   for (const Claim& claim : program.claims) text.append(claim_text(claim, names)).append("\n");
+  for (Id id : program.shown) text.append("show ").append(names[id]).append("\n");
   return text;
 }
 

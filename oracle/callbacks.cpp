@@ -36,8 +36,8 @@ void judge_status(Court& court, const Record& record, Stamp now) {
   court.report({.rule = open ? Rule::early_callback_on_error : Rule::event_callback_status,
                 .verdict = open ? Verdict::note : verdict_for(inferred),
                 .symptom = std::move(symptom),
-                .expected = fmt::format("callback {} of {} is handed {}", court.say.name(callback), court.say.name(event), fails ? "a negative status" : status_name(registered)),
-                .observed = fmt::format("it was handed {}", status_name(record.code)),
+                .expected = fmt::format("{} is handed {}", court.say.callback(callback), fails ? "a negative status" : status_name(registered)),
+                .observed = fmt::format("{} was handed {}", court.say.callback(callback), status_name(record.code)),
                 .evidence = {{{Of::callback_count, callback}, Evidence::Is::greater, Term::constant(0)},
                              fails ? Evidence{status, Evidence::Is::greater, Term::constant(-1)} : differs(status, registered)},
                 .culprit = callback,
@@ -51,23 +51,23 @@ void judge_call(Court& court, const Record& record, Stamp now) {
   const Op& op = history.op(callback);
   const Rule rule = rule_of(record.intent);
   court.count(rule);
-  const auto report = [&](Rule broken, Verdict verdict, std::string symptom, std::string_view expected, std::string observed, Evidence evidence) {
+  const auto report = [&](Rule broken, Verdict verdict, std::string symptom, std::string_view expected, std::string_view observed, Evidence evidence) {
     court.report({.rule = broken,
                   .verdict = record.intent == Intent::apple_destructor ? Verdict::note : verdict,
                   .symptom = std::move(symptom),
-                  .expected = fmt::format("callback {} {}", court.say.name(callback), expected),
-                  .observed = std::move(observed),
+                  .expected = fmt::format("{} {}", court.say.callback(callback), expected),
+                  .observed = fmt::format("{} {}", court.say.callback(callback), observed),
                   .evidence = {evidence},
                   .culprit = callback,
                   .stamp = now});
   };
   const Term calls{Of::callback_count, callback};
   if (history[callback].began != now) {
-    return report(rule, Verdict::suspect, "a callback is called twice", "is called once", "it was called again", {calls, Evidence::Is::greater, Term::constant(1)});
+    return report(rule, Verdict::suspect, "a callback is called twice", "is called once", "was called again", {calls, Evidence::Is::greater, Term::constant(1)});
   }
   if (host_function_intents.has(record.intent) && history[callback].doomed) {
     return report(Rule::user_event_once, Verdict::violation, "a terminated command runs", "waits for a user event that fails, and is never called",
-                  "it was called", {calls, Evidence::Is::greater, Term::constant(0)});
+                  "was called", {calls, Evidence::Is::greater, Term::constant(0)});
   }
   if (record.intent == Intent::event_status) judge_status(court, record, now);
 
@@ -78,7 +78,7 @@ void judge_call(Court& court, const Record& record, Stamp now) {
   // What a dropped event looks like inside its own callback is an open question.
   if (record.intent == Intent::event_status && history.dropped_by(subject, now)) return;
   report(record.intent == Intent::event_status ? Rule::handle_unique : rule, Verdict::violation, "a callback is handed another handle",
-         fmt::format("is handed the handle of {}", court.say.name(subject)), "it was handed another",
+         fmt::format("is handed the handle of {}", court.say.name(subject)), "was handed another",
          {{Of::callback_handle, callback}, Evidence::Is::unequal, {Of::handle, subject}});
 }
 

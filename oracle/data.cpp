@@ -48,19 +48,19 @@ void judge_check(Court& court, const Record& record, Stamp now) {
     case Check::untouched:
       finding.symptom = "a terminated command runs";
       finding.expected = fmt::format("{} waits for a user event that fails, and leaves its destination alone", name);
-      finding.observed = "it wrote to its destination";
+      finding.observed = name + " wrote to its destination";
       break;
     case Check::freed:
       finding.verdict = Verdict::suspect;
       finding.symptom = "freed host memory is written";
       finding.expected = fmt::format("the host memory of {} is left alone once a destructor has begun", name);
-      finding.observed = "it was written after the program had taken it back";
+      finding.observed = fmt::format("the host memory of {} was written after the program had taken it back", name);
       break;
     case Check::map_pointer:
       finding.verdict = verdict_for(seen < payload::buffer_size);
       finding.symptom = "a mapped pointer is not the host pointer";
       finding.expected = fmt::format("{} gives the host pointer plus {}", court.say.call(id), expected);
-      finding.observed = "it gave another pointer";
+      finding.observed = court.say.call(id) + " gave another pointer";
       break;
     case Check::contents: {
       const bool scribbled = seen >> 24 == payload::scribble >> 24;
@@ -71,7 +71,7 @@ void judge_check(Court& court, const Record& record, Stamp now) {
       finding.verdict = verdict_for(history.version() < Version{2, 0} && history[id].settled > now);
       finding.symptom = scribbled ? "an input is read after its call has returned" : "data is wrong";
       finding.expected = fmt::format("{} is complete and shows {}", court.say.call(id), expected);
-      finding.observed = fmt::format("it showed {}{}", seen, seen == payload::poison ? ", which was in its destination before" : "");
+      finding.observed = fmt::format("{} showed {}{}", court.say.call(id), seen, seen == payload::poison ? ", which was in its destination before" : "");
     }
   }
   court.report(std::move(finding), std::move(premises));

@@ -79,6 +79,21 @@ void judge_crash(Court& court, const std::vector<Id>& open) {
                 .culprit = open.empty() ? Id::none : open.front()});
 }
 
+std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding& finding) {
+  const History& history = court.history;
+  const Op& op = history.op(callback);
+  std::vector<Reason> reasons{{fmt::format("{} registers {}", court.say.call(callback), court.say.name(callback)), court.say.place(callback)}};
+  if (destructor_intents.has(op.intent())) {
+    std::ranges::copy(stake_premises(court, {finding.rule, op.args[0]}), std::back_inserter(reasons));
+    reasons.push_back({"no command needs it, and all that could hold it has been dropped", "the program"});
+  } else if (const Id setter = op.intent() == Intent::event_status && court.trace.kind(op.args[0]) == Kind::user_event ? history.setter(op.args[0]) : Id::none; setter != Id::none) {
+    reasons.push_back({court.say.call(setter) + " ends the event", court.say.place(setter)});
+  }
+  reasons.push_back(Narrator::rule(finding.rule, "so " + finding.expected));
+  reasons.push_back({"but it was not, though the driver had fallen idle", "deadline"});
+  return reasons;
+}
+
 void judge_hang(Court& court, const std::vector<Id>& open) {
   const History& history = court.history;
   const Id stuck = open.empty() ? Id::none : open.front();
@@ -88,13 +103,14 @@ void judge_hang(Court& court, const std::vector<Id>& open) {
   if (stuck != Id::none && history.op(stuck).call == Call::poll) {
     finding.symptom = "a flushed command never completes";
     finding.expected = fmt::format("{} has been flushed, and completes", court.say.name(history.op(stuck).args[0]));
-    finding.observed = "polling never saw it complete";
+    finding.observed = fmt::format("polling never saw {} complete", court.say.name(history.op(stuck).args[0]));
   } else if (rule != Rule::hang) {
     const Id callback = history.op(stuck).args[0];
     const Intent intent = history.op(callback).intent();
     finding.symptom = fmt::format("a callback ({}) is never called", intent_names.at(static_cast<size_t>(intent)));
-    finding.expected = fmt::format("callback {}, registered by {}, is called", court.say.name(callback), court.say.call(callback));
-    finding.observed = "it was not, though the driver had nothing else to do";
+    finding.expected = fmt::format("{} is called", court.say.callback(callback));
+    finding.observed = fmt::format("{} was never called", court.say.callback(callback));
+    finding.reasons = lost_callback(court, callback, finding);
     finding.culprit = callback;
   } else {
     finding.reasons = whereabouts(court, open);

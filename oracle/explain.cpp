@@ -28,8 +28,18 @@ std::string Narrator::call(Id id) const {
   for (Id named : op.call == Call::wait ? std::span<const Id>(op.waits) : std::span<const Id>(op.args)) {
     if (named != Id::none) arguments.push_back(name(named));
   }
+  if (op.row().refusal.rule == Rule::null_handle_error) arguments.emplace_back("NULL");
+  if (op.call == Call::set || op.call == Call::set_again) arguments.emplace_back("CL_COMPLETE");
+  if (op.call == Call::fail) arguments.emplace_back("an error");
+  if (op.intent() == Intent::event_status) arguments.push_back(status_name(registered_status(op.call)));
   if (op.is(Trait::query)) arguments.emplace_back(query_name(op.call, listing_.kind(op.args[0])).name);
   return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id), fmt::join(arguments, ", "));
+}
+
+std::string Narrator::callback(Id id) const {
+  const Op& op = listing_[id];
+  if (op.kind() != Kind::none || op.is(Trait::command)) return "the callback of " + name(id);
+  return fmt::format("{} {} of {}", destructor_intents.has(op.intent()) ? "destructor" : "callback", name(id), name(op.args[0]));
 }
 
 std::string Narrator::moment(Moment moment) const {

@@ -17,6 +17,8 @@ class Narrator {
   const std::string& name(Id id) const;
   /// As in "clReleaseMemObject(buf)".
   std::string call(Id id) const;
+  /// As in "destructor cb of buf".
+  std::string callback(Id id) const;
   /// As in "destructor cb begins".
   std::string moment(Moment moment) const;
   /// As in "line 4"; empty where it is not known.

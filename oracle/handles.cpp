@@ -89,7 +89,7 @@ class Handles {
                    .verdict = rule == Rule::handle_unique ? identity_verdict() : Verdict::violation,
                    .symptom = fmt::format("{} of a {} gives another handle", ops_[query].row().verb, info(ops_.kind(ops_[query].args[0])).noun),
                    .expected = fmt::format("{} gives {}", say_.call(query), what.empty() ? "the handle of " + say_.name(term.op) : std::string(what)),
-                   .observed = answer == 0 ? "it gave NULL" : "it gave another handle",
+                   .observed = fmt::format("{} gave {}", say_.call(query), answer == 0 ? "NULL" : "another handle"),
                    .evidence = {{{Of::answer, query}, Is::unequal, term}},
                    .culprit = query,
                    .stamp = history_[query].returned});

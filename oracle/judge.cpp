@@ -62,7 +62,7 @@ void report_order(Court& court, const Order& core) {
     }
   }
   finding.expected = seen.size() == 2 ? fmt::format("{} before {}", story[1], story[0]) : "the moments of the chain keep its order";
-  finding.observed = fmt::format("{}", fmt::join(story, " before "));
+  finding.observed = fmt::format("{}{}", fmt::join(story, " before "), history.stamp(seen.back()) == Stamp::never ? ", which was never seen" : "");
   finding.reasons.push_back({"but in the trace " + finding.observed, "observed"});
   court.report(std::move(finding));
 }

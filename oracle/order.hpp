@@ -59,6 +59,11 @@ enum class Clause : uint8_t {
 };
 inline constexpr size_t clause_count = static_cast<size_t>(Clause::program_order) + 1;
 constexpr bool is_link(Clause clause) { return clause >= Clause::set_first; }
+/// These add nothing to what a program is allowed: they repeat a stronger clause, or apply only to a trace.
+constexpr bool is_implied(Clause clause) {
+  return clause == Clause::slice_deleted_first || clause == Clause::still_owned ||
+         (clause >= Clause::memory_lifo_across_threads && clause <= Clause::program_lifo_across_threads);
+}
 
 struct ClauseInfo {
   Clause clause;

@@ -58,7 +58,7 @@ Stake stake_of_command(const History& history, Id command) {
 }
 
 std::vector<Reason> stake_premises(const Court& court, Stake stake) {
-  if (stake.dropped == Id::none) return {};
+  if (!court.history.dropped_by(stake.dropped, Stamp::never)) return {};
   const Id release = court.history.record(court.history[stake.dropped].dropped).op;
   return {{fmt::format("{} drops {}", court.say.call(release), court.say.name(stake.dropped)), court.say.place(release)}};
 }

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "model/payload.hpp"
+#include "model/text.hpp"
+#include "oracle/allowed.hpp"
 #include "report/c_calls.hpp"
 #include "report/c_scaffolding.hpp"
 #include "report/documents.hpp"
@@ -34,8 +36,9 @@ class Writer {
   explicit Writer(const Case& item) : item_(item), plan_(item.plan), program_(plan_.program()), c_(program_), shared_(program_.ops.size()) {
     for (const Evidence& fact : item.finding.evidence) terms_.insert(terms_.end(), {fact.left, fact.right});
     std::erase_if(terms_, [](const Term& term) { return term.of == Of::constant || term.of == Of::root_handle; });
-    find_shared_objects();
     place_test();
+    if (reports()) watch_claims();
+    find_shared_objects();
   }
 
   std::string write() {
@@ -47,6 +50,44 @@ class Writer {
   }
 
  private:
+  /// A program about an open question has no fault to show, and prints what it sees.
+  bool reports() const { return item_.finding.verdict == Verdict::note; }
+
+  void watch_claims() {
+    for (const Claim& claim : program_.claims) {
+      for (Point point : {claim.first, claim.second}) {
+        if (moment_of(program_, point).observable()) terms_.push_back(Term::at(moment_of(program_, point)));
+      }
+    }
+    for (Id id : program_.shown) {
+      if (program_[id].intent() != Intent::none) continue;
+      terms_.push_back({program_[id].kind() != Kind::none ? Of::handle : Of::code, id});
+    }
+  }
+
+  std::string print(std::string_view label, std::string_view format, std::string_view value) const {
+    return fmt::format("  printf(\"%s: {}\\n\", {}, {});\n", format, escape::c_string(label), value);
+  }
+
+  std::string print_results() {
+    const ById<std::string> names = names_of(program_);
+    std::string text;
+    for (const Claim& claim : program_.claims) {
+      const Moment first = moment_of(program_, claim.first);
+      const Moment second = moment_of(program_, claim.second);
+      if (!first.observable() || !second.observable()) continue;
+      const std::string label = claim_text(claim, names);
+      text += print(label.substr(label.find(' ') + 1), "%s", fmt::format("before({}, {}) ? \"yes\" : \"no\"", value(Term::at(first), {}), value(Term::at(second), {})));
+    }
+    for (Id id : program_.shown) {
+      const Op& op = program_[id];
+      if (op.intent() != Intent::none) continue;
+      text += op.kind() != Kind::none ? print(names[id], "%p", value({Of::handle, id}, {})) : print(names[id] + " returned", "%d", value({Of::code, id}, {}));
+      if (op.is(Trait::query)) text += print(names[id], answer_of(op.call) == Answer::handle ? "%p" : "%d", answer(id));
+    }
+    return text;
+  }
+
   /// Objects that another function than their maker's names must be global.
   void find_shared_objects() {
     for (Id id : program_.ids()) {
@@ -179,6 +220,10 @@ class Writer {
   void define_callback(Id id) {
     const Op& op = program_[id];
     std::string body = stamp(began(id));
+    if (reports() && std::ranges::count(program_.shown, id) != 0) {
+      const bool status = op.intent() == Intent::event_status;
+      body += print(names_of(program_)[id], status ? "called with %d" : "%s", status ? "status" : "\"called\"");
+    }
     const bool counted = std::ranges::any_of(item_.finding.evidence, [&](const Evidence& fact) {
       return fact.left == Term{Of::callback_count, id} && fact.right.value != 0;
     });
@@ -282,7 +327,7 @@ class Writer {
     if (op.blocks()) text += test_reads(id);
     if (op.call == Call::map) text += test_data(Check::map_pointer, id, c_.host_name(program_.storage(op.args[1])));
     if (inline_ && (mentions(Of::code, id) || mentions(Of::answer, id))) text += test();
-    if (mentions(Of::code, id) && !plan_.may_fail(id)) text += fmt::format("  if ({}_code != CL_SUCCESS) quit(NO_FAULT, \"no fault\");\n", c_.name(id));
+    if (mentions(Of::code, id) && !plan_.may_fail(id) && !reports()) text += fmt::format("  if ({}_code != CL_SUCCESS) quit(NO_FAULT, \"no fault\");\n", c_.name(id));
     return text;
   }
 
@@ -292,6 +337,7 @@ class Writer {
     for (Id id : program_.ids()) {
       text += test_data(Check::untouched, id, c_.host_name(id)) + test_data(Check::freed, id, c_.host_name(id), "BUFFER_SIZE");
     }
+    if (reports()) return text + "\n" + print_results();
     return terms_.empty() || inline_ ? text : text + "\n" + test();
   }
 

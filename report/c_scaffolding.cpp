@@ -186,16 +186,16 @@ std::string main_function(const Case& item, bool compiles) {
 
 std::string heading(const Case& item, const std::string& rest) {
   const Finding& finding = item.finding;
-  std::string text = fmt::format(R"(// {} ({}), seen on {}.
-//
-// Expected: {}.
-// Observed: {}.
+  const std::string story = finding.verdict == Verdict::note
+                                ? fmt::format("an open question.\n//\n// {}\n// This program prints what it sees.", escape::c_comment(finding.expected))
+                                : fmt::format("a {} on {}.\n//\n// Expected: {}.\n// Observed: {}.", finding.verdict == Verdict::inconclusive ? "doubt" : to_string(finding.verdict), escape::c_comment(item.trace.driver.title()),
+                                              escape::c_comment(finding.expected), escape::c_comment(finding.observed));
+  std::string text = fmt::format(R"(// {}: {}
 // Specification: {}
 //
 // cc repro.c -lOpenCL -pthread && ./a.out [part of a platform's name]
 #define CL_TARGET_OPENCL_VERSION 300
-)", info(finding.rule).id, to_string(finding.verdict), escape::c_comment(item.trace.driver.title()), escape::c_comment(finding.expected),
-                                 escape::c_comment(finding.observed), specification_url(finding.rule));
+)", info(finding.rule).id, story, specification_url(finding.rule));
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
   add_if(uses("clEnqueueMarker(") || uses("clEnqueueBarrier("), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");

@@ -14,6 +14,12 @@ inline constexpr int board_descriptor = 3;
 inline constexpr int line_descriptor = 4;
 inline constexpr int extra_descriptor = 5;
 
+/// What is said on the line.
+inline constexpr char asks_for_run = '?';
+inline constexpr char asks_for_child = '+';
+inline constexpr char says_done = '!';
+inline constexpr char says_child_ended = 'x';
+
 template <size_t capacity>
 struct Text {
   uint32_t size;
@@ -42,6 +48,10 @@ struct Board {
   Text<256> cause;
   std::atomic<int> signal;
   Text<2048> frames;  ///< One a line.
+
+  /// Of a nursery: the worker that it has forked, and how the last one ended.
+  std::atomic<int> child;
+  std::atomic<int> child_status;
 
   uint32_t platforms;
   uint64_t root_device;

@@ -40,10 +40,7 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   line_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
   checked(fcntl(output_.get(), F_SETFL, O_APPEND), "fcntl");
-  board_.phase = Board::Phase::preparing;
-  board_.signal = 0;
-  board_.frames.set("");
-  board_.clear_trace();
+  prepare_board();
 
   // Copies above the targets keep one descriptor from overwriting another that is yet to be passed.
   std::vector<Descriptor> copies;
@@ -65,6 +62,34 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.front());
 }
 
+void Process::prepare_board() const {
+  board_.phase = Board::Phase::preparing;
+  board_.signal = 0;
+  board_.child = 0;
+  board_.frames.set("");
+  board_.clear_trace();
+}
+
+void Process::end_worker() {
+  if (board_.child == 0 || pid_ < 0) return reap();
+  if (!between_children_) kill(board_.child, SIGKILL);
+  for (char word = 0; !between_children_; between_children_ = word == says_child_ended) {
+    const ssize_t got = recv(line_.get(), &word, 1, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return reap();
+  }
+  status_ = board_.child_status;
+}
+
+bool Process::renew() {
+  end_worker();
+  if (pid_ < 0) return false;
+  between_children_ = false;
+  checked(ftruncate(output_.get(), 0), "ftruncate");
+  prepare_board();
+  send(line_.get(), &asks_for_child, 1, MSG_NOSIGNAL);
+  return true;
+}
+
 Process::~Process() { reap(); }
 
 void Process::reap() {
@@ -75,7 +100,7 @@ void Process::reap() {
   pid_ = -1;
 }
 
-void Process::ask() const { send(line_.get(), "?", 1, MSG_NOSIGNAL); }
+void Process::ask() const { send(line_.get(), &asks_for_run, 1, MSG_NOSIGNAL); }
 
 std::optional<int> Process::exit_status() const {
   return WIFEXITED(status_) && board_.signal == 0 ? std::optional(WEXITSTATUS(status_)) : std::nullopt;

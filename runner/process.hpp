@@ -41,7 +41,9 @@ class Process {
   ~Process();
 
   void ask() const;
-  /// Waits for a reply. After any other event the child is gone.
+  /// Of a nursery: ends its worker, if there is one, and has it fork another. False if there is no nursery (any more).
+  bool renew();
+  /// Waits for a reply. After any other event the worker is gone.
   Event watch(const std::function<Patience()>& patience, const std::function<bool()>& stop = {});
 
   /// Its exit status, if it ended without a signal.
@@ -55,6 +57,10 @@ class Process {
   size_t resident_bytes() const;
 
  private:
+  void prepare_board() const;
+  /// The nursery's child, or else the process itself.
+  pid_t worker() const { return board_.child != 0 ? board_.child.load() : pid_; }
+  void end_worker();
   void reap();
 
   Board& board_;
@@ -62,6 +68,7 @@ class Process {
   Descriptor output_;
   pid_t pid_ = -1;
   int status_ = 0;
+  bool between_children_ = false;
 };
 
 /// What a trace's run came to, given how its worker ended.

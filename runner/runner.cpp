@@ -26,15 +26,23 @@ bool compiles(const Program& program) {
   return std::ranges::any_of(program.ops, [](const Op& op) { return op.is(Trait::build); });
 }
 
-void Runner::restart(Heap heap) {
-  worker_.reset();
+void Runner::restart(Birth birth, Heap heap) {
+  if (birth == Birth::spawned || birth != birth_ || heap != heap_) worker_.reset();
+  alive_ = false;
+  birth_ = birth;
   heap_ = heap;
 }
 
 void Runner::start() {
-  worker_.emplace(std::vector<std::string>{part_path("cllife-worker")}, with_heap(target_.environment, heap_), board_);
+  if (!worker_ || !worker_->renew()) {
+    std::vector<std::string> command{part_path("cllife-worker")};
+    if (birth_ == Birth::forked) command.emplace_back("--nursery");
+    worker_.reset();
+    worker_.emplace(command, with_heap(target_.environment, heap_), board_);
+  }
   runs_ = 0;
-  if (worker_->watch([] { return Patience::full(true); }) == Process::Event::replied) return;
+  alive_ = worker_->watch([] { return Patience::full(true); }) == Process::Event::replied;
+  if (alive_) return;
   const std::string cause = worker_->cause_of_death();
   worker_.reset();
   throw std::runtime_error(fmt::format("{} did not start: {}", target_.driver.title(), cause));
@@ -44,8 +52,7 @@ Trace Runner::run(const Machine& plan, Patience patience) {
   // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
   constexpr size_t most_runs = 4000;
   const bool alone = plan.program().probe.has_value();
-  if (alone || runs_ >= most_runs) worker_.reset();
-  if (!worker_) start();
+  if (!alive_ || alone || runs_ >= most_runs) start();
   ++runs_;
 
   // Names are left out, which bounds the size of the text.
@@ -59,7 +66,7 @@ Trace Runner::run(const Machine& plan, Patience patience) {
   Trace trace = blank_trace(plan, target_.driver);
   trace.root_device = board_->root_device;
   record_ending(trace, *board_, event, *worker_);
-  if (alone || trace.ending != Ending::complete) worker_.reset();
+  alive_ = !alone && trace.ending == Ending::complete;
   return trace;
 }
 

@@ -11,6 +11,9 @@ namespace cllife {
 enum class Heap : uint8_t { poisoned, plain };
 Environment with_heap(Environment environment, Heap heap);
 
+/// A forked worker starts several times sooner. No driver promises to survive a fork, so what one shows is only a doubt.
+enum class Birth : uint8_t { spawned, forked };
+
 /// A trace of `plan` on `driver`, with no records yet.
 Trace blank_trace(const Machine& plan, const Driver& driver);
 /// Whether a program may make a driver compile.
@@ -24,9 +27,9 @@ class Runner {
   /// `plan` must have been admitted with this driver's support. Throws std::runtime_error if no worker will start.
   Trace run(const Machine& plan, Patience patience);
   /// The next run gets a new process.
-  void restart(Heap heap = Heap::poisoned);
+  void restart(Birth birth = Birth::spawned, Heap heap = Heap::poisoned);
   /// The next run is the first of its process.
-  bool fresh() const { return !worker_; }
+  bool fresh() const { return !alive_; }
   const Target& target() const { return target_; }
   const Shared<Board>& board() const { return board_; }
 
@@ -37,6 +40,8 @@ class Runner {
   Shared<Board> board_;
   std::optional<Process> worker_;
   Heap heap_ = Heap::poisoned;
+  Birth birth_ = Birth::spawned;
+  bool alive_ = false;
   size_t runs_ = 0;
 };
 

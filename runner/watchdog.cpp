@@ -44,7 +44,7 @@ milliseconds processor_time(pid_t pid) {
 
 Process::Event Process::watch(const std::function<Patience()>& patience, const std::function<bool()>& stop) {
   const auto end = [&](Event event) {
-    reap();
+    end_worker();
     return event;
   };
   std::tuple<uint64_t, uint32_t, Board::Phase> last{};
@@ -54,11 +54,15 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     pollfd line{line_.get(), POLLIN, 0};
     if (poll(&line, 1, tick.count()) > 0) {
       char reply = 0;
-      if (recv(line_.get(), &reply, 1, 0) == 1) return Event::replied;
+      if (recv(line_.get(), &reply, 1, 0) == 1) {
+        between_children_ = reply == says_child_ended;
+        return between_children_ ? end(Event::ended) : Event::replied;
+      }
       // The line closes a moment before the process can be waited for, and a kill would hide its status.
       siginfo_t ignored{};
       waitid(P_PID, static_cast<id_t>(pid_), &ignored, WEXITED | WNOWAIT);
-      return end(Event::ended);
+      reap();
+      return Event::ended;
     }
     if (stop && stop()) return end(Event::stopped);
     const std::tuple now{board_.runs.load(), board_.stamps.load(), board_.phase.load()};
@@ -69,11 +73,11 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       if (lseek(output_.get(), 0, SEEK_END) > most_output) checked(ftruncate(output_.get(), 0), "ftruncate");
       continue;
     }
-    if (!spent_before) spent_before = processor_time(pid_);
-    if (asleep(pid_)) slept += tick;
+    if (!spent_before) spent_before = processor_time(worker());
+    if (asleep(worker())) slept += tick;
     Patience limit = board_.phase == Board::Phase::preparing ? while_preparing : patience();
     if (board_.abandoned_at != 0 && board_.phase == Board::Phase::running) limit = Patience::quick(false);
-    if (slept >= limit.asleep || processor_time(pid_) - *spent_before >= limit.spinning) {
+    if (slept >= limit.asleep || processor_time(worker()) - *spent_before >= limit.spinning) {
       return end(board_.signal != 0 ? Event::ended : Event::hung);
     }
   }

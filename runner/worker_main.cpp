@@ -2,6 +2,9 @@
 
 #include <sys/socket.h>
 
+#include <sys/wait.h>
+
+#include <filesystem>
 #include <iostream>
 #include <thread>
 
@@ -18,13 +21,42 @@ const struct AfterMain {
   ~AfterMain() { Executor::run_exit_blocks(); }
 } after_main;
 
-[[noreturn]] void serve() {
+size_t count_of(const char* folder) { return static_cast<size_t>(std::ranges::distance(std::filesystem::directory_iterator(folder))); }
+
+/// Loading a driver's libraries takes most of a worker's start, so a nursery does it once and forks workers. It returns
+/// in each of them. A driver that has started a thread or opened a file by then cannot be forked, and gets no nursery.
+void be_nursery(Board& board) {
+  const size_t files = count_of("/proc/self/fd");
+  {
+    const KeepSignalHandlers handlers;
+    cl_uint platforms = 0;
+    clGetPlatformIDs(0, nullptr, &platforms);
+  }
+  if (count_of("/proc/self/task") != 1 || count_of("/proc/self/fd") != files) return;
+  for (char request = asks_for_child; true;) {
+    if (request == asks_for_child) {
+      const pid_t child = checked(fork(), "fork");
+      if (child == 0) {
+        board.child = getpid();
+        return Station::serve_supervisor(board);
+      }
+      int status = 0;
+      waitpid(child, &status, 0);
+      board.child_status = status;
+      send(line_descriptor, &says_child_ended, 1, MSG_NOSIGNAL);
+    }
+    if (recv(line_descriptor, &request, 1, 0) != 1) _exit(0);
+  }
+}
+
+[[noreturn]] void serve(bool nursery) {
   const Shared<Board> board{Descriptor(board_descriptor)};
   Station::serve_supervisor(*board);
+  if (nursery) be_nursery(*board);
   Station station(*board);
   std::string text;
   Machine plan;
-  for (char request = 0; send(line_descriptor, "!", 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
+  for (char request = 0; send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
     if (text != board->request.get()) {
       text = board->request.get();
       plan = admit(parse_program(text), station.platform().driver.support);
@@ -39,9 +71,9 @@ const struct AfterMain {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
   try {
-    serve();
+    serve(argc > 1 && std::string_view(argv[1]) == "--nursery");
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     _exit(2);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/program.hpp"
+#include "support/files.hpp"
+
+namespace cllife {
+
+/// A tiny program that is named for its scenario and carries its verdict.
+struct Litmus {
+  std::string name;
+  fs::path file;
+  std::string text;
+  Program program;
+
+  /// The rules and questions that it is about, a probe's own included.
+  std::vector<Rule> subjects() const;
+};
+
+/// The .life files among and in `places`, or cllife's own if there are none. Throws InputError for a program that is
+/// malformed, illegal without saying so, or legal though it says otherwise.
+std::vector<Litmus> load_suite(const std::vector<fs::path>& places = {});
+
+}  // namespace cllife

@@ -1,0 +1,119 @@
+#include "litmus/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/error.hpp"
+#include "oracle/judge.hpp"
+#include "report/terminal.hpp"
+
+namespace cllife {
+namespace {
+
+class Surveyor {
+ public:
+  Surveyor(const Target& target, const SurveyOptions& options) : runner_(target), options_(options) { runner_.restart(Birth::forked); }
+
+  Cell run(const Program& program) {
+    const Support support = runner_.target().driver.support;
+    if (!support.covers(program.needs())) return {Cell::Is::skipped, {{"needs " + describe_lack(support, program.needs()), 0}}};
+    if (program.probe && !options_.probes) return {Cell::Is::skipped, {{"probes were not run", 0}}};
+    const Machine plan = admit(program, support);
+    Cell cell = repeat(plan, false);
+    if (cell.is != Cell::Is::fails) return cell;
+    // An accusation that is news is made only by a process of its own, and with full patience.
+    runner_.restart();
+    cell = repeat(plan, true);
+    runner_.restart(Birth::forked);
+    return cell;
+  }
+
+ private:
+  Cell repeat(const Machine& plan, bool patient) {
+    const Program& program = plan.program();
+    uint32_t runs = options_.runs;
+    if (std::ranges::count(program.ops, Call::thread, &Op::call) != 0) runs *= 20;
+    if (program.probe || compiles(program)) runs = (runs + 9) / 10;
+    Cell cell{program.probe ? Cell::Is::noted : Cell::Is::conforms};
+    // A run that ends its process is slow, so fewer of those are made.
+    for (uint32_t run = 0, deaths = 0; run < runs && deaths * 10 < options_.runs; ++run) {
+      const bool slow = compiles(program);
+      const Trace trace = runner_.run(plan, patient || program.probe ? Patience::full(slow) : Patience::quick(slow));
+      const Judgement judgement = judge(trace, run == 0 ? Rigour::cross_check : Rigour::confirm);
+      ++cell.outcomes[outcome_of(program, trace, judgement)];
+      cell.accusing += static_cast<uint32_t>(judgement.accusation() != nullptr);
+      deaths += static_cast<uint32_t>(runner_.fresh());
+      for (const Finding& finding : judgement.findings) weigh(cell, finding, trace, program);
+    }
+    // What a fault leaves behind must not be blamed on the next program.
+    if (cell.is == Cell::Is::known) runner_.restart(Birth::forked);
+    return cell;
+  }
+
+  void weigh(Cell& cell, const Finding& finding, const Trace& trace, const Program& plan) const {
+    if (cell.is == Cell::Is::fails || plan.probe) return;
+    if (finding.verdict == Verdict::inconclusive && cell.is == Cell::Is::conforms) cell.is = Cell::Is::inconclusive;
+    if (!accuses(finding.verdict)) return;
+    const KnownBug* bug = find_known(options_.known, finding, plan);
+    cell.is = bug != nullptr ? Cell::Is::known : Cell::Is::fails;
+    cell.known = bug != nullptr ? bug->id : "";
+    cell.explanation = to_terminal(finding, trace.driver);
+  }
+
+  Runner runner_;
+  const SurveyOptions& options_;
+};
+
+}  // namespace
+
+uint32_t Cell::runs() const {
+  uint32_t total = 0;
+  for (const auto& [outcome, count] : outcomes) total += count;
+  return total;
+}
+
+Survey survey(const Target& target, const std::vector<Litmus>& suite, const SurveyOptions& options) {
+  Survey result{target.driver.title(), target.driver.device};
+  Surveyor surveyor(target, options);
+  for (const Litmus& litmus : suite) {
+    if (!litmus.program.illegal) result.cells[litmus.name] = surveyor.run(litmus.program);
+  }
+  return result;
+}
+
+std::string to_json(const std::vector<Survey>& surveys) {
+  using Json = nlohmann::ordered_json;
+  Json drivers = Json::array();
+  for (const Survey& one : surveys) {
+    Json programs = Json::object();
+    for (const auto& [name, cell] : one.cells) {
+      programs[name] = {{"result", cell_words.at(static_cast<size_t>(cell.is))}, {"outcomes", cell.outcomes}};
+      if (cell.accusing != 0) programs[name]["accusing"] = cell.accusing;
+      if (!cell.known.empty()) programs[name]["known"] = cell.known;
+    }
+    drivers.push_back({{"driver", one.driver}, {"device", one.device}, {"programs", programs}});
+  }
+  return Json{{"cllife_survey", survey_format}, {"drivers", drivers}}.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::vector<Survey> surveys_from_json(std::string_view text) try {
+  const auto json = nlohmann::json::parse(text);
+  if (const int format = json.at("cllife_survey"); format > survey_format) {
+    throw InputError(fmt::format("survey format {} is newer than this cllife, which reads up to {}", format, survey_format));
+  }
+  std::vector<Survey> surveys;
+  for (const auto& driver : json.at("drivers")) {
+    Survey& one = surveys.emplace_back(Survey{driver.at("driver"), driver.at("device")});
+    for (const auto& [name, cell] : driver.at("programs").items()) {
+      const auto* word = std::ranges::find(cell_words, cell.at("result").get<std::string>());
+      if (word == cell_words.end()) throw InputError(fmt::format("the result of {:?} is unknown", name));
+      one.cells[name] = {static_cast<Cell::Is>(word - cell_words.begin()), cell.at("outcomes"), cell.value("accusing", 0U), cell.value("known", "")};
+    }
+  }
+  return surveys;
+} catch (const nlohmann::json::exception& error) {
+  throw InputError(fmt::format("this is not what litmus or compare saves ({})", error.what()));
+}
+
+}  // namespace cllife

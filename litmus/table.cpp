@@ -1,0 +1,181 @@
+#include "litmus/table.hpp"
+
+#include <fmt/format.h>
+
+#include "litmus/answers.hpp"
+#include "report/documents.hpp"
+#include "report/escape.hpp"
+#include "report/terminal.hpp"
+
+namespace cllife {
+namespace {
+
+using Row = Comparison::Row;
+
+bool is_about(const Litmus& litmus, Rule rule) { return !litmus.program.illegal && std::ranges::count(litmus.subjects(), rule) != 0; }
+
+const Cell* cell_of(const Survey& survey, const Litmus& litmus) {
+  const auto found = survey.cells.find(litmus.name);
+  return found == survey.cells.end() ? nullptr : &found->second;
+}
+
+bool accused(const Cell& cell) { return cell.is == Cell::Is::fails || cell.is == Cell::Is::known; }
+
+std::string model_says(const Litmus& litmus) {
+  if (litmus.program.probe) return "anything: the program is not legal";
+  const Machine plan = admit(litmus.program);
+  Outcomes outcomes(plan, latest_version);
+  std::vector<std::string> parts;
+  for (const Reply& reply : answer_claims(plan, outcomes)) {
+    parts.push_back(fmt::format("{}: {}", reply.question.starts_with("ask_free") ? "the free" : reply.question.substr(reply.question.find(' ') + 1),
+                                reply.answer.substr(0, std::min({reply.answer.find(" by"), reply.answer.find(','), reply.answer.find(':')}))));
+  }
+  return parts.empty() ? "any result" : fmt::format("{}", fmt::join(parts, "; "));
+}
+
+Row rule_row(Rule rule, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
+  Row row{rule, "", "required"};
+  for (const Survey& survey : surveys) {
+    std::vector<std::string>& lines = row.cells.emplace_back();
+    uint32_t kept = 0;
+    for (const Litmus& litmus : suite) {
+      const Cell* cell = is_about(litmus, rule) ? cell_of(survey, litmus) : nullptr;
+      if (cell == nullptr || cell->is == Cell::Is::noted) continue;
+      if (cell->is == Cell::Is::conforms) kept += cell->runs();
+      if (cell->is == Cell::Is::inconclusive) lines.push_back(litmus.name + " is inconclusive");
+      if (accused(*cell)) lines.push_back(fmt::format("{} fails {}/{}", litmus.name, cell->accusing, cell->runs()));
+    }
+    row.fails.push_back(std::ranges::any_of(lines, [](const std::string& line) { return !line.ends_with("inconclusive"); }));
+    if (kept != 0 || lines.empty()) lines.push_back(kept == 0 ? "not supported" : fmt::format("kept {0}/{0}", kept));
+  }
+  return row;
+}
+
+Row question_row(Rule question, const Litmus& litmus, const std::vector<Survey>& surveys) {
+  Row row{question, litmus.name, model_says(litmus)};
+  for (const Survey& survey : surveys) {
+    std::vector<std::string>& lines = row.cells.emplace_back();
+    const Cell* cell = cell_of(survey, litmus);
+    row.fails.push_back(cell != nullptr && accused(*cell));
+    if (cell == nullptr) {
+      lines.emplace_back("not run");
+      continue;
+    }
+    for (const auto& [outcome, count] : cell->outcomes) lines.push_back(count == 0 ? outcome : fmt::format("{} ({}/{})", outcome, count, cell->runs()));
+  }
+  return row;
+}
+
+std::string title(const Row& row) { return row.program.empty() ? std::string(info(row.rule).id) : row.program; }
+
+template <typename Escape>
+std::string joined(const std::vector<std::string>& lines, const Escape& escape) {
+  std::string text;
+  for (const std::string& line : lines) text += (text.empty() ? "" : "<br>") + escape(line);
+  return text;
+}
+
+std::string markdown_rules(const Comparison& table) {
+  std::string text = "| Rule | Model |";
+  std::string rule = "|---|---|";
+  for (const std::string& driver : table.drivers) {
+    text += fmt::format(" {} |", escape::markdown(driver));
+    rule += "---|";
+  }
+  text += "\n" + rule + "\n";
+  for (const Row& row : table.rules) {
+    text += fmt::format("| `{}` | {} |", title(row), row.model);
+    for (size_t i = 0; i < row.cells.size(); ++i) text += fmt::format(" {0}{1}{0} |", row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
+    text += "\n";
+  }
+  return text;
+}
+
+/// Outcomes are sentences, so here each driver gets a line.
+std::string markdown_question(const Comparison& table, const Row& row) {
+  std::string text = fmt::format("| {} | Seen |\n|---|---|\n| *The model allows* | {} |\n", escape::markdown(row.program), escape::markdown(row.model));
+  for (size_t i = 0; i < row.cells.size(); ++i) {
+    text += fmt::format("| {0} | {1}{2}{1} |\n", escape::markdown(table.drivers[i]), row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
+  }
+  return text;
+}
+
+std::string html_table(const Comparison& table, const std::vector<Row>& rows) {
+  std::string text = "<div class=\"scroll\"><table><tr><th><th>The model allows";
+  for (const std::string& driver : table.drivers) text += "<th>" + escape::markup(driver);
+  for (const Row& row : rows) {
+    text += fmt::format("\n<tr><td title=\"{}\">{}{}<td>{}", escape::markup(info(row.rule).summary), info(row.rule).id,
+                        row.program.empty() ? "" : "<br><small>" + escape::markup(row.program) + "</small>", escape::markup(row.model));
+    for (size_t i = 0; i < row.cells.size(); ++i) text += fmt::format("<td{}>{}", row.fails[i] ? " class=\"violation\"" : "", joined(row.cells[i], escape::markup));
+  }
+  return text + "</table></div>";
+}
+
+}  // namespace
+
+Comparison compare(const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
+  Comparison table;
+  for (const Survey& survey : surveys) table.drivers.push_back(survey.driver);
+  for (const RuleInfo& rule : all_rules()) {
+    const auto about = [&](const Litmus& litmus) { return is_about(litmus, rule.rule); };
+    if (rule.group == RuleGroup::driver && std::ranges::any_of(suite, about)) table.rules.push_back(rule_row(rule.rule, suite, surveys));
+    if (rule.group != RuleGroup::question) continue;
+    for (const Litmus& litmus : suite | std::views::filter(about)) table.questions.push_back(question_row(rule.rule, litmus, surveys));
+  }
+  return table;
+}
+
+std::string to_terminal(const Comparison& table) {
+  std::vector<std::vector<std::string>> lines{{"Rule", "Model"}};
+  lines.front().insert(lines.front().end(), table.drivers.begin(), table.drivers.end());
+  for (const Row& row : table.rules) {
+    const size_t height = std::ranges::max(row.cells, {}, &std::vector<std::string>::size).size();
+    for (size_t level = 0; level < height; ++level) {
+      lines.push_back({level == 0 ? title(row) : "", level == 0 ? row.model : ""});
+      for (const auto& cell : row.cells) lines.back().push_back(level < cell.size() ? cell[level] : "");
+    }
+  }
+  std::string text = table.rules.empty() ? "" : to_columns(lines);
+  for (const Row& row : table.questions) {
+    lines = {{"  the model allows", row.model}};
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      for (const std::string& seen : row.cells[i]) lines.push_back({&seen == row.cells[i].data() ? "  " + table.drivers[i] : "", seen});
+    }
+    text += fmt::format("\n{}: {}\n{}", info(row.rule).id, escape::line(row.program), to_columns(lines));
+  }
+  return text;
+}
+
+std::string to_markdown(const Comparison& table) {
+  std::string text = table.rules.empty() ? "" : "## Rules\n\n" + markdown_rules(table) + "\n";
+  text += "## Open questions\n";
+  std::optional<Rule> last;
+  for (const Row& row : table.questions) {
+    if (std::exchange(last, row.rule) != row.rule) text += fmt::format("\n### {}\n\n{}\n", info(row.rule).id, escape::markdown(info(row.rule).summary));
+    text += "\n" + markdown_question(table, row);
+  }
+  return text;
+}
+
+std::string to_html(const Comparison& table) {
+  return html_page("Drivers side by side", "<style>body { max-width: none; font-size: 13px; }</style><h2>Rules</h2>" + html_table(table, table.rules) + "<h2>Open questions</h2>" + html_table(table, table.questions));
+}
+
+std::string question_program(const Litmus& litmus, Rule question) {
+  const Finding finding{question, Verdict::note, "", std::string(info(question).summary), ""};
+  return to_c({admit(litmus.program), {}, finding});
+}
+
+std::string question_issue(Rule question, const std::vector<Litmus>& suite, const Comparison& table) {
+  const RuleInfo& rule = info(question);
+  std::string text = fmt::format("# {}\n\nThe [specification]({}) does not say. Earlier discussion: {}.\n", escape::markdown(rule.summary), specification_url(question), rule.source);
+  for (const Row& row : table.questions) {
+    if (row.rule != question) continue;
+    const Litmus& litmus = *std::ranges::find(suite, row.program, &Litmus::name);
+    text += fmt::format("\n## {}\n\n{}\n{}\n<details><summary>The same in C</summary>\n\n{}\n</details>\n", escape::markdown(row.program), escape::fenced("text", litmus.text),
+                        markdown_question(table, row), escape::fenced("c", question_program(litmus, question)));
+  }
+  return text;
+}
+
+}  // namespace cllife
