@@ -71,8 +71,9 @@ constexpr auto copy = [](Visit& visit, auto, cl_bool blocking, void* to, const v
 };
 
 template <bool only_svm>
-constexpr auto touch =
-    [](Visit& visit, auto, const void* pointer, auto&...) { take_pointer(visit, pointer, only_svm); };
+constexpr auto touch = [](Visit& visit, auto, const void* pointer, auto&...) {
+  if (!take_pointer(visit, pointer, only_svm)) note_system_svm();
+};
 
 constexpr auto map = [](Visit& visit, auto, cl_bool blocking, cl_map_flags flags, void* pointer, auto&...) {
   take_pointer(visit, pointer, true);

@@ -12,6 +12,8 @@ namespace {
 
 using Use = Region::Use;
 
+std::atomic<bool> uses_system_svm;
+
 Object* allocation_of(const Region& region) {
   const auto storage = region.use == Use::svm ? region.storage.lock() : nullptr;
   return storage ? storage->root.get() : nullptr;
@@ -89,7 +91,8 @@ void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   const Range range = box.range();
   if (range.empty()) return;
   if (std::ranges::any_of(regions_in(range, {Use::mapping, Use::svm}), is_drivers)) return;
-  const bool may_seal = use == Use::source && regions_in(range, {Use::destination, Use::host_ptr}, 1).empty();
+  const bool may_seal =
+      use == Use::source && !uses_system_svm && regions_in(range, {Use::destination, Use::host_ptr}, 1).empty();
   const uint32_t context = command->queue->context;
   const Lock lock(mutex_of(context));
   if (command->ended) return;
@@ -108,6 +111,10 @@ void unseal_sources(Range range) {
     if (const CommandPtr command = region->command.lock()) unseal(*command, faults);
   }
   if (!faults.empty()) report(faults);
+}
+
+void note_system_svm() {
+  if (!uses_system_svm && !uses_system_svm.exchange(true)) unseal_sources({0, UINTPTR_MAX});
 }
 
 void check_free(Range range, const char* function) {

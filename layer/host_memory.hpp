@@ -12,6 +12,8 @@ void lend_host_ptr(Object& object, Range host);
 void lend_to_transfer(const CommandPtr& command, const Box& box, Region::Use use);
 /// From now on the driver may write this memory, so a change is no longer the host's.
 void unseal_sources(Range range);
+/// A command is given host memory as system SVM, so that from now on the device may write any of it.
+void note_system_svm();
 /// The application frees or unmaps memory.
 void check_free(Range range, const char* function);
 

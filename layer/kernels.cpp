@@ -127,6 +127,7 @@ void set_svm_argument(Visit& visit, cl_uint index, const void* pointer, bool onl
   if (argument == nullptr) return;
   Object* allocation = svm_at(pointer, only_svm);
   if (allocation != nullptr) visit.judge(*allocation, Kind::svm);
+  if (allocation == nullptr && pointer != nullptr) note_system_svm();
   name_on_success(visit, *argument, allocation);
 }
 
