@@ -23,9 +23,15 @@ constexpr double longest_life = 120;
 
 class Campaign {
  public:
-  Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher, std::vector<KnownBug> known)
-      : target_(target), options_(options), watcher_(watcher), folder_(options.out, target.driver, options.fresh), earlier_(folder_.totals()),
-        triage_(folder_, std::move(known), watcher.found), boards_(std::max(options.jobs, 1U)) {}
+  Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher,
+           std::vector<KnownBug> known)
+      : target_(target),
+        options_(options),
+        watcher_(watcher),
+        folder_(options.out, target.driver, options.fresh),
+        earlier_(folder_.totals()),
+        triage_(folder_, std::move(known), watcher.found),
+        boards_(std::max(options.jobs, 1U)) {}
 
   Summary run() {
     commons_->budget = options_.programs;
@@ -58,7 +64,9 @@ class Campaign {
  private:
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool halted() const { return failed_ || watcher_.interrupted(); }
-  bool search_is_over() const { return halted() || elapsed() >= options_.seconds || commons_->budget <= 0 || goal_reached_; }
+  bool search_is_over() const {
+    return halted() || elapsed() >= options_.seconds || commons_->budget <= 0 || goal_reached_;
+  }
 
   /// The first error, such as a full disk, ends the campaign.
   template <typename Work>
@@ -93,7 +101,9 @@ class Campaign {
     for (; working != 0; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
       const double now = elapsed();
       if (!search_is_over()) searched_ = now;
-      watcher_.progress({options_.seconds - now, static_cast<double>(sum(&Board::runs)) / std::max(searched_.load(), 0.1), commons_->states, triage_.size()});
+      watcher_.progress({options_.seconds - now,
+                         static_cast<double>(sum(&Board::runs)) / std::max(searched_.load(), 0.1), commons_->states,
+                         triage_.size()});
       if (now >= next_sample_) sample();
       if (now >= saved + 10) {
         folder_.save(snapshot());
@@ -113,7 +123,8 @@ class Campaign {
   void sample() {
     constexpr size_t most = 240;
     std::vector<Sample>& samples = earlier_.progress;
-    samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&Board::runs), commons_->states, static_cast<uint32_t>(triage_.size())});
+    samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&Board::runs), commons_->states,
+                       static_cast<uint32_t>(triage_.size())});
     if (samples.size() > most) std::erase_if(samples, [odd = false](const Sample&) mutable { return odd = !odd; });
     next_sample_ = elapsed() + std::max(0.5, samples.back().seconds / most);
   }
@@ -141,7 +152,8 @@ class Campaign {
     Random random(options_.seed * 64 + job);
     for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
       auto plan = admitted(read_file(left_over_[i]));
-      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds)) fs::remove(left_over_[i]);
+      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds))
+        fs::remove(left_over_[i]);
     }
     while (!search_is_over()) {
       const std::optional<Doubt> doubt = search(boards_[job], random);
@@ -156,9 +168,18 @@ class Campaign {
   }
 
   std::vector<std::string> command(Random& random) const {
-    std::vector<std::string> words{part_path("cllife-fuzzer"), fmt::format("-seed={}", random.next() | 1), "-max_len=16384", "-len_control=0", "-verbosity=0",
-                                   "-timeout=0", "-rss_limit_mb=0", "-malloc_limit_mb=0", "-detect_leaks=0", "-exact_artifact_path=/dev/null"};
-    for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"}) words.push_back(fmt::format("-handle_{}=0", signal));
+    std::vector<std::string> words{part_path("cllife-fuzzer"),
+                                   fmt::format("-seed={}", random.next() | 1),
+                                   "-max_len=16384",
+                                   "-len_control=0",
+                                   "-verbosity=0",
+                                   "-timeout=0",
+                                   "-rss_limit_mb=0",
+                                   "-malloc_limit_mb=0",
+                                   "-detect_leaks=0",
+                                   "-exact_artifact_path=/dev/null"};
+    for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"})
+      words.push_back(fmt::format("-handle_{}=0", signal));
     // A sample of the corpus gets a worker going at once, where replaying it all would take seconds.
     constexpr size_t most_seeds = 200;
     std::vector<std::string> names = Folder::list(folder_.corpus());
@@ -182,15 +203,24 @@ class Campaign {
 
     Process worker(command(random), environment, board, commons_.descriptor());
     const double born = elapsed();
-    const auto latest = [&](size_t back) { return board->recent[(board->recent_count - 1 - back) % board->recent.size()].get(); };
-    const auto patience = [&] { return Patience::quick(board->phase != Board::Phase::running || latest(0).find("program") != std::string_view::npos); };
+    const auto latest = [&](size_t back) {
+      return board->recent[(board->recent_count - 1 - back) % board->recent.size()].get();
+    };
+    const auto patience = [&] {
+      return Patience::quick(board->phase != Board::Phase::running ||
+                             latest(0).find("program") != std::string_view::npos);
+    };
     size_t looks = 0;
     const Process::Event event = worker.watch(patience, [&] {
-      return search_is_over() || elapsed() > born + longest_life || (++looks % 64 == 0 && worker.resident_bytes() > most_resident);
+      return search_is_over() || elapsed() > born + longest_life ||
+             (++looks % 64 == 0 && worker.resident_bytes() > most_resident);
     });
-    if (event == Process::Event::stopped || (worker.exit_status() == 0 && event == Process::Event::ended && board->phase != Board::Phase::running)) return std::nullopt;
+    if (event == Process::Event::stopped ||
+        (worker.exit_status() == 0 && event == Process::Event::ended && board->phase != Board::Phase::running))
+      return std::nullopt;
     if (board->recent_count == 0 && !worker.killed_from_outside()) {
-      throw std::runtime_error(fmt::format("the fuzzer did not start on {}: {}", target_.driver.title(), worker.cause_of_death()));
+      throw std::runtime_error(
+          fmt::format("the fuzzer did not start on {}: {}", target_.driver.title(), worker.cause_of_death()));
     }
 
     Doubt doubt;
@@ -203,8 +233,8 @@ class Campaign {
     record_ending(trace, *board, event, worker);
     try {
       const Judgement judgement = judge(trace);
-      if (judgement.accusation() == nullptr) return std::nullopt;
-      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.accusation()};
+      if (judgement.obstacle() == nullptr) return std::nullopt;
+      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.obstacle()};
     } catch (const InputError&) {
       // The driver has written over the log, or called back with another's user data. A fresh process will tell.
       doubt.recent.erase(doubt.recent.begin(), doubt.recent.end() - 1);

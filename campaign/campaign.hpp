@@ -17,7 +17,7 @@ struct CampaignOptions {
   bool fresh = false;
   bool blind = false;  ///< No feedback and no corpus: every program is generated anew.
   std::vector<fs::path> known = {};
-  int64_t programs = INT64_MAX;   ///< Stop after so many.
+  int64_t programs = INT64_MAX;    ///< Stop after so many.
   std::optional<Rule> until = {};  ///< Stop at the first new finding under this rule.
 };
 

@@ -12,22 +12,31 @@ std::string place_of(const Finding& finding, const Trace& trace) {
     return fmt::format("in callback {}", static_cast<int>(trace[trace[finding.culprit].owner].call));
   }
   if (finding.rule != Rule::crash || trace.frames.empty()) return "";
+  // A driver's own assertion says what is wrong wherever it stands. Those of glibc's locks say only that memory is bad.
+  const size_t assertion = trace.cause.find("Assertion `");
+  if (assertion != std::string::npos && trace.cause.find("pthread") == std::string::npos)
+    return trace.cause.substr(assertion);
   // The first frames of an abort are the driver's way of aborting.
-  const std::span top(trace.frames.data(), std::min<size_t>(trace.frames.size(), trace.cause.starts_with("SIGABRT") ? 3 : 2));
+  const std::span top(trace.frames.data(),
+                      std::min<size_t>(trace.frames.size(), trace.cause.starts_with("SIGABRT") ? 3 : 2));
   return fmt::format("{} {}", trace.cause.substr(0, trace.cause.find(' ')), fmt::join(top, " "));
 }
 
 Cause::Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky)
     : symptom(finding.symptom), gist(cllife::gist(minimal)), place(place_of(finding, trace)), flaky(is_flaky) {
   // A map is one more way to look at data.
-  if (!finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::data) gist.reset(static_cast<size_t>(Call::map));
+  if (!finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::data)
+    gist.reset(static_cast<size_t>(Call::map));
 }
 
-Cause::Cause(const Case& item) : Cause(item.finding, item.trace, item.shapes.empty() ? item.plan.written() : item.shapes.front(), item.flaky()) {}
+Cause::Cause(const Case& item)
+    : Cause(item.finding, item.trace, item.shapes.empty() ? item.plan.written() : item.shapes.front(), item.flaky()) {}
 
 bool Cause::same_as(const Cause& other) const {
   // A race does not shrink well, so what it has beyond another finding may be no part of its cause.
-  const auto blurs = [](const Cause& race, const Cause& plain) { return race.flaky && plain.gist.any() && covers(race.gist, plain.gist); };
+  const auto blurs = [](const Cause& race, const Cause& plain) {
+    return race.flaky && plain.gist.any() && covers(race.gist, plain.gist);
+  };
   if (symptom != other.symptom) return false;
   if (!place.empty() && place == other.place) return true;
   // Programs with nothing particular in them say too little to overrule two different places.
@@ -42,7 +51,8 @@ std::string name_for(const Case& item) {
 }
 
 std::tuple<bool, bool, int64_t> quality(const Case& item) {
-  return {item.hits != 0, !item.flaky(), -static_cast<int64_t>(complexity(item.shapes.empty() ? item.plan.program() : item.shapes.front()))};
+  return {item.hits != 0, !item.flaky(),
+          -static_cast<int64_t>(complexity(item.shapes.empty() ? item.plan.program() : item.shapes.front()))};
 }
 
 bool add_shape(Case& item, const Program& shape) {

@@ -11,7 +11,7 @@ namespace cllife {
 /// What tells one cause from another, as near as can be told from outside a driver.
 struct Cause {
   std::string symptom;
-  Gist gist;   ///< Of the minimized program.
+  Gist gist;  ///< Of the minimized program.
   std::string place;
   bool flaky;
 

@@ -51,7 +51,9 @@ void write_bundle(const fs::path& folder, const Entry& entry) {
 Entry read_bundle(const fs::path& folder) {
   Entry entry{folder.filename(), Case{Machine(), parse_file(folder / "trace.jsonl", trace_from), {}}};
   Case& item = entry.item;
-  item.plan = parse_file(folder / "repro.life", [&](const std::string& text) { return admit(parse_program(text), item.trace.driver.support); });
+  item.plan = parse_file(folder / "repro.life", [&](const std::string& text) {
+    return admit(parse_program(text), item.trace.driver.support);
+  });
   parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, entry); });
   // The evidence is not stored, since the trace gives it.
   for (Finding& finding : in_file(folder / "trace.jsonl", [&] { return judge(item.trace); }).findings) {
@@ -68,7 +70,8 @@ Folder::Folder(fs::path root) : root_(std::move(root)) { driver(); }
 Folder::Folder(fs::path root, const Driver& driver, bool fresh) : root_(std::move(root)) {
   fs::create_directories(root_);
   lock_ = Descriptor(checked(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), root_.c_str()));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) throw InputError(root_.string() + ": another cllife is at work in this folder");
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+    throw InputError(root_.string() + ": another cllife is at work in this folder");
   const auto is_draft_marker = [](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename();
     return name.starts_with(marker_name) && name.ends_with(unfinished_suffix);
@@ -76,7 +79,8 @@ Folder::Folder(fs::path root, const Driver& driver, bool fresh) : root_(std::mov
   if (!std::all_of(fs::directory_iterator(root_), fs::directory_iterator(), is_draft_marker)) {
     const Driver before = this->driver();
     if (!fresh && before.platform != driver.platform) {
-      throw InputError(fmt::format("{}: this campaign is on {:?}; give another --out, or --fresh to start over", root_.string(), before.title()));
+      throw InputError(fmt::format("{}: this campaign is on {:?}; give another --out, or --fresh to start over",
+                                   root_.string(), before.title()));
     }
     if (fresh) set_aside();
   }
@@ -95,7 +99,9 @@ Driver Folder::driver() const {
   return parse_file(marker, [](const std::string& text) {
     int format = 0;
     std::from_chars(text.data() + marker_start.size(), text.data() + text.size(), format);
-    if (format > campaign_format) throw InputError(fmt::format("campaign format {} is newer than this cllife, which reads up to {}", format, campaign_format));
+    if (format > campaign_format)
+      throw InputError(
+          fmt::format("campaign format {} is newer than this cllife, which reads up to {}", format, campaign_format));
     return trace_from(text.substr(text.find('\n') + 1)).driver;
   });
 }
@@ -126,7 +132,9 @@ std::vector<std::string> Folder::list(const fs::path& folder) {
   return names;
 }
 
-Totals Folder::totals() const { return fs::exists(root_ / "summary.json") ? parse_file(root_ / "summary.json", totals_from_json) : Totals{}; }
+Totals Folder::totals() const {
+  return fs::exists(root_ / "summary.json") ? parse_file(root_ / "summary.json", totals_from_json) : Totals{};
+}
 
 std::vector<Entry> Folder::entries() const {
   std::vector<Entry> entries;

@@ -19,7 +19,8 @@ void add_totals(Totals& sum, const Totals& more, size_t findings) {
 
 void add_entry(std::vector<Entry>& entries, Entry entry) {
   const auto same = std::ranges::find_if(entries, [&](const Entry& other) {
-    return other.item.trace.driver.title() == entry.item.trace.driver.title() && Cause(other.item).same_as(Cause(entry.item));
+    return other.item.trace.driver.title() == entry.item.trace.driver.title() &&
+           Cause(other.item).same_as(Cause(entry.item));
   });
   if (same == entries.end()) {
     while (std::ranges::count(entries, entry.name, &Entry::name) != 0) entry.name += "x";

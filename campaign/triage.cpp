@@ -18,8 +18,9 @@ bool is_broad(const Shape& shape, Support support) {
   constexpr int sample = 100;
   int matches = 0;
   Random random(1);
-  for (int i = 0; i < sample; ++i) matches += static_cast<int>(contains_any(generate(random, support).program(), {&shape, 1}));
-  return matches > sample / 5;
+  for (int i = 0; i < sample; ++i)
+    matches += static_cast<int>(contains_any(generate(random, support).program(), {&shape, 1}));
+  return matches > sample / 3;
 }
 
 /// The doubt's own program, and failing that, it behind those that ran before it.
@@ -42,18 +43,21 @@ void Triage::recheck(Investigator& investigator) {
   const Support support = support_;
   const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
     const bool runnable = support.covers(program.needs());
-    return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20) : std::nullopt;
+    return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20)
+                    : std::nullopt;
   };
   for (Known& known : known_) {
     const KnownBug& bug = known.bug;
     std::optional<Sighting> seen;
-    for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i) seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
+    for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i)
+      seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
     known.reproduces = seen || investigator.gave_up();
     // A race that did not show this time may well be there still.
     if (known.reproduces || bug.flaky) add_to(known_avoidance_, bug);
     if (!seen && !bug.flaky) continue;
     const Finding finding = seen ? seen->finding : Finding{bug.rule, Verdict::suspect, bug.symptom, "", ""};
-    for (const Shape& shape : bug.shapes) known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);
+    for (const Shape& shape : bug.shapes)
+      known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);
   }
   for (Entry& entry : entries_) {
     const Case& item = entry.item;
@@ -69,7 +73,8 @@ void Triage::recheck(Investigator& investigator) {
 std::string Triage::known_id(const Case& item) const {
   const Cause cause(item);
   for (const Known& known : known_) {
-    const bool same_cause = known.bug.rule == item.finding.rule && std::ranges::any_of(known.causes, [&](const Cause& other) { return cause.same_as(other); });
+    const bool same_cause = known.bug.rule == item.finding.rule &&
+                            std::ranges::any_of(known.causes, [&](const Cause& other) { return cause.same_as(other); });
     if (same_cause || known.bug.explains(item.finding, item.plan.program())) return known.bug.id;
   }
   return "";
@@ -93,7 +98,8 @@ bool Triage::recognizes(const Sighting& seen) {
     const std::vector<Shape> shapes(entry.item.shapes.begin(), entry.item.shapes.end());
     if (!contains_any(seen.plan.program(), shapes)) continue;
     // A broad shape is in most programs, so it says little about a crash somewhere else.
-    if (!contains_any(seen.plan.program(), avoided_) && place_of(seen.finding, seen.trace) != Cause(entry.item).place) continue;
+    if (!contains_any(seen.plan.program(), avoided_) && place_of(seen.finding, seen.trace) != Cause(entry.item).place)
+      continue;
     ++entry.sightings;
     return true;
   }
@@ -122,7 +128,8 @@ bool Triage::joins_known_cause(const Sighting& minimal, const std::vector<Progra
     }
     write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
     // A plainer or surer way to the same fault makes the better report.
-    const bool plainer = complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
+    const bool plainer =
+        complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
     return !plainer && !(entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6);
   }
   return false;
@@ -133,7 +140,9 @@ void Triage::file(Case item, double now, double took) {
   const Cause cause(item);
   const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
     const Case& other = entry.item;
-    return item.hits == 0 || other.hits == 0 ? other.finding.symptom == cause.symptom && Cause(other).place == cause.place : cause.same_as(Cause(other));
+    return item.hits == 0 || other.hits == 0
+               ? other.finding.symptom == cause.symptom && Cause(other).place == cause.place
+               : cause.same_as(Cause(other));
   });
   if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(item);
   if (same != entries_.end()) {
@@ -174,7 +183,8 @@ bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) 
     item = unreproduced(*doubt.seen, 1);
   }
   if (investigator.gave_up() && (!item || item->hits == 0)) return false;
-  if (item) file(std::move(*item), now, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  if (item)
+    file(std::move(*item), now, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   const std::scoped_lock lock(mutex_);
   inconclusive_ += static_cast<uint64_t>(!item);
   if (doubt.seen && (!item || item->hits == 0)) ++elusive_[kind_of(*doubt.seen)];
@@ -186,7 +196,7 @@ Avoidance Triage::avoidance() const {
   Avoidance all = known_avoidance_;
   all.shapes.insert(all.shapes.end(), avoided_.begin(), avoided_.end());
   for (const Entry& entry : entries_) {
-    if (!entry.perhaps_fixed) all.damp(entry.item.shapes);
+    if (!entry.perhaps_fixed) all.damp(entry.item.shapes, entry.sightings);
   }
   return all;
 }
@@ -195,7 +205,8 @@ void Triage::describe(Summary& summary) const {
   const std::scoped_lock lock(mutex_);
   summary.entries = entries_;
   summary.known.clear();
-  for (const Known& known : known_) summary.known.push_back({known.bug.id, known.bug.title, known.bug.link, known.reproduces});
+  for (const Known& known : known_)
+    summary.known.push_back({known.bug.id, known.bug.title, known.bug.link, known.reproduces});
   summary.totals.inconclusive += inconclusive_;
 }
 
@@ -211,7 +222,8 @@ size_t Triage::size() const {
 
 bool Triage::has_rule(Rule rule) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.item.finding.rule == rule && entry.is_new(); });
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return entry.item.finding.rule == rule && entry.is_new(); });
 }
 
 }  // namespace cllife

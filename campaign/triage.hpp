@@ -13,7 +13,7 @@ namespace cllife {
 
 /// What a libFuzzer worker left behind when it stopped.
 struct Doubt {
-  std::vector<Machine> recent;  ///< Oldest first. The last is the one that ran.
+  std::vector<Machine> recent;   ///< Oldest first. The last is the one that ran.
   std::optional<Sighting> seen;  ///< None for a doubt that an earlier run left pending.
 };
 
@@ -59,7 +59,7 @@ class Triage {
   std::vector<Known> known_;
   std::vector<Entry> entries_;
   Avoidance known_avoidance_;
-  std::vector<Shape> avoided_;  ///< Of the entries.
+  std::vector<Shape> avoided_;               ///< Of the entries.
   std::map<std::string, uint64_t> elusive_;  ///< How often each kind of doubt has come and not been reproduced.
   uint64_t inconclusive_ = 0;
 };

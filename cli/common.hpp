@@ -8,7 +8,8 @@
 
 namespace cllife::cli {
 
-inline constexpr const char* driver_help = "Part of a platform's name, or an .icd file, a library or a conda prefix (default: PoCL, or the only driver)";
+inline constexpr const char* driver_help =
+    "Part of a platform's name, or an .icd file, a library or a conda prefix (default: PoCL, or the only driver)";
 inline constexpr const char* known_help = "A file of known bugs, besides cllife's own";
 
 /// Reads a program and checks that it is legal. Errors name the file and the line.

@@ -28,21 +28,29 @@ void stop_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-std::string remark(const Entry& entry) { return rate_of(entry.item) + (entry.known.empty() ? "" : "; known bug " + entry.known); }
+std::string remark(const Entry& entry) {
+  return rate_of(entry.item) + (entry.known.empty() ? "" : "; known bug " + entry.known);
+}
 
 int conclude(const Summary& summary, const fs::path& out) {
   const Totals& totals = summary.totals;
   std::vector<std::vector<std::string>> rows;
   for (const Entry& entry : summary.entries) {
-    const char* state = entry.perhaps_fixed ? "perhaps fixed" : entry.is_new() ? "new" : "known";
-    rows.push_back({std::string("  ") + state, entry.name, std::string(to_string(entry.item.finding.verdict)), entry.item.finding.observed});
+    const char* state = entry.perhaps_fixed   ? "perhaps fixed"
+                        : entry.is_new()      ? "new"
+                        : entry.known.empty() ? "noted"
+                                              : "known";
+    rows.push_back({std::string("  ") + state, entry.name, std::string(to_string(entry.item.finding.verdict)),
+                    entry.item.finding.observed});
   }
   for (const KnownStatus& bug : summary.known) {
     if (!bug.reproduces) rows.push_back({"  perhaps fixed", bug.id, "known bug", bug.title});
   }
   const auto fresh = std::ranges::count_if(summary.entries, &Entry::is_new);
-  fmt::print("{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n", totals.executions, totals.calls,
-             totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh, to_columns(rows), (out / "report.html").string());
+  fmt::print(
+      "{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n",
+      totals.executions, totals.calls, totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh,
+      to_columns(rows), (out / "report.html").string());
   if (fresh != 0) return new_finding;
   return totals.executions == 0 && !interrupted ? nothing_judged : nothing_new;
 }
@@ -50,7 +58,8 @@ int conclude(const Summary& summary, const fs::path& out) {
 int fuzz(const std::string& driver, const CampaignOptions& options) {
   const Target target = choose_driver(driver);
   stop_on_signals();
-  fmt::print("Fuzzing {} for {:.0f} s with {} job{}, seed {}\n", escape::line(target.driver.title()), options.seconds, options.jobs, options.jobs == 1 ? "" : "s", options.seed);
+  fmt::print("Fuzzing {} for {:.0f} s with {} job{}, seed {}\n", escape::line(target.driver.title()), options.seconds,
+             options.jobs, options.jobs == 1 ? "" : "s", options.seed);
   std::fflush(stdout);
   const bool live = isatty(STDERR_FILENO) != 0;
   const auto status_line = [&](const std::string& text) {
@@ -58,16 +67,21 @@ int fuzz(const std::string& driver, const CampaignOptions& options) {
   };
   std::mutex printing;
   const CampaignWatcher watcher{
-      .progress = [&, calls = 0](const Progress& now) mutable {
+      .progress =
+          [&, calls = 0](const Progress& now) mutable {
             if (calls++ % 10 != 0) return;
             const std::scoped_lock lock(printing);
-            status_line(fmt::format("{} | {:.0f} programs/s | {} states | {} findings", now.seconds_left > 0 ? fmt::format("{:.0f} s left", now.seconds_left) : "minimizing",
-                                    now.programs_a_second, now.states, now.findings));
+            status_line(
+                fmt::format("{} | {:.0f} programs/s | {} states | {} findings",
+                            now.seconds_left > 0 ? fmt::format("{:.0f} s left", now.seconds_left) : "minimizing",
+                            now.programs_a_second, now.states, now.findings));
           },
-      .found = [&](const Entry& entry) {
+      .found =
+          [&](const Entry& entry) {
             const std::scoped_lock lock(printing);
             status_line("");
-            fmt::print("\n{}     {}\n", to_terminal(entry.item.finding, entry.item.trace.driver, remark(entry)), (options.out / "findings" / entry.name / "repro.c").string());
+            fmt::print("\n{}     {}\n", to_terminal(entry.item.finding, entry.item.trace.driver, remark(entry)),
+                       (options.out / "findings" / entry.name / "repro.c").string());
             std::fflush(stdout);
           },
       .interrupted = [] { return interrupted.load(); }};
@@ -80,7 +94,10 @@ int fuzz(const std::string& driver, const CampaignOptions& options) {
 int minimize(const std::string& driver, const fs::path& file, fs::path out, const std::vector<fs::path>& known_files) {
   const Program program = load_program(file);
   if (program.probe) throw InputError(file.string() + ": a probe accuses no driver, so there is no failure to keep");
-  const auto is_free = [](const fs::path& folder) { return !fs::exists(folder) || (fs::is_directory(folder) && (fs::is_empty(folder) || fs::exists(folder / "finding.json"))); };
+  const auto is_free = [](const fs::path& folder) {
+    return !fs::exists(folder) ||
+           (fs::is_directory(folder) && (fs::is_empty(folder) || fs::exists(folder / "finding.json")));
+  };
   if (out.empty()) out = file.stem().string() + ".minimized";
   if (!is_free(out)) throw InputError(out.string() + ": this is not a finding's folder, and cllife leaves it alone");
   const Target target = choose_driver(driver);
@@ -89,7 +106,8 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
 
   Investigator investigator(target, [] { return false; });
   std::optional<Sighting> seen;
-  for (int processes = 0; processes < 3 && !seen; ++processes) seen = investigator.reproduce(plan, "", Investigator::most_runs);
+  for (int processes = 0; processes < 3 && !seen; ++processes)
+    seen = investigator.reproduce(plan, "", Investigator::most_runs);
   std::optional<Case> item = seen ? investigator.confirm(investigator.minimize(*seen)) : std::nullopt;
   if (!item) {
     fmt::print("{} does not fail on {}\n", file.string(), escape::line(target.driver.title()));
@@ -98,7 +116,8 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
   const KnownBug* bug = find_known(known, item->finding, item->plan.program());
   const Entry entry{name_for(*item), std::move(*item), bug != nullptr ? bug->id : ""};
   write_bundle(out, entry);
-  fmt::print("{}\n{}\nWritten to {}\n", to_text(entry.item.plan.written()), to_terminal(entry.item.finding, target.driver, remark(entry)), out.string());
+  fmt::print("{}\n{}\nWritten to {}\n", to_text(entry.item.plan.written()),
+             to_terminal(entry.item.finding, target.driver, remark(entry)), out.string());
   return entry.is_new() ? new_finding : nothing_new;
 }
 
@@ -118,13 +137,16 @@ void add_fuzz(CLI::App& app, int& status) {
 
   CLI::App* command = app.add_subcommand("fuzz", "Search a driver for lifetime bugs, and minimize what is found");
   command->add_option("--driver", given->driver, driver_help);
-  command->add_option("--time", options.seconds, "Seconds of search (default: 60); minimizing may add as much again")->check(CLI::Range(0.01, 1e9).description(""));
-  command->add_option("--jobs", options.jobs, "Workers (default: one a processor)")->check(CLI::Range(1, 256).description(""));
+  command->add_option("--time", options.seconds, "Seconds of search (default: 60); minimizing may add as much again")
+      ->check(CLI::Range(0.01, 1e9).description(""));
+  command->add_option("--jobs", options.jobs, "Workers (default: one a processor)")
+      ->check(CLI::Range(1, 256).description(""));
   command->add_option("--seed", options.seed, "Fixes what is generated, not the driver's schedule (default: random)");
   command->add_flag("--fresh", options.fresh, "Start with no corpus, no known bugs and nothing to avoid");
   command->add_option("--out", given->out, "The campaign's folder; one that exists is resumed (default: out)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
-  command->add_option("--programs", options.programs, "Stop after so many programs")->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+  command->add_option("--programs", options.programs, "Stop after so many programs")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
   command->add_option("--until", given->until, "Stop at the first new finding under this rule");
   command->add_flag("--blind", options.blind, "Use no feedback, for comparison");
   command->callback([given, &status] {
@@ -132,21 +154,28 @@ void add_fuzz(CLI::App& app, int& status) {
     options.known.assign(given->known.begin(), given->known.end());
     if (!given->out.empty()) options.out = given->out;
     options.until = find_rule(given->until);
-    if (!given->until.empty() && !options.until) throw InputError(given->until + " is not a rule; 'cllife rules' lists them");
+    if (!given->until.empty() && !options.until)
+      throw InputError(given->until + " is not a rule; 'cllife rules' lists them");
     status = fuzz(given->driver, options);
   });
 
   command = app.add_subcommand("minimize", "Shrink a failing program, and write its reproducer and issue");
-  command->add_option("FILE", given->inputs, "A .life program, or a crash file of the libFuzzer target")->required()->expected(1);
+  command->add_option("FILE", given->inputs, "A .life program, or a crash file of the libFuzzer target")
+      ->required()
+      ->expected(1);
   command->add_option("--driver", given->driver, driver_help);
   command->add_option("--out", given->out, "The folder to write (default: FILE's name with .minimized)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
-  command->callback([given, &status] { status = minimize(given->driver, given->inputs.front(), given->out, {given->known.begin(), given->known.end()}); });
+  command->callback([given, &status] {
+    status = minimize(given->driver, given->inputs.front(), given->out, {given->known.begin(), given->known.end()});
+  });
 
   command = app.add_subcommand("merge", "Join campaigns from several machines");
   command->add_option("DIR", given->inputs, "Campaign folders")->required();
   command->add_option("--out", given->out, "The folder to join them into")->required();
-  command->callback([given, &status] { status = conclude(merge_campaigns({given->inputs.begin(), given->inputs.end()}, given->out), given->out); });
+  command->callback([given, &status] {
+    status = conclude(merge_campaigns({given->inputs.begin(), given->inputs.end()}, given->out), given->out);
+  });
 }
 
 }  // namespace cllife::cli

@@ -23,8 +23,9 @@ void drivers(const std::string& wanted) {
   for (const Target& target : found) {
     const Driver& driver = target.driver;
     const std::string lacks = describe_lack({latest_version, driver.support.capabilities}, Support::everything());
-    fmt::print("{}\n  OpenCL {} on {}\n  from {}\n  lacks {}\n", escape::line(driver.title()), to_string(driver.support.version), escape::line(driver.device),
-               escape::line(target.source), lacks.empty() ? "nothing" : lacks);
+    fmt::print("{}\n  OpenCL {} on {}\n  from {}\n  lacks {}\n", escape::line(driver.title()),
+               to_string(driver.support.version), escape::line(driver.device), escape::line(target.source),
+               lacks.empty() ? "nothing" : lacks);
   }
 }
 

@@ -6,7 +6,9 @@ int main(int argc, char** argv) try {
   using namespace cllife::cli;
   CLI::App app("Judges OpenCL object lifetimes against the specification.", "cllife");
   app.set_version_flag("--version", "cllife " CLLIFE_VERSION);
-  app.footer("Exit status: 0 nothing new, 1 a new violation or suspect, 2 bad usage, bad input or no driver,\n3 nothing could be judged.");
+  app.footer(
+      "Exit status: 0 nothing new, 1 a new violation or suspect, 2 bad usage, bad input or no driver,\n3 nothing could "
+      "be judged.");
   app.require_subcommand(1);
   int status = nothing_new;
   for (auto add : {add_fuzz, add_run, add_questions, add_watch, add_lookups}) add(app, status);

@@ -31,7 +31,8 @@ struct Arguments {
   std::vector<Litmus> suite() const { return load_suite({files.begin(), files.end()}); }
   Survey survey_of(const std::string& driver, const std::vector<Litmus>& programs) const {
     const Target target = choose_driver(driver);
-    return survey(target, programs, {runs, !no_probes, load_known_bugs(target.driver, !no_known, {known.begin(), known.end()})});
+    return survey(target, programs,
+                  {runs, !no_probes, load_known_bugs(target.driver, !no_known, {known.begin(), known.end()})});
   }
 };
 
@@ -64,19 +65,27 @@ int litmus(const Arguments& given) {
   for (const auto& [name, cell] : result.cells) {
     const auto is = static_cast<size_t>(cell.is);
     ++counts.at(is);
-    if (cell.is == Cell::Is::fails) failures += fmt::format("\n{}, in {} of {} runs:\n{}", escape::line(name), cell.accusing, cell.runs(), cell.explanation);
+    if (cell.is == Cell::Is::fails)
+      failures +=
+          fmt::format("\n{}, in {} of {} runs:\n{}", escape::line(name), cell.accusing, cell.runs(), cell.explanation);
     if (!given.all && (cell.is == Cell::Is::conforms || cell.is == Cell::Is::noted)) continue;
-    rows.push_back({std::string(cell_words.at(is)), name, cell.known.empty() ? fmt::format("{}", fmt::join(cell.outcomes | std::views::keys, " | ")) : cell.known});
+    rows.push_back(
+        {std::string(cell_words.at(is)), name,
+         cell.known.empty() ? fmt::format("{}", fmt::join(cell.outcomes | std::views::keys, " | ")) : cell.known});
   }
   const auto count = [&](Cell::Is is) { return counts.at(static_cast<size_t>(is)); };
   using enum Cell::Is;
-  fmt::print("{}{}\n{}: {} conform, {} fail, {} show known bugs, {} inconclusive, {} skipped, {} probes noted, {} illegal and refused\n", to_columns(rows), failures,
-             escape::line(result.driver), count(conforms), count(fails), count(known), count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
+  fmt::print(
+      "{}{}\n{}: {} conform, {} fail, {} show known bugs, {} inconclusive, {} skipped, {} probes noted, {} illegal and "
+      "refused\n",
+      to_columns(rows), failures, escape::line(result.driver), count(conforms), count(fails), count(known),
+      count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
   if (count(fails) != 0) return new_finding;
   return count(conforms) + count(known) + count(noted) == 0 ? nothing_judged : nothing_new;
 }
 
-void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys, const Comparison& table) {
+void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys,
+                      const Comparison& table) {
   fs::create_directories(out);
   write_file(out / "compare.json", to_json(surveys));
   write_file(out / "compare.md", to_markdown(table));
@@ -85,7 +94,8 @@ void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, con
     const fs::path folder = out / "questions" / info(row.rule).id;
     fs::create_directories(folder);
     write_file(folder / "issue.md", question_issue(row.rule, suite, table));
-    write_file(folder / (row.program + ".c"), question_program(*std::ranges::find(suite, row.program, &Litmus::name), row.rule));
+    write_file(folder / (row.program + ".c"),
+               question_program(*std::ranges::find(suite, row.program, &Litmus::name), row.rule));
   }
 }
 
@@ -102,14 +112,18 @@ int compare_drivers(const Arguments& given) {
     std::ranges::move(in_file(file, [&] { return surveys_from_json(text); }), std::back_inserter(surveys));
   }
   bool fails = false;
-  for (const std::string& driver : given.drivers.empty() && surveys.empty() ? std::vector<std::string>{""} : given.drivers) {
+  for (const std::string& driver :
+       given.drivers.empty() && surveys.empty() ? std::vector<std::string>{""} : given.drivers) {
     surveys.push_back(given.survey_of(driver, suite));
     fails |= std::ranges::count(surveys.back().cells | std::views::values, Cell::Is::fails, &Cell::is) != 0;
   }
   const Comparison table = compare(suite, surveys);
   if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
   const std::string& format = given.format;
-  fmt::print("{}", format == "json" ? to_json(surveys) : format == "html" ? to_html(table) : format == "markdown" ? to_markdown(table) : to_terminal(table));
+  fmt::print("{}", format == "json"       ? to_json(surveys)
+                   : format == "html"     ? to_html(table)
+                   : format == "markdown" ? to_markdown(table)
+                                          : to_terminal(table));
   return fails ? new_finding : nothing_new;
 }
 
@@ -131,16 +145,20 @@ void add_questions(CLI::App& app, int& status) {
   runs->callback([given, &status] { status = litmus(*given); });
 
   CLI::App* compares = app.add_subcommand("compare", "Show rules and open questions against drivers");
-  compares->add_option("--driver", given->drivers, std::string(driver_help) + "; once for each")->allow_extra_args(false);
-  compares->add_option("--load", given->saved, "Join results that litmus or compare saved, perhaps on another machine")->allow_extra_args(false);
-  compares->add_option("--format", given->format, "What to print")->check(CLI::IsMember({"text", "markdown", "json", "html"}));
+  compares->add_option("--driver", given->drivers, std::string(driver_help) + "; once for each")
+      ->allow_extra_args(false);
+  compares->add_option("--load", given->saved, "Join results that litmus or compare saved, perhaps on another machine")
+      ->allow_extra_args(false);
+  compares->add_option("--format", given->format, "What to print")
+      ->check(CLI::IsMember({"text", "markdown", "json", "html"}));
   compares->add_option("--question", given->question, "Only this open question or rule");
   compares->add_option("--out", given->out, "Write every format to this folder, and an issue for each open question");
   compares->callback([given, &status] { status = compare_drivers(*given); });
 
   for (CLI::App* command : {runs, compares}) {
     command->add_option("PROGRAMS", given->files, "Files or folders (default: cllife's own)");
-    command->add_option("--runs", given->runs, "Runs of each program (default: 10)")->check(CLI::Range(1U, 1'000'000U).description(""));
+    command->add_option("--runs", given->runs, "Runs of each program (default: 10)")
+        ->check(CLI::Range(1U, 1'000'000U).description(""));
     command->add_flag("--no-probes", given->no_probes, "Run only legal programs");
     command->add_option("--known", given->known, known_help)->allow_extra_args(false);
     command->add_flag("--no-known", given->no_known, "Ignore cllife's own list of known bugs");

@@ -25,23 +25,31 @@ struct Arguments {
   bool no_known = false;
   unsigned repeat = 1;
 
-  std::vector<KnownBug> known_bugs(const Driver& of) const { return load_known_bugs(of, !no_known, {known.begin(), known.end()}); }
+  std::vector<KnownBug> known_bugs(const Driver& of) const {
+    return load_known_bugs(of, !no_known, {known.begin(), known.end()});
+  }
 };
 
 /// Prints how one trace came out, and gives its exit status.
-int conclude(const std::string& file, const Trace& trace, const Judgement& judgement, const std::vector<KnownBug>& known) {
+int conclude(const std::string& file, const Trace& trace, const Judgement& judgement,
+             const std::vector<KnownBug>& known) {
   const bool fresh = print_findings(judgement, trace, known);
   const bool partial = trace.ending == Ending::cut || trace.ending == Ending::abandoned;
   const bool unsettled = std::ranges::count(judgement.findings, Verdict::inconclusive, &Finding::verdict) != 0;
-  std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver" : unsettled ? "inconclusive" : "conforms";
+  std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver"
+                             : unsettled                   ? "inconclusive"
+                                                           : "conforms";
   if (judgement.accusation() != nullptr) outcome = fresh ? "fails" : "shows only known bugs";
-  fmt::print("{}: {}{}\n", escape::line(file), outcome, partial ? fmt::format("; judged as far as it goes, since {}", escape::line(trace.cause)) : "");
+  fmt::print("{}: {}{}\n", escape::line(file), outcome,
+             partial ? fmt::format("; judged as far as it goes, since {}", escape::line(trace.cause)) : "");
   if (fresh) return new_finding;
-  return (unsettled && judgement.accusation() == nullptr) || (partial && trace.records.empty()) ? nothing_judged : nothing_new;
+  return (unsettled && judgement.accusation() == nullptr) || (partial && trace.records.empty()) ? nothing_judged
+                                                                                                : nothing_new;
 }
 
 int run(const Arguments& given) {
-  if (!given.trace.empty() && given.files.size() != 1) throw InputError("--trace saves one trace, so it takes one program");
+  if (!given.trace.empty() && given.files.size() != 1)
+    throw InputError("--trace saves one trace, so it takes one program");
   std::vector<Program> programs;
   programs.reserve(given.files.size());
   for (const std::string& file : given.files) programs.push_back(load_program(file));
@@ -52,7 +60,8 @@ int run(const Arguments& given) {
   int status = nothing_judged;
   for (size_t i = 0; i < programs.size(); ++i) {
     if (!driver.support.covers(programs[i].needs())) {
-      fmt::print("{}: skipped, since it needs {}\n", escape::line(given.files[i]), describe_lack(driver.support, programs[i].needs()));
+      fmt::print("{}: skipped, since it needs {}\n", escape::line(given.files[i]),
+                 describe_lack(driver.support, programs[i].needs()));
       continue;
     }
     const Machine plan = admit(programs[i], driver.support);
@@ -90,7 +99,8 @@ void add_run(CLI::App& app, int& status) {
   runs->add_option("FILE", given->files, ".life programs")->required();
   runs->add_option("--driver", given->driver, driver_help);
   runs->add_option("--trace", given->trace, "Save the trace to this file");
-  runs->add_option("--repeat", given->repeat, "Run each up to so many times, to catch a race")->check(CLI::Range(1U, 100'000'000U).description(""));
+  runs->add_option("--repeat", given->repeat, "Run each up to so many times, to catch a race")
+      ->check(CLI::Range(1U, 100'000'000U).description(""));
   runs->callback([given, &status] { status = run(*given); });
 
   CLI::App* checks = app.add_subcommand("check", "Judge a saved trace, with no driver");

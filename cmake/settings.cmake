@@ -7,6 +7,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Werror -fPIC -pthread)
+# A package upgrade gives headers old times, so Ninja keeps a precompiled header that clang would then refuse.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   add_compile_definitions(CL_USE_DEPRECATED_OPENCL_${version}_APIS)

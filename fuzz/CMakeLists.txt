@@ -15,3 +15,8 @@ add_executable(cllife-fuzzer target.cpp)
 target_link_libraries(cllife-fuzzer PRIVATE cllife::fuzz cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
 target_link_options(cllife-fuzzer PRIVATE "LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_*")
 cllife_part(cllife-fuzzer)
+
+add_executable(cllife-fuzz-readers EXCLUDE_FROM_ALL readers_target.cpp ../model/program_text.cpp ../model/trace_text.cpp)
+target_compile_options(cllife-fuzz-readers PRIVATE -O1 -fsanitize=fuzzer-no-link)
+target_link_libraries(cllife-fuzz-readers PRIVATE cllife::fuzz simdjson::simdjson ${CLLIFE_FUZZING_ENGINE})
+set_target_properties(cllife-fuzz-readers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

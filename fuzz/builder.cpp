@@ -37,7 +37,8 @@ Machine Builder::finish() && {
   const Program written = machine_.written();
   ById<char> left_out(written.ops.size());
   const bool has_body = machine_[breach->object].has_body;
-  for (Id id : written.ids()) left_out[id] = static_cast<char>(has_body ? written[id].owner == breach->object : id == breach->object);
+  for (Id id : written.ids())
+    left_out[id] = static_cast<char>(has_body ? written[id].owner == breach->object : id == breach->object);
   return rebuild(written, machine_.support(), left_out);
 }
 

@@ -16,7 +16,8 @@ Topics random_topics(Random& random) {
   return random.one_in(400) ? topics | Topic::builds : topics - Topic::builds;
 }
 
-Generator::Generator(Builder& builder, Random& random, Topics topics) : builder_(builder), random_(random), topics_(topics) {
+Generator::Generator(Builder& builder, Random& random, Topics topics)
+    : builder_(builder), random_(random), topics_(topics) {
   for (const CallInfo& row : call_table) {
     if (!topics.has(row.topic) || !machine().support().covers(row.needs)) continue;
     deck_.insert(deck_.end(), row.topic == Topic::core ? (row.weight + 1) / 2 : row.weight, row.call);
@@ -40,7 +41,8 @@ Id Generator::pick(Kinds kinds, Id context, Id owner) {
     const Machine::Node& node = machine()[id];
     const bool usable = !node.references.empty() || node.kind == Kind::root_device ||
                         (node.dropping_callback != Id::none && node.settled_by == Id::none);
-    return kinds.has(node.kind) && usable && (context == Id::none || node.context == context || kinds::devices.has(node.kind));
+    return kinds.has(node.kind) && usable &&
+           (context == Id::none || node.context == context || kinds::devices.has(node.kind));
   });
 }
 
@@ -52,15 +54,19 @@ Id Generator::add(Id owner, Op op) {
 /// An object of one of those kinds: mostly one that there is, else a new one.
 Id Generator::obtain(Kinds kinds, Id context, Id owner) {
   const Id existing = pick(kinds, context, owner);
-  if (existing != Id::none && (kinds.has(Kind::context) || !random_.one_in(kinds.has(Kind::queue) ? 24 : 8))) return existing;
+  if (existing != Id::none && (kinds.has(Kind::context) || !random_.one_in(kinds.has(Kind::queue) ? 24 : 8)))
+    return existing;
   if (kinds == Kind::context && context != Id::none) return Id::none;
-  if (kinds == Kind::program && !topics_.has(Topic::builds)) return existing != Id::none ? existing : built_program(context, owner);
+  if (kinds == Kind::program && !topics_.has(Topic::builds))
+    return existing != Id::none ? existing : built_program(context, owner);
 
   absl::InlinedVector<Call, 32> makers;
   for (const CallInfo& row : call_table) {
-    const bool makes = kinds.has(row.creates) || (kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker));
+    const bool makes =
+        kinds.has(row.creates) || (kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker));
     const bool on_topic = topics_.has(row.topic) || kinds.size() == 1;
-    if (makes && row.creates != Kind::root_device && on_topic && machine().support().covers(row.needs)) makers.push_back(row.call);
+    if (makes && row.creates != Kind::root_device && on_topic && machine().support().covers(row.needs))
+      makers.push_back(row.call);
   }
   const Id made = makers.empty() ? Id::none : attempt(random_.pick(makers), owner, context);
   return kinds.has(program().kind(made)) ? made : existing;
@@ -81,7 +87,9 @@ Options Generator::random_options(const CallInfo& row) {
     if (option == Option::notify || option == Option::as_default) odds = 2;
     const bool special = option == Option::terminable || option == Option::printf || option == Option::speak;
     if (special && !topics_.has(Topic::extensions)) continue;
-    if (row.call == Call::context && option == Option::notify && !topics_.meets({Topic::destructors, Topic::extensions})) continue;
+    if (row.call == Call::context && option == Option::notify &&
+        !topics_.meets({Topic::destructors, Topic::extensions}))
+      continue;
     if (!random_.one_in(odds) || !machine().support().covers(info(option).needs)) continue;
     for (Options group : {host_ptr_options, kernel_options}) {
       if (group.has(option) && options.meets(group)) odds = 0;
@@ -95,17 +103,23 @@ Options Generator::random_options(const CallInfo& row) {
 
 bool Generator::choose_arguments(Op& op, Id subject) {
   Id context = subject == Id::none ? Id::none : machine()[subject].context;
-  const auto mention = [&](auto wanted) { return pick_where(op.owner, [&](Id id) { return wanted(program()[id], machine()[id]); }); };
+  const auto mention = [&](auto wanted) {
+    return pick_where(op.owner, [&](Id id) { return wanted(program()[id], machine()[id]); });
+  };
   using Node = Machine::Node;
   switch (op.call) {
     case Call::await:
-      op.args[0] = mention([](const Op& other, const Node& node) { return other.intent() != Intent::none && !node.awaited && !other.is(Trait::command); });
+      op.args[0] = mention([](const Op& other, const Node& node) {
+        return other.intent() != Intent::none && !node.awaited && !other.is(Trait::command);
+      });
       return true;
     case Call::free_host:
-      op.args[0] = mention([](const Op& other, const Node& node) { return other.has(Option::use_host_ptr) && !node.callbacks.empty(); });
+      op.args[0] = mention(
+          [](const Op& other, const Node& node) { return other.has(Option::use_host_ptr) && !node.callbacks.empty(); });
       return true;
     case Call::unmap:
-      op.args[1] = mention([](const Op& other, const Node& node) { return other.call == Call::map && node.settled_by == Id::none; });
+      op.args[1] = mention(
+          [](const Op& other, const Node& node) { return other.call == Call::map && node.settled_by == Id::none; });
       if (op.args[1] != Id::none) op.args[0] = pick(Kind::queue, machine()[op.args[1]].context, op.owner);
       return true;
     case Call::submit:
@@ -137,7 +151,8 @@ bool Generator::choose_arguments(Op& op, Id subject) {
 
 void Generator::choose_waits(Op& op) {
   if (!op.is(Trait::wait_list)) return;
-  size_t count = op.call == Call::wait || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
+  size_t count =
+      op.call == Call::wait || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
   if (count != 0 && random_.one_in(40)) count = random_.between(3, 40);
   Id context = op.args[0] == Id::none ? Id::none : machine()[op.args[0]].context;
   while (count-- > 0) {
@@ -164,7 +179,8 @@ void Generator::prepare(const Op& op) {
                            options.has(Option::add) ? Call::set_value : Call::set_image, Call::set_sampler};
   for (size_t slot = 0; slot < payload::kernel(options).parameters; ++slot) {
     const Id argument = machine()[second].kernel_args[slot];
-    const bool usable = argument != Id::none && (program().kind(argument) == Kind::none || !machine()[argument].references.empty());
+    const bool usable =
+        argument != Id::none && (program().kind(argument) == Kind::none || !machine()[argument].references.empty());
     if (!usable) attempt(setters[slot], op.owner, second);
   }
 }
@@ -179,13 +195,22 @@ bool Generator::remedy(Op& op, const Breach& breach) {
   if (object == Id::none) return false;
   const Op culprit = program()[object];
   const auto then = [&](const Op& first) { return add(op.owner, first) != Id::none; };
-  if (breach.rule == Rule::flush_for_progress) return then(Op(Call::flush, culprit.args[0]));
+  if (breach.rule == Rule::flush_for_progress) {
+    // Any release of a queue flushes it too.
+    const Id queue = culprit.args[0];
+    return random_.one_in(op.call == Call::poll ? 2 : 6)
+               ? then(Op(Call::retain, queue)) && then(Op(Call::release, queue))
+               : then(Op(Call::flush, queue));
+  }
   if (culprit.call == Call::user_event && machine()[object].settled_by == Id::none) {
-    return random_.one_in(2) && then(Op(topics_.has(Topic::failures) && random_.one_in(2) ? Call::fail : Call::set, object));
+    return random_.one_in(2) &&
+           then(Op(topics_.has(Topic::failures) && random_.one_in(2) ? Call::fail : Call::set, object));
   }
   if (op.call == Call::await && breach.rule == Rule::no_wait_cycle) return then(Op(Call::release, object));
-  if (!culprit.is(Trait::command) || breach.rule == Rule::no_use_after_drop || breach.rule == Rule::valid_call) return false;
-  if (op.is(Trait::command) && culprit.has(Option::event) && std::ranges::count(op.waits, object) == 0) {
+  if (!culprit.is(Trait::command) || breach.rule == Rule::no_use_after_drop || breach.rule == Rule::valid_call)
+    return false;
+  if (op.is(Trait::command) && op.call != Call::unmap && culprit.has(Option::event) &&
+      std::ranges::count(op.waits, object) == 0) {
     op.waits.push_back(object);
     return true;
   }
@@ -231,7 +256,8 @@ void Generator::fill_block(Id callback) {
   if (!topics_.has(Topic::bodies) || random_.one_in(3)) return;
   const Id outer = std::exchange(focus_, subject);
   for (size_t count = random_.between(1, 4); count > 0; --count) {
-    constexpr std::array typical{Call::release, Call::release, Call::status, Call::marker, Call::set, Call::flush, Call::retain};
+    constexpr std::array typical{Call::release, Call::release, Call::status, Call::marker,
+                                 Call::set,     Call::flush,   Call::retain};
     if (random_.one_in(2)) {
       attempt(random_.pick(typical), callback);
     } else {
@@ -243,7 +269,8 @@ void Generator::fill_block(Id callback) {
 
 /// Threads that do the same thing to the same object, several times over, are the likeliest to collide.
 void Generator::race() {
-  const Id outer = std::exchange(focus_, obtain(random_.one_in(2) ? kinds::buffers : kinds::counted, Id::none, Id::none));
+  const Id outer =
+      std::exchange(focus_, obtain(random_.one_in(2) ? kinds::buffers : kinds::counted, Id::none, Id::none));
   const Id first = add(Id::none, Op(Call::thread));
   const bool alike = !random_.one_in(3);
   const auto fill = [&](Id thread) {
@@ -278,7 +305,8 @@ void Generator::extend(Id owner) {
   const Call call = random_.pick(deck_);
   if (call != Call::thread) {
     const Id added = attempt(call, owner);
-    if (added != Id::none && owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
+    if (added != Id::none && owner == Id::none)
+      focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
   } else if (owner == Id::none && builder_.size() < largest_generated) {
     race();
   }

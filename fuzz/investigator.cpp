@@ -11,7 +11,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Enough runs to see again, nearly for certain, what took `runs` to see.
-size_t enough_for(size_t runs) { return runs <= 1 ? 3 : std::clamp<size_t>(5 * runs, 30, Investigator::most_runs); }
+size_t enough_for(size_t runs) { return runs <= 1 ? 2 : std::clamp<size_t>(5 * runs, 30, Investigator::most_runs); }
 
 /// The same plan, with generated names and the lines of its text.
 Machine as_written(const Machine& plan) {
@@ -20,25 +20,34 @@ Machine as_written(const Machine& plan) {
   return admit(parse_program(to_text(program)), plan.support());
 }
 
+Kinds kinds_in(const Machine& plan) {
+  Kinds made;
+  for (const Op& op : plan.program().ops) made |= op.kind();
+  return made;
+}
+
 /// Whether the failure had shown before the clean-up began.
 bool shows_in_written_part(const Sighting& sighting) {
   const auto& records = sighting.trace.records;
-  const auto end = records.begin() + static_cast<ptrdiff_t>(std::min<size_t>(index(sighting.finding.stamp), records.size()));
+  const auto end =
+      records.begin() + static_cast<ptrdiff_t>(std::min<size_t>(index(sighting.finding.stamp), records.size()));
   return std::none_of(records.begin(), end, [&](const Record& record) { return sighting.trace[record.op].clean_up; });
 }
 
 }  // namespace
 
-std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs, bool patient) {
+std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs,
+                                             bool patient) {
   const bool slow = compiles(plan.program());
   const auto deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
   for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
     Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow));
     for (Finding& finding : judge(trace).findings) {
-      if (accuses(finding.verdict) && (symptom.empty() || finding.symptom == symptom)) return Sighting{plan, std::move(trace), std::move(finding), run};
+      if (symptom.empty() ? accuses(finding.verdict) : finding.is_obstacle() && finding.symptom == symptom)
+        return Sighting{plan, std::move(trace), std::move(finding), run};
     }
     // Some other failure ended the process, and would again.
-    if (runner_.fresh() && run >= 3) break;
+    if (runner_.fresh() && run >= std::min<size_t>(runs / 2, 3)) break;
   }
   return std::nullopt;
 }
@@ -50,10 +59,12 @@ std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::
 
 Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others) {
   const std::string symptom = sighting.finding.symptom;
-  if (contains_any(sighting.plan.program(), others)) others = {};
   size_t slowest = sighting.runs;
   const auto fails = [&](const Machine& smaller) {
-    if (contains_any(smaller.program(), others)) return false;
+    // With the same kinds of object, it is a known shape in other words. With fewer, it may be another bug.
+    if (kinds_in(smaller) != kinds_in(sighting.plan) && contains_any(smaller.program(), others) &&
+        !contains_any(sighting.plan.program(), others))
+      return false;
     const bool alone = runner_.fresh();
     auto again = repeat(smaller, symptom, enough_for(slowest), false);
     // An earlier candidate may have corrupted the process.
@@ -65,6 +76,10 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
   };
   const auto deadline = Clock::now() + std::chrono::seconds(12);
   shrink(Machine(sighting.plan), fails, [&] { return give_up_() || Clock::now() > deadline; });
+  // A program from source reads better, and is tried last since it takes much longer to run.
+  Program from_source = sighting.plan.written();
+  for (Op& op : from_source.ops) op.call = op.call == Call::program_binary ? Call::program : op.call;
+  if (slowest == 1 && from_source.ops != sighting.plan.written().ops) fails(rebuild(from_source, support()));
   sighting.runs = slowest;
   return sighting;
 }
@@ -99,7 +114,8 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
   ById<char> left_out(plan.ops.size());
   for (Id id : plan.ids()) left_out[id] = static_cast<char>(plan[id].clean_up);
   const auto& records = minimal.trace.records;
-  for (const Record& record : std::span(records).first(std::min<size_t>(index(minimal.finding.stamp), records.size()))) left_out[record.op] = 0;
+  for (const Record& record : std::span(records).first(std::min<size_t>(index(minimal.finding.stamp), records.size())))
+    left_out[record.op] = 0;
 
   const std::string& symptom = minimal.finding.symptom;
   const size_t runs = enough_for(minimal.runs);
@@ -131,16 +147,20 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   size_t hits = 0;
   size_t tried = 0;
   bool race = false;
-  for (; tried < processes && (tried == 0 || !give_up_()); ++tried) {
-    // One accusation is made with full patience. For the rate, a quick look will do.
-    runner_.restart();
+  const auto deadline = Clock::now() + std::chrono::seconds(8);
+  for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
+    // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
+    runner_.restart(result ? Birth::forked : Birth::spawned);
     auto seen = repeat(plan, symptom, runs, !result);
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
     if (!result) result = Case{plan, std::move(seen->trace), std::move(seen->finding)};
   }
-  if (!result) return proves_itself(minimal.finding) || minimal.finding.rule == Rule::crash ? std::optional(unreproduced(minimal, tried)) : std::nullopt;
+  if (!result)
+    return proves_itself(minimal.finding) || minimal.finding.rule == Rule::crash
+               ? std::optional(unreproduced(minimal, tried))
+               : std::nullopt;
   result->hits = hits;
   result->runs = tried;
   result->race = race;
@@ -152,11 +172,13 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
 }
 
 bool proves_itself(const Finding& finding) {
-  return !finding.evidence.empty() && std::ranges::none_of(finding.evidence, [](const Evidence& fact) { return fact.left.of == Term::Of::data; });
+  return !finding.evidence.empty() &&
+         std::ranges::none_of(finding.evidence, [](const Evidence& fact) { return fact.left.of == Term::Of::data; });
 }
 
 Case unreproduced(const Sighting& sighting, size_t runs) {
-  Case result{as_written(sighting.plan), sighting.trace, sighting.finding, 0, runs, true, true, {sighting.plan.written()}};
+  Case result{as_written(sighting.plan), sighting.trace, sighting.finding, 0, runs, true, true,
+              {sighting.plan.written()}};
   static_cast<Listing&>(result.trace) = result.plan.program();
   for (Finding& finding : judge(result.trace).findings) {
     if (finding.symptom != sighting.finding.symptom) continue;

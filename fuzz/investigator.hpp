@@ -22,9 +22,11 @@ struct Sighting {
 class Investigator {
  public:
   /// Work is cut short, keeping what it has, once `give_up` says so.
-  Investigator(Target target, std::function<bool()> give_up) : runner_(std::move(target)), give_up_(std::move(give_up)) {}
+  Investigator(Target target, std::function<bool()> give_up)
+      : runner_(std::move(target)), give_up_(std::move(give_up)) {}
 
-  /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver: of `symptom`, unless that is empty.
+  /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver: of `symptom`, unless that is
+  /// empty.
   std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs);
   /// The smallest program that has the same symptom. It stays clear of `others`, so as not to turn into another bug.
   Sighting minimize(Sighting sighting, std::span<const Shape> others = {});
@@ -48,8 +50,8 @@ class Investigator {
   std::function<bool()> give_up_;
 };
 
-/// Whether the trace alone proves the finding, so that it stands even if it never shows again. A crash or wrong data may
-/// be an earlier program's doing, and a hang may be the machine's.
+/// Whether the trace alone proves the finding, so that it stands even if it never shows again. A crash or wrong data
+/// may be an earlier program's doing, and a hang may be the machine's.
 bool proves_itself(const Finding& finding);
 
 /// The case of a sighting that could not be reproduced in `runs` processes.

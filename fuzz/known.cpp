@@ -26,7 +26,9 @@ std::vector<int> version_numbers(std::string_view text) {
   return numbers;
 }
 
-[[noreturn]] void refuse(const toml::node& where, const std::string& cause) { throw InputError(cause, where.source().begin.line); }
+[[noreturn]] void refuse(const toml::node& where, const std::string& cause) {
+  throw InputError(cause, where.source().begin.line);
+}
 
 std::string text(const toml::table& entry, std::string_view key, bool required) {
   const toml::node* node = entry.get(key);
@@ -38,7 +40,8 @@ std::string text(const toml::table& entry, std::string_view key, bool required) 
 std::vector<int> version(const toml::table& entry, std::string_view key) {
   const std::string given = text(entry, key, false);
   std::vector<int> numbers = version_numbers(given);
-  if (!given.empty() && numbers.empty()) refuse(*entry.get(key), fmt::format("{} must be a version, such as \"3.1\"", key));
+  if (!given.empty() && numbers.empty())
+    refuse(*entry.get(key), fmt::format("{} must be a version, such as \"3.1\"", key));
   return numbers;
 }
 
@@ -46,7 +49,8 @@ Shape shape(const toml::node& node) {
   if (!node.is_string()) refuse(node, "a shape must be a program in quotes");
   try {
     const Program program = parse_program(*node.value<std::string>());
-    if (program.ops.empty() || program.probe) throw InputError("it must be a legal program with at least one statement");
+    if (program.ops.empty() || program.probe)
+      throw InputError("it must be a legal program with at least one statement");
     admit(program);
     return Shape(program);
   } catch (const InputError& error) {
@@ -58,14 +62,26 @@ KnownBug bug(const toml::node& node) {
   if (!node.is_table()) refuse(node, "each bug must be a [[bug]] table");
   const toml::table& entry = *node.as_table();
   for (const auto& [key, value] : entry) {
-    constexpr auto keys = std::to_array<std::string_view>({"id", "title", "link", "driver", "from", "to", "rule", "symptom", "flaky", "shapes"});
-    if (std::ranges::count(keys, key.str()) == 0) refuse(value, fmt::format("unknown key {:?}; a bug has {}", key.str(), fmt::join(keys, ", ")));
+    constexpr auto keys = std::to_array<std::string_view>(
+        {"id", "title", "link", "driver", "from", "to", "rule", "symptom", "flaky", "shapes"});
+    if (std::ranges::count(keys, key.str()) == 0)
+      refuse(value, fmt::format("unknown key {:?}; a bug has {}", key.str(), fmt::join(keys, ", ")));
   }
   const auto rule = find_rule(text(entry, "rule", true));
-  if (!rule || info(*rule).group > RuleGroup::failure) refuse(*entry.get("rule"), "rule must be a driver rule, crash or hang; 'cllife rules' lists them");
-  if (entry.contains("flaky") && !entry["flaky"].is_boolean()) refuse(*entry.get("flaky"), "flaky must be true or false");
-  KnownBug known{text(entry, "id", true), text(entry, "title", false), text(entry, "link", false), text(entry, "driver", true), version(entry, "from"),
-                 version(entry, "to"), *rule, text(entry, "symptom", false), entry["flaky"].value_or(false), {}};
+  if (!rule || info(*rule).group == RuleGroup::application)
+    refuse(*entry.get("rule"), "rule must be a driver rule, crash or hang; 'cllife rules' lists them");
+  if (entry.contains("flaky") && !entry["flaky"].is_boolean())
+    refuse(*entry.get("flaky"), "flaky must be true or false");
+  KnownBug known{text(entry, "id", true),
+                 text(entry, "title", false),
+                 text(entry, "link", false),
+                 text(entry, "driver", true),
+                 version(entry, "from"),
+                 version(entry, "to"),
+                 *rule,
+                 text(entry, "symptom", false),
+                 entry["flaky"].value_or(false),
+                 {}};
   const toml::array* shapes = entry["shapes"].as_array();
   if (shapes == nullptr || shapes->empty()) refuse(entry, "this bug needs shapes: a list of at least one program");
   for (const toml::node& member : *shapes) known.shapes.push_back(shape(member));
@@ -98,7 +114,8 @@ std::vector<KnownBug> parse_known_bugs(std::string_view toml) {
   }
   const int64_t format = file["format"].value_or(int64_t{known_bugs_format});
   if (format > known_bugs_format) {
-    refuse(*file.get("format"), fmt::format("known-bug format {} is newer than this cllife, which reads up to {}", format, known_bugs_format));
+    refuse(*file.get("format"), fmt::format("known-bug format {} is newer than this cllife, which reads up to {}",
+                                            format, known_bugs_format));
   }
   std::vector<KnownBug> bugs;
   for (const auto& [key, value] : file) {
@@ -134,7 +151,7 @@ void add_to(Avoidance& avoidance, const KnownBug& bug) {
   avoidance.shapes.insert(avoidance.shapes.end(), bug.shapes.begin(), bug.shapes.end());
   std::vector<Program> ways;
   std::ranges::transform(bug.shapes, std::back_inserter(ways), &Shape::pattern);
-  avoidance.damp(ways);
+  avoidance.damp(ways, ways.size());
 }
 
 Avoidance avoidance_of(const std::vector<KnownBug>& bugs) {

@@ -16,7 +16,7 @@ struct KnownBug {
   std::string id;
   std::string title;
   std::string link;
-  std::string driver;  ///< Part of the platform's name.
+  std::string driver;     ///< Part of the platform's name.
   std::vector<int> from;  ///< Versions, both inclusive; empty for no bound.
   std::vector<int> to;
   Rule rule;

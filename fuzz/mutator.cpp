@@ -9,7 +9,8 @@ bool is_costly(const Op& op) { return op.call == Call::program; }
 /// Copies one program into a builder, a statement at a time.
 class Stream {
  public:
-  Stream(const Program& source, Builder& builder, bool costly) : source_(source), builder_(builder), renaming_(source.ops.size(), Id::none), costly_(costly) {}
+  Stream(const Program& source, Builder& builder, bool costly)
+      : source_(source), builder_(builder), renaming_(source.ops.size(), Id::none), costly_(costly) {}
 
   bool done() const { return next_ == source_.ops.next_id(); }
   const Op& peek() const { return source_[next_]; }
@@ -18,7 +19,10 @@ class Stream {
   /// The next statement is the first of a statement of the main program, and no thread of a race has gone before.
   bool at_boundary() const { return done() || (peek().owner == Id::none && peek().call != Call::thread); }
 
-  void take(const Op& op) { stand_in((is_costly(op) && !costly_) || builder_.size() >= largest_generated ? Id::none : builder_.copy(op, renaming_)); }
+  void take(const Op& op) {
+    stand_in((is_costly(op) && !costly_) || builder_.size() >= largest_generated ? Id::none
+                                                                                 : builder_.copy(op, renaming_));
+  }
   void take() { take(peek()); }
   /// Uses `substitute` wherever the next statement is named.
   void stand_in(Id substitute) {
@@ -104,7 +108,8 @@ Machine mutate(const Program& program, Random& random, Support support) {
       case 3:
       case 4: insert(stream.owner()); break;
       default:
-        for (size_t count = random.between(1, crowded ? 8 : 2); count > 0 && !stream.done(); --count) stream.stand_in(Id::none);
+        for (size_t count = random.between(1, crowded ? 8 : 2); count > 0 && !stream.done(); --count)
+          stream.stand_in(Id::none);
     }
   }
   if (builder.size() < 8 || random.one_in(2)) insert(Id::none);
@@ -134,9 +139,11 @@ Machine cross_over(const Program& first, const Program& second, Random& random, 
   const size_t wanted = random.between(24, 64);
   while ((!ours.done() || !theirs.done()) && builder.size() < wanted) {
     Stream& stream = theirs.done() || (!ours.done() && (builder.size() == 0 || random.one_in(2))) ? ours : theirs;
-    for (size_t count = random.between(1, 8); !stream.done() && (count > 0 || !stream.at_boundary()); count -= std::min<size_t>(count, 1)) {
+    for (size_t count = random.between(1, 8); !stream.done() && (count > 0 || !stream.at_boundary());
+         count -= std::min<size_t>(count, 1)) {
       const Kinds shareable{Kind::context, Kind::queue, Kind::buffer, Kind::user_event};
-      const Id existing = shareable.has(stream.peek().kind()) && &stream == &theirs ? shared_object(stream.peek().kind()) : Id::none;
+      const Id existing =
+          shareable.has(stream.peek().kind()) && &stream == &theirs ? shared_object(stream.peek().kind()) : Id::none;
       if (existing != Id::none) {
         stream.stand_in(existing);
       } else {

@@ -15,6 +15,8 @@ bool stands_for(const Op& pattern, const Op& op) {
   if (pattern.call == op.call) return true;
   switch (pattern.call) {
     case Call::marker: return op.is(Trait::command);
+    case Call::read: return op.is(Trait::command) && op.row().parameters[1].kinds == kinds::buffers;
+    case Call::buffer: return op.call == Call::sub_buffer;
     case Call::queue: return op.call == Call::queue_with_properties;
     case Call::program: return op.call == Call::program_binary;
     default: return false;
@@ -25,7 +27,8 @@ bool stands_for(const Op& pattern, const Op& op) {
 
 class Shape::Matcher {
  public:
-  Matcher(const Shape& shape, const Program& plan) : shape_(shape), pattern_(shape.pattern_), plan_(plan), bound_(pattern_.ops.size(), Id::none) {}
+  Matcher(const Shape& shape, const Program& plan)
+      : shape_(shape), pattern_(shape.pattern_), plan_(plan), bound_(pattern_.ops.size(), Id::none) {}
 
   /// Matches the actions from `action` on, with statements from `from` on.
   bool match(size_t action, Id from) {
@@ -72,7 +75,9 @@ class Shape::Matcher {
     if (!stands_for(pattern, op) || std::ranges::count(bound_, id) != 0) return false;
     bound_[wanted] = id;
     trail_.push_back(wanted);
-    return bind(pattern.owner, op.owner) && bind(pattern.args[0], op.args[0]) && bind(pattern.args[1], op.args[1]) && bind(pattern.args[2], op.args[2]);
+    const Id subject = pattern.call == Call::buffer ? plan_.context(id) : op.args[0];
+    return bind(pattern.owner, op.owner) && bind(pattern.args[0], subject) && bind(pattern.args[1], op.args[1]) &&
+           bind(pattern.args[2], op.args[2]);
   }
 
   void undo(size_t mark) {
@@ -93,7 +98,9 @@ Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
   for (Id id : pattern_.ids()) {
     const Op& op = pattern_[id];
     if (op.kind() == Kind::none || op.is(Trait::command) || named[id] == 0) actions_.push_back(id);
-    if (op.call != Call::marker && op.call != Call::queue && op.call != Call::program) calls_.set(static_cast<size_t>(op.call));
+    const bool general =
+        op.call == Call::marker || op.call == Call::read || op.call == Call::queue || op.call == Call::program;
+    if (!general) calls_.set(static_cast<size_t>(op.call));
   }
 }
 
@@ -139,26 +146,31 @@ Gist gist(const Program& program) {
     if (program.in_callback(op) && !op.is(Trait::host) && op.call != Call::flush) {
       traits.set((op.call == Call::release ? 2 : 1) * call_count + bit(program[op.owner].call));
     }
-    const Kinds ordinary{Kind::none, Kind::context, Kind::queue, Kind::buffer, Kind::event, Kind::user_event, Kind::root_device, Kind::program};
+    const Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer,
+                         Kind::event, Kind::user_event, Kind::root_device, Kind::program};
     if (!ordinary.has(op.kind())) traits.set(3 * call_count + static_cast<size_t>(op.kind()));
-    const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) && op.row().verb != "write";
+    const bool particular =
+        op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) && op.row().verb != "write";
     if (particular || op.row().refused() || op.call == Call::thread) traits.set(bit(op.call));
   }
   return traits;
 }
 
-void Avoidance::damp(std::span<const Program> ways) {
-  constexpr size_t most_odds = 256;
-  if (ways.size() < 2) return;
+void Avoidance::damp(std::span<const Program> ways, uint64_t sightings) {
+  constexpr uint64_t most_odds = 256;
+  if (ways.empty() || (ways.size() < 2 && sightings < 4)) return;
   Gist common = gist(ways.front());
   for (const Program& way : ways) common &= gist(way);
-  if (common.any()) dampers.push_back({common, static_cast<uint32_t>(std::min(size_t{1} << std::min<size_t>(ways.size(), 16), most_odds))});
+  if (common.any())
+    dampers.push_back(
+        {common, static_cast<uint32_t>(std::min(sightings << std::min<size_t>(ways.size(), 16), most_odds))});
 }
 
 bool Avoidance::damps(const Program& plan, Random& random) const {
   if (dampers.empty()) return false;
   const Gist traits = gist(plan);
-  return std::ranges::any_of(dampers, [&](const Damper& damper) { return covers(traits, damper.gist) && !random.one_in(damper.odds); });
+  return std::ranges::any_of(
+      dampers, [&](const Damper& damper) { return covers(traits, damper.gist) && !random.one_in(damper.odds); });
 }
 
 std::string to_text(const Avoidance& avoidance) {

@@ -10,8 +10,8 @@
 namespace cllife {
 
 /// A minimized program, as a pattern. A program contains it if it makes the same calls on the same objects in the same
-/// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, and an
-/// option that is absent may be present.
+/// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, `read`
+/// for any on a buffer and `buffer` for a sub-buffer too, and an option that is absent may be present.
 class Shape {
  public:
   explicit Shape(Program pattern);
@@ -25,14 +25,16 @@ class Shape {
 
   Program pattern_;
   std::vector<Id> actions_;  ///< Statements whose order matters. The others only make objects for these.
-  Calls calls_;  ///< That a program must have.
+  Calls calls_;              ///< That a program must have.
 };
 
 /// `plan` with statements left out until it contains none of the shapes.
 Machine avoid(Machine plan, std::span<const Shape> shapes);
 /// The last written statement of a match in `plan`, whose clean-up counts as part of it; none if no shape matches.
 Id find_any(const Program& plan, std::span<const Shape> shapes);
-inline bool contains_any(const Program& plan, std::span<const Shape> shapes) { return find_any(plan, shapes) != Id::none; }
+inline bool contains_any(const Program& plan, std::span<const Shape> shapes) {
+  return find_any(plan, shapes) != Id::none;
+}
 
 /// What a minimized program does, without how it sets the scene or looks at the result. Findings that share this and
 /// their symptom are taken to have one cause.
@@ -52,8 +54,8 @@ struct Avoidance {
   std::vector<Shape> shapes;
   std::vector<Damper> dampers;
 
-  /// Adds dampers for one cause that has come up in so many shapes.
-  void damp(std::span<const Program> ways);
+  /// Adds a damper for one cause, if it keeps coming up.
+  void damp(std::span<const Program> ways, uint64_t sightings);
   bool damps(const Program& plan, Random& random) const;
 };
 

@@ -14,15 +14,16 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
   const auto offer = [&](Call call, Id first, Id second = Id::none) -> Op& {
     Op& other = plainer.emplace_back(call, first, second);
     other.owner = op.owner;
-    other.options = op.options & (other.is(Trait::may_event) ? other.row().options | Option::event : other.row().options);
+    other.options =
+        op.options & (other.is(Trait::may_event) ? other.row().options | Option::event : other.row().options);
     if (other.is(Trait::wait_list)) other.waits = op.waits;
     return other;
   };
   const Id subject = op.args[0];
   if (op.is(Trait::command) && op.call != Call::marker) offer(Call::marker, subject);
-  if (op.is(Trait::command) && kinds::buffers.has(program.kind(op.args[1])) && op.call != Call::read) offer(Call::read, subject, op.args[1]);
+  if (op.is(Trait::command) && kinds::buffers.has(program.kind(op.args[1])) && op.call != Call::read)
+    offer(Call::read, subject, op.args[1]);
   if (op.call == Call::queue_with_properties) offer(Call::queue, subject);
-  if (op.call == Call::program_binary) offer(Call::program, subject);
   if (op.call == Call::image || op.call == Call::pipe) offer(Call::buffer, subject);
   if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
   if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
@@ -35,6 +36,7 @@ uint64_t rank(const Op& op) {
     case Call::user_event:
     case Call::queue:
     case Call::program:
+    case Call::program_binary:
     case Call::buffer:
     case Call::on_complete:
     case Call::wait: return 0;
@@ -51,7 +53,8 @@ class Steps {
   std::vector<Shrink> all() && {
     const size_t size = program_.ops.size();
     for (size_t chunk = std::bit_floor(size); chunk >= 1; chunk /= 2) {
-      for (size_t end = size; end > 0 && chunk < size; end -= std::min(end, chunk)) remove(end - std::min(end, chunk), end);
+      for (size_t end = size; end > 0 && chunk < size; end -= std::min(end, chunk))
+        remove(end - std::min(end, chunk), end);
     }
     for (Id id : program_.ids()) restructure(id);
     for (Id id : program_.ids()) simplify(id);
@@ -102,7 +105,9 @@ class Steps {
     }
     if (op.call == Call::retain) {
       offer([=](Program& program, ById<char>& left_out) {
-        const auto undoes = [&](const Op& other) { return other.call == Call::release && other.args[0] == program[id].args[0]; };
+        const auto undoes = [&](const Op& other) {
+          return other.call == Call::release && other.args[0] == program[id].args[0];
+        };
         const auto release = std::find_if(program.ops.begin() + index(id), program.ops.end(), undoes);
         left_out[id] = 1;
         if (release != program.ops.end()) left_out[id_at(static_cast<size_t>(release - program.ops.begin()))] = 1;
@@ -128,9 +133,11 @@ class Steps {
     for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
     for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
     if (op.waits.size() > 2) changed([](Op& other) { other.waits.resize(other.waits.size() / 2); });
-    for (size_t i = 0; i < op.waits.size(); ++i) changed([&](Op& other) { other.waits.erase(other.waits.begin() + i); });
+    for (size_t i = 0; i < op.waits.size(); ++i)
+      changed([&](Op& other) { other.waits.erase(other.waits.begin() + i); });
     for (size_t i = 0; i < op.args.size(); ++i) {
-      if (op.args[i] != Id::none && op.row().parameters[i].optional) changed([&](Op& other) { other.args[i] = Id::none; });
+      if (op.args[i] != Id::none && op.row().parameters[i].optional)
+        changed([&](Op& other) { other.args[i] = Id::none; });
     }
   }
 
@@ -145,7 +152,8 @@ uint64_t complexity(const Program& program) {
   uint64_t total = 0;
   for (const Op& op : program.ops) {
     if (op.clean_up) continue;
-    total += 64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() + static_cast<uint64_t>(op.owner != Id::none) +
+    total += 64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
+             static_cast<uint64_t>(op.owner != Id::none) +
              static_cast<uint64_t>(std::ranges::count_if(op.args, [](Id id) { return id != Id::none; }));
   }
   return total;
@@ -164,7 +172,8 @@ Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, c
     for (size_t left = steps.size(); left > 0 && !progress && !give_up(); --left, ++position) {
       position %= steps.size();
       std::optional<Machine> smaller = steps[position]();
-      if (!smaller || !tried.insert(std::hash<std::string>{}(to_text(smaller->written()))).second || !fails(*smaller)) continue;
+      if (!smaller || !tried.insert(std::hash<std::string>{}(to_text(smaller->written()))).second || !fails(*smaller))
+        continue;
       // Once much has gone, large steps are worth trying again.
       if (complexity(smaller->program()) < complexity(program) * 3 / 4) position = 0;
       plan = std::move(*smaller);

@@ -3,7 +3,9 @@
 namespace cllife {
 namespace {
 
-State scatter(uint32_t digest) { return static_cast<State>(digest * 0x9E3779B1U >> (32 - std::countr_zero(state_count))); }
+State scatter(uint32_t digest) {
+  return static_cast<State>(digest * 0x9E3779B1U >> (32 - std::countr_zero(state_count)));
+}
 
 }  // namespace
 
@@ -26,7 +28,8 @@ void add_observed_states(const Trace& trace, std::vector<State>& states) {
     const auto call = static_cast<uint32_t>(op.call);
     const auto subject = static_cast<uint32_t>(trace.kind(op.args[0]));
     if (record.thread == 0 && record.tag == Tag::call) inside = call;
-    if (record.tag == Tag::ret && op.call == Call::status) add({call, subject, static_cast<uint32_t>(std::max(static_cast<int32_t>(record.value), -1))});
+    if (record.tag == Tag::ret && op.call == Call::status)
+      add({call, subject, static_cast<uint32_t>(std::max(static_cast<int32_t>(record.value), -1))});
     if (record.tag != Tag::callback) continue;
     add({call, subject, record.thread == 0 ? inside : uint32_t{call_count}, static_cast<uint32_t>(record.code < 0)});
     add({call, std::exchange(last_callback, call)});

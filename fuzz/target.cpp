@@ -45,7 +45,9 @@ class Fuzzer {
     Random random(seed);
     const std::optional<Program> first = blind_ || random.one_in(5) ? std::nullopt : read(parent);
     const std::optional<Program> second = first && !other.empty() ? read(other) : std::nullopt;
-    Machine plan = second ? cross_over(*first, *second, random, support_) : first ? mutate(*first, random, support_) : generate(random, support_);
+    Machine plan = second  ? cross_over(*first, *second, random, support_)
+                   : first ? mutate(*first, random, support_)
+                           : generate(random, support_);
     plan_ = steer(std::move(plan), avoided_, random);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
@@ -93,7 +95,8 @@ class Fuzzer {
   bool load(std::string_view input) {
     const std::optional<Program> program = read(input);
     Machine plan(support_);
-    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_.shapes)) return false;
+    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_.shapes))
+      return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
@@ -101,7 +104,8 @@ class Fuzzer {
 
   void tally(const Judgement& judgement) const {
     for (size_t rule = 0; rule < rule_count; ++rule) {
-      if (judgement.tested[rule] != 0) commons_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
+      if (judgement.tested[rule] != 0)
+        commons_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
     }
     for (const Finding& finding : judgement.findings) {
       if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? commons_->notes : commons_->inconclusive);
@@ -155,6 +159,10 @@ std::string_view view(const uint8_t* data, size_t size) { return {reinterpret_ca
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   try {
     if (const char* corpus = std::getenv("CLLIFE_SUPERVISED")) fs::current_path(corpus);
+    // Where OSS-Fuzz runs a target, no driver is installed and no variable can be set.
+    const fs::path bundled = fs::canonical("/proc/self/exe").parent_path() / "vendors";
+    if (fs::is_directory(bundled) && !fs::is_empty(bundled))
+      setenv("OCL_ICD_VENDORS", fs::directory_iterator(bundled)->path().c_str(), 0);
     fuzzer = new Fuzzer;
   } catch (const std::exception& error) {
     fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());
@@ -163,13 +171,15 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   return 0;
 }
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) { return fuzzer->test(view(data, size)) ? 0 : -1; }
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return fuzzer->test(view(data, size)) ? 0 : -1;
+}
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
   return fuzzer->offspring(view(data, size), "", data, room, seed);
 }
 
-extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second, size_t second_size, uint8_t* out, size_t room,
-                                            unsigned seed) {
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
+                                            size_t second_size, uint8_t* out, size_t room, unsigned seed) {
   return fuzzer->offspring(view(first, first_size), view(second, second_size), out, room, seed);
 }

@@ -17,27 +17,33 @@ Reply answer(const Program& program, const Claim& claim, Outcomes& outcomes) {
   const bool requires_it = claim.sort == Claim::Sort::require;
   // To require an order is to forbid its reverse.
   Possibility found = requires_it ? outcomes.may_precede(second, first) : outcomes.may_precede(first, second);
-  Reply reply{Reply::Is::inconclusive, claim_text(claim, names_of(program)), "inconclusive, since the solver ran out of time", std::move(found.reasons), std::move(found.witness)};
+  Reply reply{Reply::Is::inconclusive, claim_text(claim, names_of(program)),
+              "inconclusive, since the solver ran out of time", std::move(found.reasons), std::move(found.witness)};
   if (found.is == May::inconclusive) return reply;
   const bool allowed = found.is == May::allowed;
   reply.is = allowed == (claim.sort == Claim::Sort::allow) ? Reply::Is::as_claimed : Reply::Is::otherwise;
   if (allowed) {
-    reply.answer = requires_it ? "not required, whether by stated or by inferred clauses" : "allowed by stated and inferred clauses alike";
+    reply.answer = requires_it ? "not required, whether by stated or by inferred clauses"
+                               : "allowed by stated and inferred clauses alike";
   } else {
-    reply.answer = fmt::format("{} by {}", requires_it ? "required" : "forbidden", found.inferred ? "an inferred clause" : "stated clauses");
+    reply.answer = fmt::format("{} by {}", requires_it ? "required" : "forbidden",
+                               found.inferred ? "an inferred clause" : "stated clauses");
   }
   return reply;
 }
 
 Reply answer(const Program& program, Id statement, Outcomes& outcomes) {
   Safety found = outcomes.may_free(statement);
-  constexpr std::array words{"safe, by stated clauses", "unsafe, by an inferred clause", "open: the specification does not say", "inconclusive, since the solver ran out of time"};
+  constexpr std::array words{"safe, by stated clauses", "unsafe, by an inferred clause",
+                             "open: the specification does not say", "inconclusive, since the solver ran out of time"};
   constexpr std::array options{Option::safe, Option::unsafe, Option::open};
   const auto position = static_cast<size_t>(found.is);
   const Op& op = program[statement];
   Reply::Is is = Reply::Is::inconclusive;
-  if (position < options.size()) is = op.options.empty() || op.has(options.at(position)) ? Reply::Is::as_claimed : Reply::Is::otherwise;
-  return {is, fmt::format("{} (line {})", statement_text(op, names_of(program)), op.line), words.at(position), std::move(found.reasons), std::move(found.witness)};
+  if (position < options.size())
+    is = op.options.empty() || op.has(options.at(position)) ? Reply::Is::as_claimed : Reply::Is::otherwise;
+  return {is, fmt::format("{} (line {})", statement_text(op, names_of(program)), op.line), words.at(position),
+          std::move(found.reasons), std::move(found.witness)};
 }
 
 }  // namespace
@@ -46,7 +52,8 @@ std::vector<Reply> answer_claims(const Machine& plan, Outcomes& outcomes) {
   const Program& program = plan.program();
   std::vector<Reply> replies;
   for (Id id : program.ids()) {
-    if (program[id].call == Call::ask_free || program[id].call == Call::free_host) replies.push_back(answer(program, id, outcomes));
+    if (program[id].call == Call::ask_free || program[id].call == Call::free_host)
+      replies.push_back(answer(program, id, outcomes));
   }
   for (const Claim& claim : program.claims) replies.push_back(answer(program, claim, outcomes));
   return replies;
@@ -54,7 +61,9 @@ std::vector<Reply> answer_claims(const Machine& plan, Outcomes& outcomes) {
 
 std::string to_terminal(const Reply& reply, const Program& program) {
   const Narrator say(program);
-  std::string text = fmt::format("{}: {}{}\n{}", reply.question, reply.is == Reply::Is::otherwise ? "WRONG, it is " : "", reply.answer, to_terminal(reply.reasons));
+  std::string text =
+      fmt::format("{}: {}{}\n{}", reply.question, reply.is == Reply::Is::otherwise ? "WRONG, it is " : "", reply.answer,
+                  to_terminal(reply.reasons));
   std::vector<Reason> schedule;
   schedule.reserve(reply.witness.size());
   for (Moment moment : reply.witness) schedule.push_back({say.moment(moment), say.place(moment.op())});
@@ -66,7 +75,10 @@ std::string list_orders(const Machine& plan, Outcomes& outcomes, bool& inconclus
   const std::vector<Moment> moments = outcomes.landmarks();
   const size_t count = moments.size();
   if (count > most) {
-    throw InputError(fmt::format("it has {} callbacks, releases and commands, and orders are listed for up to {}; ask with allow, forbid or require", count, most));
+    throw InputError(
+        fmt::format("it has {} callbacks, releases and commands, and orders are listed for up to {}; ask with allow, "
+                    "forbid or require",
+                    count, most));
   }
   // early[a][b]: what becomes of "a before b".
   std::vector<std::vector<Possibility>> early(count, std::vector<Possibility>(count, {May::allowed}));
@@ -77,22 +89,30 @@ std::string list_orders(const Machine& plan, Outcomes& outcomes, bool& inconclus
   }
   const auto required = [&](size_t a, size_t b) { return early[b][a].is == May::forbidden; };
   const Narrator say(plan.program());
-  const auto name = [&](size_t at) { return fmt::format("{} [{}]", say.moment(moments[at]), say.place(moments[at].op())); };
+  const auto name = [&](size_t at) {
+    return fmt::format("{} [{}]", say.moment(moments[at]), say.place(moments[at].op()));
+  };
   std::vector<std::vector<std::string>> fixed;
   std::vector<std::vector<std::string>> free;
   for (size_t a = 0; a < count; ++a) {
     for (size_t b = 0; b < count; ++b) {
       bool follows = false;
       for (size_t between = 0; between < count; ++between) {
-        follows |= required(a, between) && required(between, b) && (early[b][a].inferred || !(early[between][a].inferred || early[b][between].inferred));
+        follows |= required(a, between) && required(between, b) &&
+                   (early[b][a].inferred || !(early[between][a].inferred || early[b][between].inferred));
       }
       inconclusive |= early[a][b].is == May::inconclusive;
-      if (required(a, b) && !follows) fixed.push_back({"  " + name(a), "before", name(b), early[b][a].inferred ? "inferred" : "stated"});
-      if (a < b && early[a][b].is == May::allowed && early[b][a].is == May::allowed) free.push_back({"  " + name(a), "and", name(b)});
+      if (required(a, b) && !follows)
+        fixed.push_back({"  " + name(a), "before", name(b), early[b][a].inferred ? "inferred" : "stated"});
+      if (a < b && early[a][b].is == May::allowed && early[b][a].is == May::allowed)
+        free.push_back({"  " + name(a), "and", name(b)});
     }
   }
-  const auto section = [](std::string_view title, const auto& rows) { return fmt::format("{}:\n{}", title, rows.empty() ? "  none\n" : to_columns(rows)); };
-  return section("Required, with all that follows from these; the reverse is forbidden", fixed) + section("Allowed in either order", free) +
+  const auto section = [](std::string_view title, const auto& rows) {
+    return fmt::format("{}:\n{}", title, rows.empty() ? "  none\n" : to_columns(rows));
+  };
+  return section("Required, with all that follows from these; the reverse is forbidden", fixed) +
+         section("Allowed in either order", free) +
          (inconclusive ? "The solver ran out of time on the other pairs, which are inconclusive.\n" : "");
 }
 

@@ -18,8 +18,10 @@ class Witness {
     if (!first.observable() || !second.observable()) return "";
     const Stamp a = history_.stamp(first);
     const Stamp b = history_.stamp(second);
-    if (a == Stamp::never || b == Stamp::never) return fmt::format("no {}", names_[(a == Stamp::never ? first : second).op()]);
-    return a < b ? fmt::format("{} before {}", label(first), label(second)) : fmt::format("{} before {}", label(second), label(first));
+    if (a == Stamp::never || b == Stamp::never)
+      return fmt::format("no {}", names_[(a == Stamp::never ? first : second).op()]);
+    return a < b ? fmt::format("{} before {}", label(first), label(second))
+                 : fmt::format("{} before {}", label(second), label(first));
   }
 
   std::string result(Id id) const { return fmt::format("{}: {}", names_[id], value(id)); }
@@ -32,7 +34,8 @@ class Witness {
 
   std::string value(Id id) const {
     const Op& op = trace_[id];
-    if (history_[id].returned == Stamp::never) return history_[id].entered == Stamp::never ? "not reached" : "no return";
+    if (history_[id].returned == Stamp::never)
+      return history_[id].entered == Stamp::never ? "not reached" : "no return";
     const Record& result = history_.result(id);
     std::string text = result.code != CL_SUCCESS ? error_name(result.code) : "";
     if (op.is(Trait::build) && op.kind() != Kind::none) text += result.value != 0 ? " a program" : " no program";
@@ -41,7 +44,8 @@ class Witness {
     if (op.kind() != Kind::none) return holder(result.value, id, "a new handle");
     if (!op.is(Trait::query)) return "CL_SUCCESS";
     if (answer_of(op.call) == Answer::handle) return holder(result.value, id, "an unknown handle");
-    return op.call == Call::status ? status_name(static_cast<int32_t>(result.value)) : std::to_string(static_cast<int32_t>(result.value));
+    return op.call == Call::status ? status_name(static_cast<int32_t>(result.value))
+                                   : std::to_string(static_cast<int32_t>(result.value));
   }
 
   std::string callback(Id id) const {
@@ -54,7 +58,8 @@ class Witness {
 
   std::string holder(uint64_t handle, Id before, std::string_view otherwise) const {
     for (Id id : IdRange{0, index(before)}) {
-      if (trace_.kind(id) != Kind::none && history_.succeeded(id) && history_.result(id).value == handle) return "the handle of " + names_[id];
+      if (trace_.kind(id) != Kind::none && history_.succeeded(id) && history_.result(id).value == handle)
+        return "the handle of " + names_[id];
     }
     return std::string(handle == 0 ? "NULL" : otherwise);
   }

@@ -13,11 +13,14 @@ namespace {
 
 class Surveyor {
  public:
-  Surveyor(const Target& target, const SurveyOptions& options) : runner_(target), options_(options) { runner_.restart(Birth::forked); }
+  Surveyor(const Target& target, const SurveyOptions& options) : runner_(target), options_(options) {
+    runner_.restart(Birth::forked);
+  }
 
   Cell run(const Program& program) {
     const Support support = runner_.target().driver.support;
-    if (!support.covers(program.needs())) return {Cell::Is::skipped, {{"needs " + describe_lack(support, program.needs()), 0}}};
+    if (!support.covers(program.needs()))
+      return {Cell::Is::skipped, {{"needs " + describe_lack(support, program.needs()), 0}}};
     if (program.probe && !options_.probes) return {Cell::Is::skipped, {{"probes were not run", 0}}};
     const Machine plan = admit(program, support);
     Cell cell = repeat(plan, false);
@@ -94,13 +97,16 @@ std::string to_json(const std::vector<Survey>& surveys) {
     }
     drivers.push_back({{"driver", one.driver}, {"device", one.device}, {"programs", programs}});
   }
-  return Json{{"cllife_survey", survey_format}, {"drivers", drivers}}.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return Json{{"cllife_survey", survey_format}, {"drivers", drivers}}.dump(1, ' ', false,
+                                                                           Json::error_handler_t::replace) +
+         "\n";
 }
 
 std::vector<Survey> surveys_from_json(std::string_view text) try {
   const auto json = nlohmann::json::parse(text);
   if (const int format = json.at("cllife_survey"); format > survey_format) {
-    throw InputError(fmt::format("survey format {} is newer than this cllife, which reads up to {}", format, survey_format));
+    throw InputError(
+        fmt::format("survey format {} is newer than this cllife, which reads up to {}", format, survey_format));
   }
   std::vector<Survey> surveys;
   for (const auto& driver : json.at("drivers")) {
@@ -108,7 +114,8 @@ std::vector<Survey> surveys_from_json(std::string_view text) try {
     for (const auto& [name, cell] : driver.at("programs").items()) {
       const auto* word = std::ranges::find(cell_words, cell.at("result").get<std::string>());
       if (word == cell_words.end()) throw InputError(fmt::format("the result of {:?} is unknown", name));
-      one.cells[name] = {static_cast<Cell::Is>(word - cell_words.begin()), cell.at("outcomes"), cell.value("accusing", 0U), cell.value("known", "")};
+      one.cells[name] = {static_cast<Cell::Is>(word - cell_words.begin()), cell.at("outcomes"),
+                         cell.value("accusing", 0U), cell.value("known", "")};
     }
   }
   return surveys;

@@ -17,13 +17,14 @@ struct Cell {
   enum class Is : uint8_t { conforms, noted, known, fails, inconclusive, skipped };
   Is is = Is::conforms;
   std::map<std::string, uint32_t> outcomes = {};  ///< How often each was seen. For a skipped program, why.
-  uint32_t accusing = 0;  ///< Runs.
+  uint32_t accusing = 0;                          ///< Runs.
   std::string known = {};                         ///< The id of the known bug.
   std::string explanation = {};                   ///< Of a failure, for a terminal. It is not saved.
 
   uint32_t runs() const;
 };
-inline constexpr auto cell_words = std::to_array<std::string_view>({"conforms", "noted", "known", "fails", "inconclusive", "skipped"});
+inline constexpr auto cell_words =
+    std::to_array<std::string_view>({"conforms", "noted", "known", "fails", "inconclusive", "skipped"});
 
 /// The litmus programs on one driver.
 struct Survey {
@@ -33,7 +34,8 @@ struct Survey {
 };
 
 struct SurveyOptions {
-  uint32_t runs = 10;  ///< Of each program; one with threads gets twenty times as many, and one that builds or is a probe fewer.
+  uint32_t runs =
+      10;  ///< Of each program; one with threads gets twenty times as many, and one that builds or is a probe fewer.
   bool probes = true;
   std::vector<KnownBug> known = {};
 };

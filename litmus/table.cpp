@@ -12,7 +12,9 @@ namespace {
 
 using Row = Comparison::Row;
 
-bool is_about(const Litmus& litmus, Rule rule) { return !litmus.program.illegal && std::ranges::count(litmus.subjects(), rule) != 0; }
+bool is_about(const Litmus& litmus, Rule rule) {
+  return !litmus.program.illegal && std::ranges::count(litmus.subjects(), rule) != 0;
+}
 
 const Cell* cell_of(const Survey& survey, const Litmus& litmus) {
   const auto found = survey.cells.find(litmus.name);
@@ -27,8 +29,10 @@ std::string model_says(const Litmus& litmus) {
   Outcomes outcomes(plan, latest_version);
   std::vector<std::string> parts;
   for (const Reply& reply : answer_claims(plan, outcomes)) {
-    parts.push_back(fmt::format("{}: {}", reply.question.starts_with("ask_free") ? "the free" : reply.question.substr(reply.question.find(' ') + 1),
-                                reply.answer.substr(0, std::min({reply.answer.find(" by"), reply.answer.find(','), reply.answer.find(':')}))));
+    parts.push_back(fmt::format(
+        "{}: {}",
+        reply.question.starts_with("ask_free") ? "the free" : reply.question.substr(reply.question.find(' ') + 1),
+        reply.answer.substr(0, std::min({reply.answer.find(" by"), reply.answer.find(','), reply.answer.find(':')}))));
   }
   return parts.empty() ? "any result" : fmt::format("{}", fmt::join(parts, "; "));
 }
@@ -45,7 +49,8 @@ Row rule_row(Rule rule, const std::vector<Litmus>& suite, const std::vector<Surv
       if (cell->is == Cell::Is::inconclusive) lines.push_back(litmus.name + " is inconclusive");
       if (accused(*cell)) lines.push_back(fmt::format("{} fails {}/{}", litmus.name, cell->accusing, cell->runs()));
     }
-    row.fails.push_back(std::ranges::any_of(lines, [](const std::string& line) { return !line.ends_with("inconclusive"); }));
+    row.fails.push_back(
+        std::ranges::any_of(lines, [](const std::string& line) { return !line.ends_with("inconclusive"); }));
     if (kept != 0 || lines.empty()) lines.push_back(kept == 0 ? "not supported" : fmt::format("kept {0}/{0}", kept));
   }
   return row;
@@ -61,7 +66,8 @@ Row question_row(Rule question, const Litmus& litmus, const std::vector<Survey>&
       lines.emplace_back("not run");
       continue;
     }
-    for (const auto& [outcome, count] : cell->outcomes) lines.push_back(count == 0 ? outcome : fmt::format("{} ({}/{})", outcome, count, cell->runs()));
+    for (const auto& [outcome, count] : cell->outcomes)
+      lines.push_back(count == 0 ? outcome : fmt::format("{} ({}/{})", outcome, count, cell->runs()));
   }
   return row;
 }
@@ -85,7 +91,8 @@ std::string markdown_rules(const Comparison& table) {
   text += "\n" + rule + "\n";
   for (const Row& row : table.rules) {
     text += fmt::format("| `{}` | {} |", title(row), row.model);
-    for (size_t i = 0; i < row.cells.size(); ++i) text += fmt::format(" {0}{1}{0} |", row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
+    for (size_t i = 0; i < row.cells.size(); ++i)
+      text += fmt::format(" {0}{1}{0} |", row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
     text += "\n";
   }
   return text;
@@ -93,9 +100,11 @@ std::string markdown_rules(const Comparison& table) {
 
 /// Outcomes are sentences, so here each driver gets a line.
 std::string markdown_question(const Comparison& table, const Row& row) {
-  std::string text = fmt::format("| {} | Seen |\n|---|---|\n| *The model allows* | {} |\n", escape::markdown(row.program), escape::markdown(row.model));
+  std::string text = fmt::format("| {} | Seen |\n|---|---|\n| *The model allows* | {} |\n",
+                                 escape::markdown(row.program), escape::markdown(row.model));
   for (size_t i = 0; i < row.cells.size(); ++i) {
-    text += fmt::format("| {0} | {1}{2}{1} |\n", escape::markdown(table.drivers[i]), row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
+    text += fmt::format("| {0} | {1}{2}{1} |\n", escape::markdown(table.drivers[i]), row.fails[i] ? "**" : "",
+                        joined(row.cells[i], escape::markdown));
   }
   return text;
 }
@@ -105,8 +114,10 @@ std::string html_table(const Comparison& table, const std::vector<Row>& rows) {
   for (const std::string& driver : table.drivers) text += "<th>" + escape::markup(driver);
   for (const Row& row : rows) {
     text += fmt::format("\n<tr><td title=\"{}\">{}{}<td>{}", escape::markup(info(row.rule).summary), info(row.rule).id,
-                        row.program.empty() ? "" : "<br><small>" + escape::markup(row.program) + "</small>", escape::markup(row.model));
-    for (size_t i = 0; i < row.cells.size(); ++i) text += fmt::format("<td{}>{}", row.fails[i] ? " class=\"violation\"" : "", joined(row.cells[i], escape::markup));
+                        row.program.empty() ? "" : "<br><small>" + escape::markup(row.program) + "</small>",
+                        escape::markup(row.model));
+    for (size_t i = 0; i < row.cells.size(); ++i)
+      text += fmt::format("<td{}>{}", row.fails[i] ? " class=\"violation\"" : "", joined(row.cells[i], escape::markup));
   }
   return text + "</table></div>";
 }
@@ -118,9 +129,11 @@ Comparison compare(const std::vector<Litmus>& suite, const std::vector<Survey>& 
   for (const Survey& survey : surveys) table.drivers.push_back(survey.driver);
   for (const RuleInfo& rule : all_rules()) {
     const auto about = [&](const Litmus& litmus) { return is_about(litmus, rule.rule); };
-    if (rule.group == RuleGroup::driver && std::ranges::any_of(suite, about)) table.rules.push_back(rule_row(rule.rule, suite, surveys));
+    if (rule.group == RuleGroup::driver && std::ranges::any_of(suite, about))
+      table.rules.push_back(rule_row(rule.rule, suite, surveys));
     if (rule.group != RuleGroup::question) continue;
-    for (const Litmus& litmus : suite | std::views::filter(about)) table.questions.push_back(question_row(rule.rule, litmus, surveys));
+    for (const Litmus& litmus : suite | std::views::filter(about))
+      table.questions.push_back(question_row(rule.rule, litmus, surveys));
   }
   return table;
 }
@@ -139,7 +152,8 @@ std::string to_terminal(const Comparison& table) {
   for (const Row& row : table.questions) {
     lines = {{"  the model allows", row.model}};
     for (size_t i = 0; i < row.cells.size(); ++i) {
-      for (const std::string& seen : row.cells[i]) lines.push_back({&seen == row.cells[i].data() ? "  " + table.drivers[i] : "", seen});
+      for (const std::string& seen : row.cells[i])
+        lines.push_back({&seen == row.cells[i].data() ? "  " + table.drivers[i] : "", seen});
     }
     text += fmt::format("\n{}: {}\n{}", info(row.rule).id, escape::line(row.program), to_columns(lines));
   }
@@ -151,14 +165,17 @@ std::string to_markdown(const Comparison& table) {
   text += "## Open questions\n";
   std::optional<Rule> last;
   for (const Row& row : table.questions) {
-    if (std::exchange(last, row.rule) != row.rule) text += fmt::format("\n### {}\n\n{}\n", info(row.rule).id, escape::markdown(info(row.rule).summary));
+    if (std::exchange(last, row.rule) != row.rule)
+      text += fmt::format("\n### {}\n\n{}\n", info(row.rule).id, escape::markdown(info(row.rule).summary));
     text += "\n" + markdown_question(table, row);
   }
   return text;
 }
 
 std::string to_html(const Comparison& table) {
-  return html_page("Drivers side by side", "<style>body { max-width: none; font-size: 13px; }</style><h2>Rules</h2>" + html_table(table, table.rules) + "<h2>Open questions</h2>" + html_table(table, table.questions));
+  return html_page("Drivers side by side", "<style>body { max-width: none; font-size: 13px; }</style><h2>Rules</h2>" +
+                                               html_table(table, table.rules) + "<h2>Open questions</h2>" +
+                                               html_table(table, table.questions));
 }
 
 std::string question_program(const Litmus& litmus, Rule question) {
@@ -168,11 +185,13 @@ std::string question_program(const Litmus& litmus, Rule question) {
 
 std::string question_issue(Rule question, const std::vector<Litmus>& suite, const Comparison& table) {
   const RuleInfo& rule = info(question);
-  std::string text = fmt::format("# {}\n\nThe [specification]({}) does not say. Earlier discussion: {}.\n", escape::markdown(rule.summary), specification_url(question), rule.source);
+  std::string text = fmt::format("# {}\n\nThe [specification]({}) does not say. Earlier discussion: {}.\n",
+                                 escape::markdown(rule.summary), specification_url(question), rule.source);
   for (const Row& row : table.questions) {
     if (row.rule != question) continue;
     const Litmus& litmus = *std::ranges::find(suite, row.program, &Litmus::name);
-    text += fmt::format("\n## {}\n\n{}\n{}\n<details><summary>The same in C</summary>\n\n{}\n</details>\n", escape::markdown(row.program), escape::fenced("text", litmus.text),
+    text += fmt::format("\n## {}\n\n{}\n{}\n<details><summary>The same in C</summary>\n\n{}\n</details>\n",
+                        escape::markdown(row.program), escape::fenced("text", litmus.text),
                         markdown_question(table, row), escape::fenced("c", question_program(litmus, question)));
   }
   return text;

@@ -12,8 +12,8 @@ namespace cllife {
 struct Comparison {
   struct Row {
     Rule rule;
-    std::string program;  ///< Empty in a rule's row, which sums up all its programs.
-    std::string model;    ///< What the model allows.
+    std::string program;                               ///< Empty in a rule's row, which sums up all its programs.
+    std::string model;                                 ///< What the model allows.
     std::vector<std::vector<std::string>> cells = {};  ///< For each driver, a line for each thing seen.
     std::vector<bool> fails = {};
   };

@@ -130,7 +130,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
     {.call = Call::program_of, .verb = "program_of", .c = "$query($0, $answer)", .topic = T::queries, .weight = 1,
      .parameters = {{{K::kernel}}}, .traits = query},
     {.call = Call::default_queue_of, .verb = "default_queue_of", .c = "$query($0, $answer)", .topic = T::queues, .weight = 1,
-     .parameters = {{{kinds::queues}}}, .traits = query, .needs = v(2, 1, C::device_queues)},
+     .parameters = {{{kinds::queues}, {K::device_queue}}}, .traits = query, .needs = v(2, 1, C::device_queues)},
     {.call = Call::status, .verb = "status", .c = "$query($0, $answer)", .topic = T::core, .weight = 7,
      .parameters = {an_event}, .traits = query},
     {.call = Call::map_count, .verb = "map_count", .c = "$query($0, $answer)", .topic = T::maps, .weight = 1,

@@ -25,10 +25,13 @@ std::optional<Breach> Machine::judge_accesses(const Step& step) const {
   if (op.call == Call::unmap) {
     const Id map = op.args[1];
     if (nodes_[map].settled_by != Id::none) return Breach{Rule::map_discipline, "{} has been unmapped before", map};
-    if (!step.before.has(Fact::done, map)) return Breach{Rule::map_discipline, "map {} may not be complete", map};
+    // The pointer is not to be used before then, and handing it to an unmap may count as a use.
+    if (!step.view.has(Fact::done, map)) return Breach{Rule::map_discipline, "map {} may not be complete", map};
   }
-  if (step.accesses.size() == 2 && program_.storage(step.accesses[0].object) == program_.storage(step.accesses[1].object)) {
-    return Breach{Rule::no_data_race, "source and destination both lie in {}", program_.storage(step.accesses[0].object)};
+  if (step.accesses.size() == 2 &&
+      program_.storage(step.accesses[0].object) == program_.storage(step.accesses[1].object)) {
+    return Breach{Rule::no_data_race, "source and destination both lie in {}",
+                  program_.storage(step.accesses[0].object)};
   }
   for (const Access& access : step.accesses) {
     for (const Access& earlier : nodes_[program_.storage(access.object)].accesses) {
@@ -38,7 +41,8 @@ std::optional<Breach> Machine::judge_accesses(const Step& step) const {
         if (const auto rule = obligation::access_while_mapped(access.writes, earlier.writes)) {
           return Breach{*rule, "the mapping {} may still be live", earlier.command};
         }
-        if (op.call == Call::map) return Breach{Rule::duplicate_map_pointer, "{} maps the same memory", earlier.command};
+        if (op.call == Call::map)
+          return Breach{Rule::duplicate_map_pointer, "{} maps the same memory", earlier.command};
       } else if ((access.writes || earlier.writes) && !step.before.has(Fact::done, earlier.command)) {
         // An in-order queue orders racing enqueues, though not in a way that can be told in advance.
         const bool queued = other.args[0] == op.args[0] && !program_[op.args[0]].has(Option::out_of_order);
@@ -81,8 +85,7 @@ void Machine::apply_accesses(const Step& step) {
     add(op.args[1], 1);
   } else if (op.call == Call::unmap) {
     const Op& map = program_[op.args[1]];
-    node.sees_mapping = step.view.has(Fact::done, op.args[1]);
-    if (node.sees_mapping && map.has(Option::for_writing)) contents(map.args[1]) = value;
+    if (map.has(Option::for_writing)) contents(map.args[1]) = value;
   } else if (step.kernel_user != Id::none) {
     const auto [data, second, sampler] = nodes_[step.kernel_user].kernel_args;
     if (data != Id::none && program_.kind(second) == Kind::image) {

@@ -20,7 +20,8 @@ std::optional<Version> parse_version(std::string_view text) {
 
 bool Driver::is_named(std::string_view part) const {
   const std::string wanted(part);
-  return strcasestr(platform.c_str(), strcasecmp(wanted.c_str(), "pocl") == 0 ? "Portable Computing Language" : wanted.c_str()) != nullptr;
+  return strcasestr(platform.c_str(), strcasecmp(wanted.c_str(), "pocl") == 0 ? "Portable Computing Language"
+                                                                              : wanted.c_str()) != nullptr;
 }
 
 std::string describe_lack(Support offered, Support need) {

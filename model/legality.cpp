@@ -11,7 +11,8 @@ std::optional<Breach> Machine::judge(const Step& step) const {
     if (auto breach = (this->*part)(step)) return breach;
   }
   if ((terminates_ || step.terminates) && (relies_ || step.relies)) {
-    return Breach{Rule::failure_propagation, "the program terminates a command, and also relies on commands completing"};
+    return Breach{Rule::failure_propagation,
+                  "the program terminates a command, and also relies on commands completing"};
   }
   return std::nullopt;
 }
@@ -22,16 +23,19 @@ std::optional<Breach> Machine::judge_place(const Step& step) const {
     return Breach{*rule, "the call needs a later version of OpenCL, or a feature that is missing"};
   }
   if (op.call == Call::exit || op.call == Call::at_exit) return Breach{Rule::exit_and_unload, "the process exits"};
-  if (op.call == Call::thread && op.owner != Id::none) return Breach{Rule::valid_call, "only the main program starts threads"};
-  if (op.call == Call::thread && threads_ == max_threads) return Breach{Rule::valid_call, "more than four threads at once"};
+  if (op.call == Call::thread && op.owner != Id::none)
+    return Breach{Rule::valid_call, "only the main program starts threads"};
+  if (op.call == Call::thread && threads_ == max_threads)
+    return Breach{Rule::valid_call, "more than four threads at once"};
   if (op.blocks() || op.is(Trait::heavy)) {
     if (const auto rule = obligation::heavy_call(program_.in_callback(op))) {
       return Breach{*rule, "this call is not allowed inside callback {}", op.owner};
     }
   }
-  if (op.owner != Id::none && program_[op.owner].is(Trait::build) && program_[program_[op.owner].args[0]].has(Option::broken) &&
-      !op.is(Trait::query)) {
-    return Breach{Rule::failed_link, "callback {} of a failing build may never run, so it can only make queries", op.owner};
+  if (op.owner != Id::none && program_[op.owner].is(Trait::build) &&
+      program_[program_[op.owner].args[0]].has(Option::broken) && !op.is(Trait::query)) {
+    return Breach{Rule::failed_link, "callback {} of a failing build may never run, so it can only make queries",
+                  op.owner};
   }
   return std::nullopt;
 }
@@ -49,7 +53,8 @@ std::optional<Breach> Machine::judge_references(const Step& step) const {
   if (step.kernel_user == Id::none) return std::nullopt;
   for (Id argument : nodes_[step.kernel_user].kernel_args) {
     if (program_.kind(argument) == Kind::none) continue;
-    if (const auto rule = obligation::launch_with({nodes_[argument].kind, reference_for(argument, step.view, false) + 1})) {
+    if (const auto rule =
+            obligation::launch_with({nodes_[argument].kind, reference_for(argument, step.view, false) + 1})) {
       return Breach{*rule, "the kernel's argument {} may have been dropped", argument};
     }
   }
@@ -67,7 +72,8 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
     return Breach{Rule::valid_call, "{} belongs to another context", object};
   }
   if (!step.view.covers(role == Role::change ? node.uses : node.changes)) {
-    return Breach{Rule::no_shared_mutation, "{} may be changed by one thread or callback while another uses it", object};
+    return Breach{Rule::no_shared_mutation, "{} may be changed by one thread or callback while another uses it",
+                  object};
   }
 
   obligation::Ownership worst{node.kind, reference_for(object, step.view, role == Role::release) + 1};
@@ -75,7 +81,8 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
     worst.in_own_destructor |= destructor_intents.has(program_[block].intent()) && program_[block].args[0] == object;
   }
   // The callback that drops a user event cannot run before this very call, so its reference is still there.
-  if ((op.call == Call::set || op.call == Call::fail) && step.view.has(Fact::returned, node.dropping_callback)) ++worst.owned;
+  if ((op.call == Call::set || op.call == Call::fail) && step.view.has(Fact::returned, node.dropping_callback))
+    ++worst.owned;
 
   if (role != Role::release) {
     const auto rule = obligation::use(worst, node.kind);
@@ -98,10 +105,12 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
   }
   if (node.kind == Kind::svm) {
     const Id user = pending_user(object, step.op.is(Trait::command) ? step.before : step.view);
-    if (const auto rule = obligation::free_svm(user != Id::none)) return Breach{*rule, "command {} may still use it", user};
+    if (const auto rule = obligation::free_svm(user != Id::none))
+      return Breach{*rule, "command {} may still use it", user};
   } else if (program_.in_callback(step.op) && !kinds::events.has(node.kind)) {
     if (const Id user = pending_user(object, step.view); user != Id::none) {
-      return Breach{Rule::release_blocks, "the release might wait for command {}, which might wait for this callback", user};
+      return Breach{Rule::release_blocks, "the release might wait for command {}, which might wait for this callback",
+                    user};
     }
   }
   if (node.references.size() > 1) return std::nullopt;

@@ -42,7 +42,8 @@ Machine::Step Machine::prepare(const Op& op) const {
   } else if (subject != Id::none) {
     step.context = nodes_[subject].context;
   }
-  if (op.is(Trait::names_device) && program_.device(subject) != Id::none) step.implied.push_back(program_.device(subject));
+  if (op.is(Trait::names_device) && program_.device(subject) != Id::none)
+    step.implied.push_back(program_.device(subject));
   if (op.call == Call::unmap) step.implied.push_back(program_[op.args[1]].args[1]);
   if (op.is(Trait::command) && op.arg(Role::release) != Id::none) step.implied.push_back(step.context);
   if (op.call == Call::launch || op.call == Call::record || op.call == Call::submit) step.kernel_user = op.args[1];
@@ -68,7 +69,11 @@ Machine::Step Machine::prepare(const Op& op) const {
     const bool waits_for_users = nodes_[released].kind == Kind::svm || program_.in_callback(op);
     step.relies |= waits_for_users && (op.is(Trait::command) || pending_user(released, Past()) != Id::none);
   }
-  step.relies |= op.call == Call::map || op.call == Call::image_view || op.call == Call::submit || op.call == Call::signal;
+  // After a termination a user event's callback might run at once, and drop the event before it is set.
+  step.relies |=
+      program_.kind(released) == Kind::user_event && op.owner != Id::none && program_[op.owner].args[0] == released;
+  step.relies |=
+      op.call == Call::map || op.call == Call::image_view || op.call == Call::submit || op.call == Call::signal;
   return step;
 }
 
@@ -92,7 +97,8 @@ void Machine::prepare_command(Step& step) const {
   }
   step.opens_gate = !step.gates.empty();
 
-  const bool after_all = !program_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
+  const bool after_all =
+      !program_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
   for (Id earlier : nodes_[op.args[0]].commands | std::views::reverse) {
     // A driver may run an out-of-order queue in order, so any earlier command can hold this one up.
     inherit_gates(nodes_[earlier].gates);
@@ -175,7 +181,8 @@ void Machine::apply_references(const Step& step) {
       if (!node.references.empty()) node.references.erase(node.references.begin() + position);
       node.uses.add(Fact::returned, step.id);
       node.releases.add(Fact::returned, step.id);
-      if (op.owner != Id::none && program_[op.owner].call == Call::on_complete && program_[op.owner].args[0] == object) {
+      if (op.owner != Id::none && program_[op.owner].call == Call::on_complete &&
+          program_[op.owner].args[0] == object) {
         node.dropping_callback = op.owner;
       }
       if (kinds::events.has(node.kind)) continue;
@@ -199,7 +206,8 @@ void Machine::apply_state(const Step& step) {
   const auto pin = [&](Id object, Id holder, Rule rule) {
     if (object != Id::none) nodes_[object].pins.push_back({holder, rule});
   };
-  if (op.intent() != Intent::none && !op.is(Trait::command) && op.kind() == Kind::none) nodes_[first].callbacks.push_back(id);
+  if (op.intent() != Intent::none && !op.is(Trait::command) && op.kind() == Kind::none)
+    nodes_[first].callbacks.push_back(id);
   if (op.is(Trait::build)) {
     const Id target = op.call == Call::link ? id : first;
     nodes_[target].settled_by = id;
@@ -370,7 +378,7 @@ void Machine::adopt_heading(const Program& source) {
 std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {
   machine.adopt_heading(program);
   for (Id id : program.ids()) {
-    if (program.probe) {
+    if (program.probe && program[id].call != Call::thread) {
       machine.force(program[id]);
     } else if (const auto breach = machine.step(program[id])) {
       return std::pair(*breach, id);
@@ -387,11 +395,12 @@ Machine admit(const Program& program, Support support) {
   if (!found) return machine;
   const auto& [breach, statement] = *found;
   const RuleInfo& rule = info(breach.rule);
-  const std::string cause =
-      fmt::format(fmt::runtime(breach.cause), breach.object == Id::none ? "" : names_of(machine.program())[breach.object]);
-  const std::string hint = rule.group == RuleGroup::question
-                               ? fmt::format("; the specification leaves this open, so only 'probe {}' may try it", rule.id)
-                               : "";
+  const std::string cause = fmt::format(fmt::runtime(breach.cause),
+                                        breach.object == Id::none ? "" : names_of(machine.program())[breach.object]);
+  const std::string hint =
+      rule.group == RuleGroup::question
+          ? fmt::format("; the specification leaves this open, so only 'probe {}' may try it", rule.id)
+          : "";
   throw InputError(fmt::format("illegal program ({}): {}{}", rule.id, cause, hint), program[statement].line);
 }
 

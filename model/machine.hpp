@@ -49,7 +49,7 @@ class Machine {
   struct Node {
     Kind kind = Kind::none;
     Id context = Id::none;
-    Past knows;  ///< On entry.
+    Past knows;              ///< On entry.
     uint32_t situation = 0;  ///< A digest of the state in which the call was made.
 
     // An object.
@@ -73,10 +73,9 @@ class Machine {
     std::array<std::optional<uint32_t>, 2> contents;  ///< Lower and upper.
 
     // A command.
-    Past before;   ///< What has happened when it starts.
-    IdList gates;  ///< The user events that might hold it up.
+    Past before;                       ///< What has happened when it starts.
+    IdList gates;                      ///< The user events that might hold it up.
     bool doomed = false;               ///< It lists a user event that fails.
-    bool sees_mapping = false;         ///< Of an unmap: the host knows that the map is complete.
     std::optional<uint32_t> expected;  ///< What a read or a map shows.
 
     // A callback or a thread.
@@ -132,7 +131,7 @@ class Machine {
     Past before = {};
     IdList gates = {};
     IdSet needs = {};
-    IdList implied = {};  ///< Objects that must be owned though the statement does not name them.
+    IdList implied = {};        ///< Objects that must be owned though the statement does not name them.
     Id kernel_user = Id::none;  ///< The kernel or command-buffer whose `kernel_args` a command runs with.
     absl::InlinedVector<Access, 2> accesses = {};
     bool opens_gate = false;  ///< Its own wait list may hold it behind a user event.

@@ -29,7 +29,8 @@ inline constexpr int32_t failure = -777;
 /// How long a slow native kernel takes.
 inline constexpr unsigned slow_microseconds = 300;
 
-/// Makes glibc overwrite freed memory, so that a use after free shows. What it keeps in its per-thread cache it would not.
+/// Makes glibc overwrite freed memory, so that a use after free shows. What it keeps in its per-thread cache it would
+/// not.
 inline constexpr std::string_view poisoned_heap = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
 
 struct KernelSource {

@@ -63,7 +63,9 @@ Support Program::needs() const {
 
 const char* form_error(const Listing& listing, const Op& op) {
   const CallInfo& row = op.row();
-  const auto wrong = [&](Id id, Kinds expected) { return id >= listing.ops.next_id() || !expected.has(listing.kind(id)); };
+  const auto wrong = [&](Id id, Kinds expected) {
+    return id >= listing.ops.next_id() || !expected.has(listing.kind(id));
+  };
   for (size_t i = 0; i < op.args.size(); ++i) {
     const Parameter& parameter = row.parameters[i];
     if (op.args[i] == Id::none) {
@@ -76,19 +78,23 @@ const char* form_error(const Listing& listing, const Op& op) {
   }
   if (!op.waits.empty() && !row.is(Trait::wait_list)) return "takes no wait list";
   if (op.call == Call::wait && op.waits.empty()) return "needs at least one event";
-  if (std::ranges::any_of(op.waits, [&](Id id) { return wrong(id, kinds::events); })) return "can wait only for events (handle-kind)";
+  if (std::ranges::any_of(op.waits, [&](Id id) { return wrong(id, kinds::events); }))
+    return "can wait only for events (handle-kind)";
   if (op.call == Call::unmap && listing[op.args[1]].call != Call::map) return "needs the name of a map statement";
   if (op.call == Call::await && listing[op.args[0]].intent() == Intent::none) return "needs the name of a callback";
 
-  if (!(row.is(Trait::may_event) ? row.options | Option::event : row.options).covers(op.options)) return "does not take that option";
+  if (!(row.is(Trait::may_event) ? row.options | Option::event : row.options).covers(op.options))
+    return "does not take that option";
   if (row.is(Trait::needs_event) && !op.has(Option::event)) return "needs a name for its event";
-  if ((op.options & host_ptr_options).size() > 1 || (op.options & kernel_options).size() > 1) return "has options that exclude each other";
+  if ((op.options & host_ptr_options).size() > 1 || (op.options & kernel_options).size() > 1)
+    return "has options that exclude each other";
   if (op.owner != Id::none && op.owner >= listing.ops.next_id()) return "is inside something that does not exist yet";
   return nullptr;
 }
 
 void check_form(const Listing& listing, const Op& op) {
-  if (const char* cause = form_error(listing, op)) throw InputError(fmt::format("{} {}", op.row().verb, cause), op.line);
+  if (const char* cause = form_error(listing, op))
+    throw InputError(fmt::format("{} {}", op.row().verb, cause), op.line);
 }
 
 ById<std::string> names_of(const Listing& listing) {

@@ -38,7 +38,8 @@ struct Op {
   }
   /// Its host memory may be reused as soon as it returns.
   bool input_is_copied() const {
-    return has(Option::copy_host_ptr) || call == Call::set_value || row().verb == "fill" || (has(Option::blocking) && arg(Role::write) != Id::none);
+    return has(Option::copy_host_ptr) || call == Call::set_value || call == Call::fill || call == Call::fill_svm ||
+           (has(Option::blocking) && arg(Role::write) != Id::none);
   }
   bool takes_block() const { return is(Trait::body) && (is(Trait::host) || intent() != Intent::none); }
   /// Its argument in that role, if it has one.

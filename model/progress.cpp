@@ -84,7 +84,8 @@ class Machine::Outlook {
     for (Id gate : gates) {
       if (machine_.is_set(gate, view_)) continue;
       const Id setter = machine_[gate].settled_by;
-      if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
+      if (setter == Id::none || runs(setter))
+        return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
     }
     return std::nullopt;
   }
@@ -93,7 +94,8 @@ class Machine::Outlook {
   std::optional<Breach> completes(Id event, bool flushes) {
     if (view_.has(Fact::done, event)) return std::nullopt;
     if (machine_[event].kind == Kind::user_event) return opens({event});
-    if (!flushes && !view_.has(Fact::flushed, event)) return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
+    if (!flushes && !view_.has(Fact::flushed, event))
+      return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
     return opens(machine_[event].gates);
   }
 

@@ -30,8 +30,10 @@ bool survives_termination(const Op& op) {
 std::optional<Breach> Machine::judge_state(const Step& step) const {
   const Op& op = step.op;
   const Id subject = op.args[0];
-  const bool terminated = step.context != Id::none && step.context != step.id && nodes_[step.context].settled_by != Id::none;
-  if (terminated && !survives_termination(op)) return Breach{Rule::valid_call, "{} may have been terminated", step.context};
+  const bool terminated =
+      step.context != Id::none && step.context != step.id && nodes_[step.context].settled_by != Id::none;
+  if (terminated && !survives_termination(op))
+    return Breach{Rule::valid_call, "{} may have been terminated", step.context};
   const auto exists = [&](auto wanted) { return std::ranges::any_of(program_.ops, wanted); };
   if (program_.kind(op.args[1]) == Kind::svm) {
     const bool arm = program_[op.args[1]].call == Call::svm_arm;
@@ -44,25 +46,29 @@ std::optional<Breach> Machine::judge_state(const Step& step) const {
       // The printf callback gets the error callback's user data, and there can be none without that callback.
       return invalid_unless(op.has(Option::notify) || !op.has(Option::printf), "printf needs notify too");
     case Call::device:
-      return invalid_unless(!exists([](const Op& other) { return other.call == Call::device; }), "the root device already has a name");
+      return invalid_unless(!exists([](const Op& other) { return other.call == Call::device; }),
+                            "the root device already has a name");
     case Call::sub_device:
       return invalid_unless(program_.kind(subject) != Kind::sub_device || program_[subject].has(Option::wide),
                             "{} has only one compute unit; make it wide", subject);
     case Call::device_queue:
       return invalid_unless(!exists([&](const Op& other) { return other.call == op.call && other.args[0] == subject; }),
                             "{} has had a device queue, and a device need not offer two", subject);
+    case Call::default_queue_of:  // With no default queue, no answer is specified.
     case Call::default_queue_again:
       return invalid_unless(program_[op.args[1]].has(Option::as_default), "{} is not the default queue", op.args[1]);
     case Call::set:
     case Call::fail: return invalid_unless(nodes_[subject].settled_by == Id::none, "{} is set twice", subject);
     case Call::set_again: return invalid_unless(is_set(subject, step.view), "{} may not have been set yet", subject);
-    case Call::set_running: return invalid_unless(nodes_[subject].settled_by == Id::none, "{} may have been set", subject);
+    case Call::set_running:
+      return invalid_unless(nodes_[subject].settled_by == Id::none, "{} may have been set", subject);
     case Call::free_host:
     case Call::ask_free:
       if (!program_[subject].has(Option::use_host_ptr) || nodes_[subject].settled_by != Id::none) {
         return Breach{Rule::valid_call, "{} has no host memory to free", subject};
       }
-      if (const auto rule = obligation::free_host_memory(borrower(subject, step.view)); rule && op.call == Call::free_host) {
+      if (const auto rule = obligation::free_host_memory(borrower(subject, step.view));
+          rule && op.call == Call::free_host) {
         return Breach{*rule, "no destructor of {} is known to have begun", subject};
       }
       return std::nullopt;
@@ -90,7 +96,8 @@ std::optional<Breach> Machine::judge_program_state(const Step& step) const {
       if (program_[first].call != Call::program) return Breach{Rule::valid_call, "{} has no source", first};
       [[fallthrough]];
     case Call::build: return invalid_unless(nodes_[first].settled_by == Id::none, "{} has been built before", first);
-    case Call::link: return invalid_unless(built(second, Call::compile, step.view), "{} may not be compiled yet", second);
+    case Call::link:
+      return invalid_unless(built(second, Call::compile, step.view), "{} may not be compiled yet", second);
     case Call::kernel:
       if (op.has(Option::speak) && !program_[step.context].has(Option::printf)) {
         return Breach{Rule::valid_call, "{} has no printf callback", step.context};
@@ -117,7 +124,8 @@ std::optional<Breach> Machine::judge_kernel_state(const Step& step) const {
     case Call::launch: {
       const auto& arguments = nodes_[op.args[1]].kernel_args;
       const auto set = std::ranges::count_if(arguments, [](Id argument) { return argument != Id::none; });
-      return invalid_unless(set == payload::kernel(options(op.args[1])).parameters, "{} has arguments that are not set", op.args[1]);
+      return invalid_unless(set == payload::kernel(options(op.args[1])).parameters, "{} has arguments that are not set",
+                            op.args[1]);
     }
     default: return std::nullopt;
   }
@@ -128,7 +136,8 @@ std::optional<Breach> Machine::judge_extension_state(const Step& step) const {
   const auto [first, second, third] = op.args;
   switch (op.call) {
     case Call::command_buffer:
-      return invalid_unless(!program_[first].has(Option::out_of_order), "{} is out of order, which need not be supported", first);
+      return invalid_unless(!program_[first].has(Option::out_of_order),
+                            "{} is out of order, which need not be supported", first);
     case Call::record:
       // Two recorded commands would need sync-points, and only buffers are certain to be supported.
       if (nodes_[first].kernel != Id::none || program_.kind(nodes_[second].kernel_args[0]) == Kind::svm ||
@@ -145,8 +154,9 @@ std::optional<Breach> Machine::judge_extension_state(const Step& step) const {
     case Call::wait_semaphore: {
       const Id last = nodes_[second].settled_by;
       const bool signalled = last != Id::none && program_[last].call == Call::signal;
-      return invalid_unless(signalled == (op.call == Call::wait_semaphore) && (last == Id::none || step.before.has(Fact::done, last)),
-                            "signals and waits on {} must take turns", second);
+      return invalid_unless(
+          signalled == (op.call == Call::wait_semaphore) && (last == Id::none || step.before.has(Fact::done, last)),
+          "signals and waits on {} must take turns", second);
     }
     case Call::terminate:
       for (Id id : nodes_.ids()) {
@@ -154,7 +164,8 @@ std::optional<Breach> Machine::judge_extension_state(const Step& step) const {
       }
       return invalid_unless(program_[first].has(Option::terminable), "{} is not terminable", first);
     case Call::marker_terminated:
-      return invalid_unless(step.view.has(Fact::returned, nodes_[step.context].settled_by), "{} may not be terminated yet", step.context);
+      return invalid_unless(step.view.has(Fact::returned, nodes_[step.context].settled_by),
+                            "{} may not be terminated yet", step.context);
     default: return std::nullopt;
   }
 }

@@ -9,8 +9,8 @@ class Janitor {
  public:
   explicit Janitor(Machine& machine) : machine_(machine) {}
 
-  /// Does the earliest kind of work that can be done, so that nothing is released while callbacks or commands that could
-  /// be waited for are still out. False when nothing is left.
+  /// Does the earliest kind of work that can be done, so that nothing is released while callbacks or commands that
+  /// could be waited for are still out. False when nothing is left.
   bool work() {
     return sweep(&Janitor::set) || sweep(&Janitor::await_event) || sweep(&Janitor::drain) || sweep(&Janitor::unmap) ||
            sweep(&Janitor::release, true) || sweep(&Janitor::await_destructor);

@@ -7,7 +7,9 @@ namespace {
 
 using Outcome = Solution::Outcome;
 
-bool runs_a_block(const Op& op) { return op.intent() != Intent::none || op.call == Call::thread || op.call == Call::at_exit; }
+bool runs_a_block(const Op& op) {
+  return op.intent() != Intent::none || op.call == Call::thread || op.call == Call::at_exit;
+}
 
 /// The order that a program imposes by itself: statements follow each other in their block, threads start and are
 /// joined, a callback follows its registration, and `await` follows the callback.
@@ -54,7 +56,8 @@ Order folded(const Order& core) {
   auto& links = result.constraints;
   const auto own = [](const Constraint& link) { return link.clause == Clause::program_order; };
   for (size_t i = 0; i < links.size();) {
-    const auto next = std::ranges::find_if(links, [&](const Constraint& link) { return own(link) && link.first == links[i].second; });
+    const auto next =
+        std::ranges::find_if(links, [&](const Constraint& link) { return own(link) && link.first == links[i].second; });
     if (!own(links[i]) || next == links.end() || next == links.begin() + static_cast<ptrdiff_t>(i)) {
       ++i;
       continue;
@@ -71,7 +74,8 @@ Order folded(const Order& core) {
 Moment moment_of(const Listing& listing, Point point) {
   const Op& op = listing[point.op];
   const bool begins = point.phase == Phase::begin;
-  if (point.phase == Phase::call || point.phase == Phase::ret) return point.phase == Phase::call ? entered(point.op) : returned(point.op);
+  if (point.phase == Phase::call || point.phase == Phase::ret)
+    return point.phase == Phase::call ? entered(point.op) : returned(point.op);
   if (runs_a_block(op)) return begins ? began(point.op) : ended(point.op);
   if (op.is(Trait::command)) return begins ? started(point.op) : completed(point.op);
   if (op.call == Call::user_event && !begins) return completed(point.op);
@@ -79,7 +83,12 @@ Moment moment_of(const Listing& listing, Point point) {
 }
 
 Outcomes::Outcomes(const Machine& plan, Version version, Clauses clauses)
-    : plan_(plan), history_(plan, version), order_(full_order(history_, plan.program())), clauses_(clauses), solver_(history_, order_), say_(plan.program()) {}
+    : plan_(plan),
+      history_(plan, version),
+      order_(full_order(history_, plan.program())),
+      clauses_(clauses),
+      solver_(history_, order_),
+      say_(plan.program()) {}
 
 std::optional<bool> Outcomes::consistent() { return admits({}); }
 
@@ -127,25 +136,30 @@ Safety Outcomes::may_free(Id statement) {
     if (early.is != Possibility::Is::forbidden || worst.destructor_entered) continue;
     worst.destructor_entered = true;
     safety.reasons = std::move(early.reasons);
-    safety.reasons.push_back(Narrator::rule(Rule::host_ptr_free_at_destructor, "once a destructor has begun, the host memory may be freed"));
+    safety.reasons.push_back(
+        Narrator::rule(Rule::host_ptr_free_at_destructor, "once a destructor has begun, the host memory may be freed"));
   }
   for (Id id : worst.destructor_entered ? IdRange{0, 0} : program.ids()) {
     const Op& op = program[id];
-    const bool releases = op.call == Call::release && kinds::memory.has(program.kind(op.args[0])) && program.storage(op.args[0]) == storage;
+    const bool releases = op.call == Call::release && kinds::memory.has(program.kind(op.args[0])) &&
+                          program.storage(op.args[0]) == storage;
     if (!releases && !(op.is(Trait::command) && plan_[id].needs.has(storage))) continue;
     const Moment needed_until = releases ? entered(id) : finished(id);
     Possibility early = ask(needed_until);
     if (early.is != Possibility::Is::allowed) continue;
     (releases ? worst.owned : worst.in_use) = true;
     safety.witness = std::move(early.witness);
-    safety.reasons = {Narrator::rule(Rule::keep_host_ptr, fmt::format("the memory is needed until {}, which may come later", say_.moment(needed_until)), true)};
+    safety.reasons = {Narrator::rule(
+        Rule::keep_host_ptr,
+        fmt::format("the memory is needed until {}, which may come later", say_.moment(needed_until)), true)};
     if (!releases) break;
   }
   const obligation::Broken broken = obligation::free_host_memory(worst);
   if (broken == Rule::keep_host_ptr) safety.is = Safety::Is::unsafe;
   if (broken == Rule::early_host_ptr_free) {
     safety.is = unsure ? Safety::Is::inconclusive : Safety::Is::open;
-    safety.reasons = {Narrator::rule(*broken, "the object is dropped and its commands have finished, but only a destructor is a stated all-clear")};
+    safety.reasons = {Narrator::rule(
+        *broken, "the object is dropped and its commands have finished, but only a destructor is a stated all-clear")};
   }
   return safety;
 }
@@ -157,7 +171,8 @@ std::vector<Moment> Outcomes::landmarks() const {
     const Op& op = program[id];
     if (op.intent() != Intent::none) moments.push_back(began(id));
     if (op.is(Trait::command)) moments.push_back(completed(id));
-    if (!op.clean_up && (op.call == Call::release || op.call == Call::set || op.call == Call::fail)) moments.push_back(entered(id));
+    if (!op.clean_up && (op.call == Call::release || op.call == Call::set || op.call == Call::fail))
+      moments.push_back(entered(id));
   }
   return moments;
 }

@@ -18,7 +18,8 @@ void judge_status(Court& court, const Record& record, Stamp now) {
   const int32_t registered = registered_status(op.call);
   const bool user = court.trace.kind(event) == Kind::user_event;
   const bool fails = history[event].doomed && op.call == Call::on_complete;
-  const bool may_fail = history[event].doomed || history.unreliable(history[event].context) || court.trace.origin == Origin::application;
+  const bool may_fail =
+      history[event].doomed || history.unreliable(history[event].context) || court.trace.origin == Origin::application;
   court.count(Rule::event_callback_status);
   if (fails ? record.code < 0 : record.code == registered || (may_fail && record.code < 0)) return;
 
@@ -28,21 +29,27 @@ void judge_status(Court& court, const Record& record, Stamp now) {
   const bool inferred = record.code < 0 || (!fails && history.version() < Version{2, 2});
   const Term status{Of::callback_status, callback};
   std::vector<Reason> premises;
-  if (fails && user) premises.push_back({fmt::format("{} sets a negative status", court.say.call(history.setter(event))), court.say.place(history.setter(event))});
-  if (fails && !user) premises.push_back({fmt::format("{} waits for a user event that fails", court.say.name(event)), court.say.place(event)});
+  if (fails && user)
+    premises.push_back({fmt::format("{} sets a negative status", court.say.call(history.setter(event))),
+                        court.say.place(history.setter(event))});
+  if (fails && !user)
+    premises.push_back(
+        {fmt::format("{} waits for a user event that fails", court.say.name(event)), court.say.place(event)});
   std::string symptom = "a callback is handed a status that it was not registered for";
   if (fails) symptom = "a failed event's callback is not told of the failure";
   if (record.code < 0) symptom = "a callback is told of a failure that has no reason";
-  court.report({.rule = open ? Rule::early_callback_on_error : Rule::event_callback_status,
-                .verdict = open ? Verdict::note : verdict_for(inferred),
-                .symptom = std::move(symptom),
-                .expected = fmt::format("{} is handed {}", court.say.callback(callback), fails ? "a negative status" : status_name(registered)),
-                .observed = fmt::format("{} was handed {}", court.say.callback(callback), status_name(record.code)),
-                .evidence = {{{Of::callback_count, callback}, Evidence::Is::greater, Term::constant(0)},
-                             fails ? Evidence{status, Evidence::Is::greater, Term::constant(-1)} : differs(status, registered)},
-                .culprit = callback,
-                .stamp = now},
-               std::move(premises));
+  court.report(
+      {.rule = open ? Rule::early_callback_on_error : Rule::event_callback_status,
+       .verdict = open ? Verdict::note : verdict_for(inferred),
+       .symptom = std::move(symptom),
+       .expected = fmt::format("{} is handed {}", court.say.callback(callback),
+                               fails ? "a negative status" : status_name(registered)),
+       .observed = fmt::format("{} was handed {}", court.say.callback(callback), status_name(record.code)),
+       .evidence = {{{Of::callback_count, callback}, Evidence::Is::greater, Term::constant(0)},
+                    fails ? Evidence{status, Evidence::Is::greater, Term::constant(-1)} : differs(status, registered)},
+       .culprit = callback,
+       .stamp = now},
+      std::move(premises));
 }
 
 void judge_call(Court& court, const Record& record, Stamp now) {
@@ -51,7 +58,8 @@ void judge_call(Court& court, const Record& record, Stamp now) {
   const Op& op = history.op(callback);
   const Rule rule = rule_of(record.intent);
   court.count(rule);
-  const auto report = [&](Rule broken, Verdict verdict, std::string symptom, std::string_view expected, std::string_view observed, Evidence evidence) {
+  const auto report = [&](Rule broken, Verdict verdict, std::string symptom, std::string_view expected,
+                          std::string_view observed, Evidence evidence) {
     court.report({.rule = broken,
                   .verdict = record.intent == Intent::apple_destructor ? Verdict::note : verdict,
                   .symptom = std::move(symptom),
@@ -63,11 +71,13 @@ void judge_call(Court& court, const Record& record, Stamp now) {
   };
   const Term calls{Of::callback_count, callback};
   if (history[callback].began != now) {
-    return report(rule, Verdict::suspect, "a callback is called twice", "is called once", "was called again", {calls, Evidence::Is::greater, Term::constant(1)});
+    return report(rule, Verdict::suspect, "a callback is called twice", "is called once", "was called again",
+                  {calls, Evidence::Is::greater, Term::constant(1)});
   }
   if (host_function_intents.has(record.intent) && history[callback].doomed) {
-    return report(Rule::user_event_once, Verdict::violation, "a terminated command runs", "waits for a user event that fails, and is never called",
-                  "was called", {calls, Evidence::Is::greater, Term::constant(0)});
+    return report(Rule::user_event_once, Verdict::violation, "a terminated command runs",
+                  "waits for a user event that fails, and is never called", "was called",
+                  {calls, Evidence::Is::greater, Term::constant(0)});
   }
   if (record.intent == Intent::event_status) judge_status(court, record, now);
 
@@ -77,9 +87,10 @@ void judge_call(Court& court, const Record& record, Stamp now) {
   if (op.call == Call::native || !history.succeeded(subject) || record.value == history.result(subject).value) return;
   // What a dropped event looks like inside its own callback is an open question.
   if (record.intent == Intent::event_status && history.dropped_by(subject, now)) return;
-  report(record.intent == Intent::event_status ? Rule::handle_unique : rule, Verdict::violation, "a callback is handed another handle",
-         fmt::format("is handed the handle of {}", court.say.name(subject)), "was handed another",
-         {{Of::callback_handle, callback}, Evidence::Is::unequal, {Of::handle, subject}});
+  const bool identity = record.intent == Intent::event_status;
+  report(identity ? Rule::handle_unique : rule, verdict_for(identity && history.version() < Version{3, 0}),
+         "a callback is handed another handle", fmt::format("is handed the handle of {}", court.say.name(subject)),
+         "was handed another", {{Of::callback_handle, callback}, Evidence::Is::unequal, {Of::handle, subject}});
 }
 
 }  // namespace

@@ -15,8 +15,8 @@ struct Case {
   Finding finding;
   size_t hits = 0;  ///< Of `runs` fresh processes.
   size_t runs = 0;
-  bool race = false;           ///< It does not show on every first run.
-  bool needs_poison = false;   ///< It shows only when freed memory is overwritten.
+  bool race = false;                 ///< It does not show on every first run.
+  bool needs_poison = false;         ///< It shows only when freed memory is overwritten.
   std::vector<Program> shapes = {};  ///< The minimal programs with this cause.
 
   bool flaky() const { return race || hits < runs; }

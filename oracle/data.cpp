@@ -41,8 +41,14 @@ void judge_check(Court& court, const Record& record, Stamp now) {
   if (seen == expected) return;
 
   const std::string& name = court.say.name(id);
-  Finding finding{.rule = tested, .verdict = Verdict::violation, .symptom = "", .expected = "", .observed = "",
-                  .evidence = {differs({Term::Of::data, id, static_cast<int64_t>(record.check)}, expected)}, .culprit = id, .stamp = now};
+  Finding finding{.rule = tested,
+                  .verdict = Verdict::violation,
+                  .symptom = "",
+                  .expected = "",
+                  .observed = "",
+                  .evidence = {differs({Term::Of::data, id, static_cast<int64_t>(record.check)}, expected)},
+                  .culprit = id,
+                  .stamp = now};
   std::vector<Reason> premises;
   switch (record.check) {
     case Check::untouched:
@@ -64,14 +70,16 @@ void judge_check(Court& court, const Record& record, Stamp now) {
       break;
     case Check::contents: {
       const bool scribbled = seen >> 24 == payload::scribble >> 24;
-      const Stake stake = scribbled || tested == Rule::host_ptr_map ? Stake{scribbled ? Rule::inputs_copied : tested} : stake_of_contents(history, id, now);
+      const Stake stake = scribbled || tested == Rule::host_ptr_map ? Stake{scribbled ? Rule::inputs_copied : tested}
+                                                                    : stake_of_contents(history, id, now);
       premises = stake_premises(court, stake);
       finding.rule = stake.rule;
       // That a CL_COMPLETE callback sees its command's effects is written from 2.0 on.
       finding.verdict = verdict_for(history.version() < Version{2, 0} && history[id].settled > now);
       finding.symptom = scribbled ? "an input is read after its call has returned" : "data is wrong";
       finding.expected = fmt::format("{} is complete and shows {}", court.say.call(id), expected);
-      finding.observed = fmt::format("{} showed {}{}", court.say.call(id), seen, seen == payload::poison ? ", which was in its destination before" : "");
+      finding.observed = fmt::format("{} showed {}{}", court.say.call(id), seen,
+                                     seen == payload::poison ? ", which was in its destination before" : "");
     }
   }
   court.report(std::move(finding), std::move(premises));

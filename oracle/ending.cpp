@@ -13,9 +13,10 @@ Rule promise(const History& history, Id wait) {
   if (op.call == Call::poll) {
     const Op& command = history.op(op.args[0]);
     const bool released = command.is(Trait::command) && std::ranges::any_of(history.calls(), [&](Id call) {
-      return history.op(call).call == Call::release && history.op(call).args[0] == command.args[0] && history.precedes(op.args[0], call) &&
-             history.precedes(call, wait);
-    });
+                            return history.op(call).call == Call::release &&
+                                   history.op(call).args[0] == command.args[0] && history.precedes(op.args[0], call) &&
+                                   history.precedes(call, wait);
+                          });
     return released ? Rule::queue_release_flushes : Rule::hang;
   }
   if (op.call != Call::await) return Rule::hang;
@@ -31,16 +32,20 @@ std::vector<Id> open_calls(const History& history) {
   for (Id call : history.calls()) {
     if (history[call].returned == Stamp::never && history.op(call).call != Call::thread) open.push_back(call);
   }
-  std::ranges::sort(open, std::greater{}, [&](Id call) { return std::pair(!history.op(call).is(Trait::host), history[call].entered); });
+  std::ranges::sort(open, std::greater{},
+                    [&](Id call) { return std::pair(!history.op(call).is(Trait::host), history[call].entered); });
   return open;
 }
 
 std::vector<Reason> whereabouts(const Court& court, const std::vector<Id>& open) {
-  std::vector<Reason> reasons{Narrator::rule(Rule::crash, "the program keeps every application rule, under every schedule")};
+  std::vector<Reason> reasons{
+      Narrator::rule(Rule::crash, "the program keeps every application rule, under every schedule")};
   for (Id call : open | std::views::reverse) {
     const Id owner = court.trace[call].owner;
-    reasons.push_back({fmt::format("{} was entered{}", court.say.call(call), court.trace.in_callback(court.trace[call]) ? " inside callback " + court.say.name(owner) : ""),
-                       court.say.place(call)});
+    reasons.push_back(
+        {fmt::format("{} was entered{}", court.say.call(call),
+                     court.trace.in_callback(court.trace[call]) ? " inside callback " + court.say.name(owner) : ""),
+         court.say.place(call)});
   }
   return reasons;
 }
@@ -50,28 +55,42 @@ Id dropped_meanwhile(const History& history, const std::vector<Id>& open) {
   Id found = Id::none;
   for (Id call : open) {
     history.op(call).each_named([&](Id object) {
-      if (history[object].dropped != Stamp::never && history[object].dropped > history[call].entered && history.op(call).call != Call::release) found = object;
+      if (history[object].dropped != Stamp::never && history[object].dropped > history[call].entered &&
+          history.op(call).call != Call::release)
+        found = object;
     });
   }
   return found;
 }
 
-bool any_unreliable(const History& history) {
-  return std::ranges::any_of(history.calls(), [&](Id call) { return history.op(call).call == Call::context && history[call].tainted; });
+/// A command was terminated, or only a context keeps a dropped sub-device, where clReleaseDevice names only queues.
+bool is_on_weak_ground(const History& history) {
+  return std::ranges::any_of(history.calls(), [&](Id call) {
+    const Op& op = history.op(call);
+    if (op.call != Call::context) return false;
+    const auto is_its_queue = [&](Id other) {
+      return kinds::queues.has(history.ops().kind(other)) && history[other].context == call;
+    };
+    return history[call].tainted || (history.dropped_by(op.args[0], history[call].dropped) &&
+                                     std::ranges::none_of(history.calls(), is_its_queue));
+  });
 }
 
 void judge_crash(Court& court, const std::vector<Id>& open) {
   const Trace& trace = court.trace;
   const Id dropped = dropped_meanwhile(court.history, open);
-  const std::string where = open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
+  const std::string where =
+      open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
   const std::string observed = fmt::format("the process died of {}{}", trace.cause, where);
   std::vector<Reason> reasons = whereabouts(court, open);
   if (dropped != Id::none) {
-    reasons.push_back({fmt::format("{} was owned on entry, so it may be dropped before the call returns", court.say.name(dropped)), "inferred"});
+    reasons.push_back(
+        {fmt::format("{} was owned on entry, so it may be dropped before the call returns", court.say.name(dropped)),
+         "inferred"});
   }
   reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
   court.report({.rule = Rule::crash,
-                .verdict = verdict_for(dropped != Id::none || any_unreliable(court.history)),
+                .verdict = verdict_for(dropped != Id::none || is_on_weak_ground(court.history)),
                 .symptom = "the process crashes",
                 .expected = "a legal program runs to its end",
                 .observed = observed,
@@ -82,11 +101,15 @@ void judge_crash(Court& court, const std::vector<Id>& open) {
 std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding& finding) {
   const History& history = court.history;
   const Op& op = history.op(callback);
-  std::vector<Reason> reasons{{fmt::format("{} registers {}", court.say.call(callback), court.say.name(callback)), court.say.place(callback)}};
+  std::vector<Reason> reasons{
+      {fmt::format("{} registers {}", court.say.call(callback), court.say.name(callback)), court.say.place(callback)}};
   if (destructor_intents.has(op.intent())) {
     std::ranges::copy(stake_premises(court, {finding.rule, op.args[0]}), std::back_inserter(reasons));
     reasons.push_back({"no command needs it, and all that could hold it has been dropped", "the program"});
-  } else if (const Id setter = op.intent() == Intent::event_status && court.trace.kind(op.args[0]) == Kind::user_event ? history.setter(op.args[0]) : Id::none; setter != Id::none) {
+  } else if (const Id setter = op.intent() == Intent::event_status && court.trace.kind(op.args[0]) == Kind::user_event
+                                   ? history.setter(op.args[0])
+                                   : Id::none;
+             setter != Id::none) {
     reasons.push_back({court.say.call(setter) + " ends the event", court.say.place(setter)});
   }
   reasons.push_back(Narrator::rule(finding.rule, "so " + finding.expected));
@@ -94,13 +117,43 @@ std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding
   return reasons;
 }
 
+/// The open question on which the end of a wait depends, if there is one. What a failed user event does to its own
+/// waiters is stated, but not what becomes of other commands, nor of those whose context is deleted.
+std::optional<Rule> open_fate(const History& history, Id wait) {
+  const Op& op = history.op(wait);
+  const Id context = history[wait].context;
+  if (!op.blocks() || !history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
+  const auto in_doubt = [&](Id id) {
+    return history.op(id).is(Trait::command) && !history[id].doomed && history[id].settled == Stamp::never;
+  };
+  const Id subject = op.call == Call::await ? history.op(op.args[0]).args[0] : op.args[0];
+  bool open = std::ranges::any_of(op.waits, in_doubt) || in_doubt(wait);
+  if (kinds::events.has(history.ops().kind(subject))) {
+    open = in_doubt(subject);
+  } else if (op.call == Call::finish || op.call == Call::await) {
+    open = history[context].tainted &&
+           std::ranges::any_of(history.calls(), [&](Id id) { return history[id].context == context && in_doubt(id); });
+  }
+  return open ? std::optional(history[context].tainted ? Rule::failure_propagation : Rule::context_drop_in_flight)
+              : std::nullopt;
+}
+
 void judge_hang(Court& court, const std::vector<Id>& open) {
   const History& history = court.history;
   const Id stuck = open.empty() ? Id::none : open.front();
   const Rule rule = stuck == Id::none ? Rule::hang : promise(history, stuck);
-  Finding finding{.rule = rule, .verdict = Verdict::suspect, .symptom = "a call never returns", .expected = "a legal program runs to its end",
-                  .observed = stuck == Id::none ? "the process stood still" : court.say.call(stuck) + " did not return", .culprit = stuck};
-  if (stuck != Id::none && history.op(stuck).call == Call::poll) {
+  Finding finding{.rule = rule,
+                  .verdict = Verdict::suspect,
+                  .symptom = "a call never returns",
+                  .expected = "a legal program runs to its end",
+                  .observed = stuck == Id::none ? "the process stood still" : court.say.call(stuck) + " did not return",
+                  .culprit = stuck};
+  if (const auto question = stuck == Id::none ? std::nullopt : open_fate(history, stuck)) {
+    finding.rule = *question;
+    finding.verdict = Verdict::note;
+    finding.symptom = "a wait for a command whose fate is open never returns";
+    finding.expected = "the command may complete, be terminated, or neither";
+  } else if (stuck != Id::none && history.op(stuck).call == Call::poll) {
     finding.symptom = "a flushed command never completes";
     finding.expected = fmt::format("{} has been flushed, and completes", court.say.name(history.op(stuck).args[0]));
     finding.observed = fmt::format("polling never saw {} complete", court.say.name(history.op(stuck).args[0]));

@@ -26,20 +26,22 @@ std::string Narrator::call(Id id) const {
   const Op& op = listing_[id];
   std::vector<std::string> arguments;
   for (Id named : op.call == Call::wait ? std::span<const Id>(op.waits) : std::span<const Id>(op.args)) {
-    if (named != Id::none) arguments.push_back(name(named));
+    if (named != Id::none && (arguments.empty() || !op.is(Trait::query))) arguments.push_back(name(named));
   }
   if (op.row().refusal.rule == Rule::null_handle_error) arguments.emplace_back("NULL");
   if (op.call == Call::set || op.call == Call::set_again) arguments.emplace_back("CL_COMPLETE");
   if (op.call == Call::fail) arguments.emplace_back("an error");
   if (op.intent() == Intent::event_status) arguments.push_back(status_name(registered_status(op.call)));
   if (op.is(Trait::query)) arguments.emplace_back(query_name(op.call, listing_.kind(op.args[0])).name);
-  return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id), fmt::join(arguments, ", "));
+  return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id),
+                     fmt::join(arguments, ", "));
 }
 
 std::string Narrator::callback(Id id) const {
   const Op& op = listing_[id];
   if (op.kind() != Kind::none || op.is(Trait::command)) return "the callback of " + name(id);
-  return fmt::format("{} {} of {}", destructor_intents.has(op.intent()) ? "destructor" : "callback", name(id), name(op.args[0]));
+  return fmt::format("{} {} of {}", destructor_intents.has(op.intent()) ? "destructor" : "callback", name(id),
+                     name(op.args[0]));
 }
 
 std::string Narrator::moment(Moment moment) const {
@@ -71,13 +73,14 @@ std::string Narrator::place(Id id) const {
 
 Reason Narrator::rule(Rule rule, std::string text, bool inferred) {
   const RuleInfo& row = info(rule);
-  return {std::move(text), fmt::format("{}{}, OpenCL {}+", inferred ? "inferred from " : "", row.source, to_string(row.since))};
+  return {std::move(text),
+          fmt::format("{}{}, OpenCL {}+", inferred ? "inferred from " : "", row.source, to_string(row.since))};
 }
 
 std::string Narrator::sentence(const Constraint& constraint) const {
   const auto [first, second, clause] = constraint;
-  return fmt::format(fmt::runtime(info(clause).text), name(first.op()), name(second.op()), call(first.op()), call(second.op()),
-                     moment(first), moment(second));
+  return fmt::format(fmt::runtime(info(clause).text), name(first.op()), name(second.op()), call(first.op()),
+                     call(second.op()), moment(first), moment(second));
 }
 
 std::vector<Reason> Narrator::chain(const Order& core) const {
@@ -87,7 +90,8 @@ std::vector<Reason> Narrator::chain(const Order& core) const {
   while (!left.empty()) {
     auto next = std::ranges::find(left, reached, [](const Constraint& link) { return std::optional(link.first); });
     if (next == left.end()) {
-      next = std::ranges::find_if(left, [&](const Constraint& link) { return std::ranges::count(left, link.first, &Constraint::second) == 0; });
+      next = std::ranges::find_if(
+          left, [&](const Constraint& link) { return std::ranges::count(left, link.first, &Constraint::second) == 0; });
     }
     if (next == left.end()) next = left.begin();
     const ClauseInfo& clause = info(next->clause);
@@ -103,7 +107,9 @@ std::vector<Reason> Narrator::chain(const Order& core) const {
   }
   for (const Choice& choice : core.choices) {
     const ClauseInfo& clause = info(std::min(choice.likely.clause, choice.otherwise.clause));
-    reasons.push_back(rule(clause.rule, fmt::format("either {}, or {}", sentence(choice.likely), sentence(choice.otherwise)), clause.inferred));
+    reasons.push_back(rule(clause.rule,
+                           fmt::format("either {}, or {}", sentence(choice.likely), sentence(choice.otherwise)),
+                           clause.inferred));
   }
   return reasons;
 }
@@ -113,7 +119,9 @@ Clause blame(const Order& core) { return std::ranges::min(members(core), {}, &Co
 bool rests_on_inference(const Order& core) {
   const std::vector<Constraint> all = members(core);
   // Two queries that contradict only each other: that a status never goes back is inferred.
-  const auto only_seen = [](const Constraint& link) { return link.clause >= Clause::seen_complete && link.clause != Clause::program_order; };
+  const auto only_seen = [](const Constraint& link) {
+    return link.clause >= Clause::seen_complete && link.clause != Clause::program_order;
+  };
   return std::ranges::any_of(all, [](const Constraint& link) { return info(link.clause).inferred; }) ||
          (!all.empty() && std::ranges::all_of(all, only_seen));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -60,6 +61,8 @@ struct Finding {
   std::vector<Evidence> evidence = {};
   Id culprit = Id::none;
   Stamp stamp = Stamp::never;  ///< When it showed.
+
+  bool is_obstacle() const { return accuses(verdict) || (verdict == Verdict::note && evidence.empty()); }
 };
 
 /// For each rule, how often a driver had the chance to break it.
@@ -69,6 +72,11 @@ struct Judgement {
   std::vector<Finding> findings;  ///< Accusations first, then by time.
   RuleCounts tested{};
 
+  /// An accusation, or else a hang that is only a note. A search has to find its way around either.
+  const Finding* obstacle() const {
+    const auto found = std::ranges::find_if(findings, &Finding::is_obstacle);
+    return found == findings.end() ? nullptr : &*found;
+  }
   const Finding* accusation() const {
     return !findings.empty() && accuses(findings.front().verdict) ? &findings.front() : nullptr;
   }

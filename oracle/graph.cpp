@@ -67,7 +67,9 @@ class Graph {
   }
 
   /// What was not seen comes after the end of the trace, if at all.
-  uint32_t after(Moment seen) const { return std::min(index(history_.stamp(seen)), index(history_.stamp(end_of_trace))) + 1; }
+  uint32_t after(Moment seen) const {
+    return std::min(index(history_.stamp(seen)), index(history_.stamp(end_of_trace))) + 1;
+  }
 
   /// Applies one edge, whose source lies just before stamp `earliest`. False if that is too late for its target.
   bool push(uint32_t edge, uint32_t earliest) {
@@ -117,7 +119,8 @@ class Graph {
 
   std::vector<uint32_t> chain_to(uint32_t edge) {
     std::vector<uint32_t> chain{edge};
-    while (!constraint(chain.back()).first.observable()) chain.push_back(nodes_[node(constraint(chain.back()).first)].because);
+    while (!constraint(chain.back()).first.observable())
+      chain.push_back(nodes_[node(constraint(chain.back()).first)].because);
     std::ranges::reverse(chain);
     return chain;
   }

@@ -19,9 +19,9 @@ class Handles {
     const Op& op = ops_[call];
     const Id subject = op.args[0];
     if (op.kind() != Kind::none && op.kind() != Kind::svm) unique(call);
-    if (op.call == Call::device_queue && op.has(Option::as_default)) default_queues_[subject] = call;
     switch (op.call) {
       case Call::count: return count(call);
+      case Call::default_queue_of:
       case Call::default_queue_again: return names(call, op.args[1], Rule::default_queue_shared);
       case Call::context_of: return names(call, history_[subject].context);
       case Call::program_of: return names(call, ops_.parent(subject));
@@ -32,11 +32,6 @@ class Handles {
       case Call::device_of:
         // An application's context may have several devices.
         if (court_.trace.origin != Origin::application) names_device(call, ops_.device(subject));
-        return;
-      case Call::default_queue_of:
-        if (const auto found = default_queues_.find(history_[subject].context); found != default_queues_.end() && history_.precedes(found->second, call) && court_.trace.origin != Origin::application) {
-          names(call, found->second, Rule::default_queue_shared);
-        }
         return;
       default: return;
     }
@@ -55,16 +50,18 @@ class Handles {
     if (fresh || history_.dropped_by(other, history_[object].returned)) return;
     std::vector<Evidence> evidence{{{Of::handle, object}, Is::equal, {Of::handle, other}}};
     if (history_[other].dropped != Stamp::never) {
-      evidence.push_back({Term::at(returned(object)), Is::less, Term::at(entered(history_.record(history_[other].dropped).op))});
+      evidence.push_back(
+          {Term::at(returned(object)), Is::less, Term::at(entered(history_.record(history_[other].dropped).op))});
     }
-    court_.report({.rule = Rule::handle_unique,
-                   .verdict = identity_verdict(),
-                   .symptom = "two owned objects share a handle",
-                   .expected = fmt::format("{} gets a handle of its own while {} is owned", say_.name(object), say_.name(other)),
-                   .observed = fmt::format("{} gave the handle of {}", say_.call(object), say_.name(other)),
-                   .evidence = std::move(evidence),
-                   .culprit = object,
-                   .stamp = history_[object].returned});
+    court_.report(
+        {.rule = Rule::handle_unique,
+         .verdict = identity_verdict(),
+         .symptom = "two owned objects share a handle",
+         .expected = fmt::format("{} gets a handle of its own while {} is owned", say_.name(object), say_.name(other)),
+         .observed = fmt::format("{} gave the handle of {}", say_.call(object), say_.name(other)),
+         .evidence = std::move(evidence),
+         .culprit = object,
+         .stamp = history_[object].returned});
   }
 
   void names_device(Id query, Id device) {
@@ -87,8 +84,9 @@ class Handles {
     if (answer == handle) return;
     court_.report({.rule = rule,
                    .verdict = rule == Rule::handle_unique ? identity_verdict() : Verdict::violation,
-                   .symptom = fmt::format("{} of a {} gives another handle", ops_[query].row().verb, info(ops_.kind(ops_[query].args[0])).noun),
-                   .expected = fmt::format("{} gives {}", say_.call(query), what.empty() ? "the handle of " + say_.name(term.op) : std::string(what)),
+                   .symptom = fmt::format("{} gives another handle", ops_[query].row().verb),
+                   .expected = fmt::format("{} gives {}", say_.call(query),
+                                           what.empty() ? "the handle of " + say_.name(term.op) : std::string(what)),
                    .observed = fmt::format("{} gave {}", say_.call(query), answer == 0 ? "NULL" : "another handle"),
                    .evidence = {{{Of::answer, query}, Is::unequal, term}},
                    .culprit = query,
@@ -104,14 +102,15 @@ class Handles {
     const Rule rule = root ? Rule::root_device_fixed : Rule::refcount_floor;
     court_.count(rule);
     if (root ? answer == 1 : answer >= least) return;
-    court_.report({.rule = rule,
-                   .verdict = verdict_for(!root),
-                   .symptom = root ? "a root device's count is not 1" : "a count is too low",
-                   .expected = fmt::format("the count of {} is {}{}", say_.name(object), root ? "" : "at least ", least),
-                   .observed = fmt::format("{} gave {}", say_.call(query), answer),
-                   .evidence = {{{Of::answer, query}, root ? Is::unequal : Is::less, Term::constant(least)}},
-                   .culprit = query,
-                   .stamp = history_[query].returned});
+    court_.report(
+        {.rule = rule,
+         .verdict = verdict_for(!root),
+         .symptom = root ? "a root device's count is not 1" : "a count is too low",
+         .expected = fmt::format("the count of {} is {}{}", say_.name(object), root ? "" : "at least ", least),
+         .observed = fmt::format("{} gave {}", say_.call(query), answer),
+         .evidence = {{{Of::answer, query}, root ? Is::unequal : Is::less, Term::constant(least)}},
+         .culprit = query,
+         .stamp = history_[query].returned});
   }
 
   Court& court_;
@@ -119,7 +118,6 @@ class Handles {
   const Listing& ops_;
   const Narrator& say_;
   absl::flat_hash_map<std::pair<uint64_t, std::string_view>, Id> holders_;
-  absl::flat_hash_map<Id, Id> default_queues_;
 };
 
 }  // namespace

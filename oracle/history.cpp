@@ -1,5 +1,6 @@
 #include "oracle/history.hpp"
 
+#include <CL/cl.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
@@ -10,6 +11,12 @@
 #include "model/obligations.hpp"
 
 namespace cllife {
+
+bool lacks_resources(int32_t code) {
+  return code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+         code == CL_DEVICE_PARTITION_FAILED || code == CL_DEVICE_NOT_AVAILABLE ||
+         code == CL_MISALIGNED_SUB_BUFFER_OFFSET || code == CL_IMAGE_FORMAT_NOT_SUPPORTED || code == CL_MAP_FAILURE;
+}
 
 /// Goes through the calls in time, keeping the counts and the lists that depend on order.
 class History::Sweep {
@@ -56,11 +63,12 @@ class History::Sweep {
     if (lives_[id].failed) return;
     if (op.arg(Role::retain) != Id::none) std::erase(unsure_, id);
     if (op.call == Call::count) std::erase(counting_, id);
-    if (op.call == Call::finish) settle(op.args[0], id, now);
-    if (op.has(Option::blocking) && op.arg(Role::read) != Id::none) settle_command(id, now);
-    if (op.call == Call::wait) {
-      for (Id event : op.waits) settle_command(event, now);
-    }
+    if (op.call == Call::finish) take_earlier(pending_[op.args[0]].commands, id);
+    if (op.has(Option::blocking) && op.arg(Role::read) != Id::none) complete_.push_back(id);
+    if (op.call == Call::wait) complete_.assign(op.waits.begin(), op.waits.end());
+    if (op.call == Call::await && ops_[op.args[0]].call == Call::on_complete)
+      complete_.push_back(ops_[op.args[0]].args[0]);
+    settle(now);
     if (op.is(Trait::command)) {
       for (Id event : op.waits) {
         if (ops_.kind(event) == Kind::user_event && lives_[event].settled == Stamp::never) gates_.insert(event);
@@ -75,8 +83,8 @@ class History::Sweep {
     const Op& op = ops_[id];
     const auto require = [&](obligation::Broken rule, Id object) {
       if (!rule) return;
-      throw InputError(fmt::format("illegal trace ({}): {} on {}; only a legal program can accuse a driver", info(*rule).id,
-                                   op.row().verb, names_of(ops_)[object]),
+      throw InputError(fmt::format("illegal trace ({}): {} on {}; only a legal program can accuse a driver",
+                                   info(*rule).id, op.row().verb, names_of(ops_)[object]),
                        history_.trace_->line_of(now));
     };
     const auto state = [&](Id object) { return obligation::Ownership{ops_.kind(object), lives_[object].owned}; };
@@ -85,7 +93,8 @@ class History::Sweep {
       const Role role = op.row().parameters[i].role;
       if (role == Role::release) {
         require(obligation::release(state(object), Kinds::all()), object);
-        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release), object);
+        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release),
+                object);
       } else if (role != Role::mention) {
         require(obligation::use(state(object), Kinds::all()), object);
       }
@@ -96,7 +105,8 @@ class History::Sweep {
 
   bool is_argument(Id object) const {
     return std::ranges::any_of(arguments_, [&](const auto& entry) {
-      return ops_.kind(entry.first) == Kind::kernel && std::ranges::count(entry.second, object, &Arguments::value_type::second) != 0;
+      return ops_.kind(entry.first) == Kind::kernel &&
+             std::ranges::count(entry.second, object, &Arguments::value_type::second) != 0;
     });
   }
 
@@ -117,7 +127,8 @@ class History::Sweep {
       for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
     }
     lives_[id].used_count = static_cast<uint16_t>(used.size() - lives_[id].used);
-    pending_[op.args[0]].push_back(id);
+    pending_[op.args[0]].commands.push_back(id);
+    if (op.is(Trait::fence)) pending_[op.args[0]].fences.push_back(id);
   }
 
   void release(Id object, Stamp now) {
@@ -127,26 +138,39 @@ class History::Sweep {
     if (ops_.kind(object) == Kind::kernel) arguments_.erase(object);
   }
 
-  /// Everything in `queue` that was enqueued before `call` is complete.
-  void settle(Id queue, Id call, Stamp now) {
-    std::deque<Id>& pending = pending_[queue];
-    for (; !pending.empty() && history_.precedes(pending.front(), call); pending.pop_front()) {
-      lives_[pending.front()].settled = std::min(lives_[pending.front()].settled, now);
+  /// Takes from the front of `commands` those that were enqueued before `call`.
+  void take_earlier(std::deque<Id>& commands, Id call) {
+    for (; !commands.empty() && history_.precedes(commands.front(), call); commands.pop_front())
+      complete_.push_back(commands.front());
+  }
+
+  /// Notes that the commands in `complete_` are known to be complete, and with them all that they waited for.
+  void settle(Stamp now) {
+    while (!complete_.empty()) {
+      const Id id = complete_.back();
+      complete_.pop_back();
+      const Op& op = ops_[id];
+      if (!op.is(Trait::command) || lives_[id].settled != Stamp::never) continue;
+      lives_[id].settled = now;
+      complete_.insert(complete_.end(), op.waits.begin(), op.waits.end());
+      Pending& pending = pending_[op.args[0]];
+      const bool after_all =
+          !ops_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
+      take_earlier(after_all ? pending.commands : pending.fences, id);
     }
   }
 
-  void settle_command(Id event, Stamp now) {
-    if (!ops_[event].is(Trait::command)) return;
-    lives_[event].settled = std::min(lives_[event].settled, now);
-    const Id queue = ops_[event].args[0];
-    if (!ops_[queue].has(Option::out_of_order)) settle(queue, event, now);
-  }
+  struct Pending {
+    std::deque<Id> commands;
+    std::deque<Id> fences;
+  };
 
   History& history_;
   ById<Life>& lives_;
   const Listing& ops_;
   absl::flat_hash_map<Id, Arguments> arguments_;
-  absl::flat_hash_map<Id, std::deque<Id>> pending_;
+  absl::flat_hash_map<Id, Pending> pending_;
+  std::vector<Id> complete_;
   absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
   std::vector<Id> unsure_;         ///< Retains that have not returned.
   std::vector<Id> counting_;       ///< Count queries that have not returned.
@@ -163,6 +187,16 @@ History::History(const Trace& trace)
     if (record.tag == Tag::ret) sweep.leave(record.op, Stamp{position});
   }
   finish();
+  for (const Record& record : trace.records) {
+    const bool answer =
+        record.tag == Tag::ret && (op(record.op).call == Call::status || op(record.op).call == Call::poll);
+    const int32_t status = answer ? static_cast<int32_t>(record.value) : record.tag == Tag::callback ? record.code : 0;
+    const Id context = lives_[record.op].context;
+    if (status >= 0 || context == Id::none) continue;
+    lives_[context].exhausted |= lacks_resources(status) && !lives_[context].tainted;
+    // An application's commands can fail in ways that the trace does not explain.
+    lives_[context].tainted |= trace.origin == Origin::application;
+  }
 }
 
 // Source order is one schedule. What the sweep takes from it, such as a kernel's arguments, is the same in all.
@@ -228,7 +262,8 @@ void History::finish() {
     Life& context = lives_[life.context];
     context.tainted |= made.call == Call::terminate;
     if (!made.is(Trait::command)) continue;
-    life.doomed = std::ranges::any_of(made.waits, [&](Id event) { return op(event).call == Call::user_event && lives_[event].doomed; });
+    life.doomed = std::ranges::any_of(
+        made.waits, [&](Id event) { return op(event).call == Call::user_event && lives_[event].doomed; });
     context.tainted |= life.doomed;
     context.at_risk |= !life.failed && std::max(context.dropped, lives_[subject].dropped) < life.settled;
   }

@@ -9,6 +9,9 @@
 
 namespace cllife {
 
+/// Failures that any call or command may have, or that depend on limits of the device.
+bool lacks_resources(int32_t code);
+
 /// A trace, indexed by operation. Without a trace, it stands for any successful run of a program.
 class History {
  public:
@@ -21,15 +24,16 @@ class History {
     /// Of a command, when a wait for it returned. Of a user event, when its status was set.
     Stamp settled = Stamp::never;
     Id context = Id::none;
-    int32_t owned = 0;     ///< At the end. Of a `count` query: the least that was owned during it.
-    uint32_t used = 0;     ///< Where its part of `used_` starts.
+    int32_t owned = 0;  ///< At the end. Of a `count` query: the least that was owned during it.
+    uint32_t used = 0;  ///< Where its part of `used_` starts.
     uint16_t used_count = 0;
     bool failed : 1 = false;
-    bool watched : 1 = false;  ///< Some destructor depends on when this object goes.
-    bool argument : 1 = false;  ///< A wait for the destructor of something that is an owned kernel's argument.
-    bool doomed : 1 = false;   ///< A user event that failed, or a command that lists one.
-    bool tainted : 1 = false;  ///< A context in which a command was terminated.
-    bool at_risk : 1 = false;  ///< A context that may have been deleted with commands pending.
+    bool watched : 1 = false;    ///< Some destructor depends on when this object goes.
+    bool argument : 1 = false;   ///< A wait for the destructor of something that is an owned kernel's argument.
+    bool doomed : 1 = false;     ///< A user event that failed, or a command that lists one.
+    bool tainted : 1 = false;    ///< A context in which a command was terminated.
+    bool exhausted : 1 = false;  ///< A context in which a command failed for lack of resources.
+    bool at_risk : 1 = false;    ///< A context that may have been deleted with commands pending.
   };
 
   /// Throws InputError if the trace is malformed or illegal.
@@ -53,9 +57,13 @@ class History {
   /// The first call certainly returned before the second was entered.
   bool precedes(Id first, Id second) const;
   /// The objects that a command holds: its arguments and its kernel's, without its queue and wait list.
-  std::span<const Id> used_by(Id command) const { return {used_.data() + lives_[command].used, lives_[command].used_count}; }
+  std::span<const Id> used_by(Id command) const {
+    return {used_.data() + lives_[command].used, lives_[command].used_count};
+  }
   /// Nothing can be said about the order or the outcome of this context's commands.
-  bool unreliable(Id context) const { return context != Id::none && (lives_[context].tainted || lives_[context].at_risk); }
+  bool unreliable(Id context) const {
+    return context != Id::none && (lives_[context].tainted || lives_[context].at_risk);
+  }
   bool dropped_by(Id object, Stamp stamp) const { return object != Id::none && lives_[object].dropped < stamp; }
   /// The call that set a user event, or terminated a context.
   Id setter(Id object) const;

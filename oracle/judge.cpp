@@ -53,16 +53,20 @@ void report_order(Court& court, const Order& core) {
   for (const Constraint& link : core.constraints) {
     const Id query = (link.first.observable() ? link.first : link.second).op();
     const Term answer{Term::Of::answer, query};
-    if (link.clause == Clause::seen_complete) finding.evidence.push_back({answer, Evidence::Is::less, Term::constant(CL_RUNNING)});
+    if (link.clause == Clause::seen_complete)
+      finding.evidence.push_back({answer, Evidence::Is::less, Term::constant(CL_RUNNING)});
     if (link.clause == Clause::seen_running) finding.evidence.push_back(equals(answer, CL_RUNNING));
-    if (link.clause == Clause::seen_incomplete) finding.evidence.push_back({answer, Evidence::Is::greater, Term::constant(CL_COMPLETE)});
+    if (link.clause == Clause::seen_incomplete)
+      finding.evidence.push_back({answer, Evidence::Is::greater, Term::constant(CL_COMPLETE)});
     if (link.clause >= Clause::seen_complete) finding.stamp = std::max(finding.stamp, history[query].returned);
     if (clause == Clause::wait_list && link.clause == clause && history.dropped_by(link.first.op(), finding.stamp)) {
       finding.rule = Rule::event_outlives_use;
     }
   }
-  finding.expected = seen.size() == 2 ? fmt::format("{} before {}", story[1], story[0]) : "the moments of the chain keep its order";
-  finding.observed = fmt::format("{}{}", fmt::join(story, " before "), history.stamp(seen.back()) == Stamp::never ? ", which was never seen" : "");
+  finding.expected =
+      seen.size() == 2 ? fmt::format("{} before {}", story[1], story[0]) : "the moments of the chain keep its order";
+  finding.observed = fmt::format("{}{}", fmt::join(story, " before "),
+                                 history.stamp(seen.back()) == Stamp::never ? ", which was never seen" : "");
   finding.reasons.push_back({"but in the trace " + finding.observed, "observed"});
   court.report(std::move(finding));
 }
@@ -89,7 +93,9 @@ Solution solve(Court& court, const Order& order, Clauses clauses, Rigour rigour)
   if (!confirm && rigour != Rigour::cross_check) return solution;
   Solution second = solve_by_z3(history, confirm ? solution.core : order, clauses);
   if (second.outcome == solution.outcome) return second;
-  report_unsettled(court, second.outcome == Outcome::unsettled ? "Z3 ran out of time" : "the graph check and Z3 disagree, which is a bug in cllife");
+  report_unsettled(court, second.outcome == Outcome::unsettled
+                              ? "Z3 ran out of time"
+                              : "the graph check and Z3 disagree, which is a bug in cllife");
   return {Outcome::unsettled};
 }
 
@@ -118,14 +124,20 @@ void Court::report(Finding finding, std::vector<Reason> premises) {
   if (finding.reasons.empty()) {
     finding.reasons = std::move(premises);
     finding.reasons.push_back(Narrator::rule(finding.rule, finding.expected));
-    finding.reasons.push_back({"but " + finding.observed, finding.culprit == Id::none ? "" : say.place(finding.culprit)});
+    finding.reasons.push_back(
+        {"but " + finding.observed, finding.culprit == Id::none ? "" : say.place(finding.culprit)});
   }
   const Id context = finding.culprit == Id::none ? Id::none : history[finding.culprit].context;
-  if (context != Id::none && history[context].tainted && finding.rule != Rule::terminate_context && accuses(finding.verdict)) {
+  if (context != Id::none && history[context].tainted && finding.rule != Rule::terminate_context &&
+      accuses(finding.verdict)) {
     finding.verdict = Verdict::suspect;
-    finding.reasons.insert(finding.reasons.end() - 1, {fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)),
-                                                       "Execution Model"});
+    finding.reasons.insert(
+        finding.reasons.end() - 1,
+        {fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)),
+         "Execution Model"});
   }
+  if (context != Id::none && history[context].exhausted && finding.rule != Rule::crash)
+    finding.verdict = Verdict::inconclusive;
   if (trace.origin == Origin::probe) {
     finding.rule = *trace.question;
     finding.verdict = std::max(finding.verdict, Verdict::note);
@@ -143,7 +155,9 @@ Judgement judge(const Trace& trace, Rigour rigour) {
   judge_data(court);
   judge_order(court, rigour);
   judge_ending(court);
-  std::ranges::sort(court.judgement.findings, {}, [](const Finding& finding) { return std::tuple(!accuses(finding.verdict), finding.stamp, finding.verdict, finding.rule); });
+  std::ranges::sort(court.judgement.findings, {}, [](const Finding& finding) {
+    return std::tuple(!accuses(finding.verdict), finding.stamp, finding.verdict, finding.rule);
+  });
   return std::move(court.judgement);
 }
 

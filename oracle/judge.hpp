@@ -6,8 +6,8 @@
 namespace cllife {
 
 enum class Rigour : uint8_t {
-  quick,      ///< Z3 takes only what the graph cannot settle.
-  confirm,    ///< Z3 also confirms each ordering finding, and cuts it down to a minimal core.
+  quick,       ///< Z3 takes only what the graph cannot settle.
+  confirm,     ///< Z3 also confirms each ordering finding, and cuts it down to a minimal core.
   cross_check  ///< Z3 also solves the whole trace. A disagreement with the graph is reported as inconclusive.
 };
 

@@ -8,11 +8,11 @@ namespace cllife {
 
 enum class Stage : uint8_t {
   // A trace shows these.
-  entered,   ///< A call.
+  entered,  ///< A call.
   returned,
-  began,     ///< A callback.
+  began,  ///< A callback.
   ended,
-  end,       ///< The end of the trace.
+  end,  ///< The end of the trace.
   // It does not show these.
   placed,     ///< An enqueue takes effect.
   started,    ///< A command starts to run.

@@ -101,8 +101,12 @@ Order order_of(const History& history);
 using Clauses = std::bitset<clause_count>;
 Clauses stated_clauses();
 inline Clauses all_clauses() { return Clauses().set(); }
-inline bool counts(Clauses clauses, const Constraint& constraint) { return clauses[static_cast<size_t>(constraint.clause)]; }
-inline bool counts(Clauses clauses, const Choice& choice) { return counts(clauses, choice.likely) && counts(clauses, choice.otherwise); }
+inline bool counts(Clauses clauses, const Constraint& constraint) {
+  return clauses[static_cast<size_t>(constraint.clause)];
+}
+inline bool counts(Clauses clauses, const Choice& choice) {
+  return counts(clauses, choice.likely) && counts(clauses, choice.otherwise);
+}
 
 struct Solution {
   enum class Outcome : uint8_t { conforms, broken, unsettled };

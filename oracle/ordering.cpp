@@ -18,7 +18,9 @@ class Frontier {
   /// `racing(other)` for each that overlaps it.
   template <typename Ordered, typename Racing>
   void meet(const History& history, Id call, const Ordered& ordered, const Racing& racing) {
-    const auto covered = [&](const Entry& entry) { return entry.cover != Id::none && history.precedes(entry.cover, call); };
+    const auto covered = [&](const Entry& entry) {
+      return entry.cover != Id::none && history.precedes(entry.cover, call);
+    };
     // In a trace, what precedes one call precedes all that are entered later. In a program it need not.
     if (history.trace() != nullptr) entries_.erase(std::ranges::remove_if(entries_, covered).begin(), entries_.end());
     for (Entry& entry : entries_) {
@@ -88,7 +90,8 @@ class Rules {
     // clSetUserEventStatus.
     if (op.call == Call::user_event && !history_[history_[object].context].tainted) {
       const Id setter = history_.setter(object);
-      order_.add(setter == Id::none ? never_set : set_first, setter == Id::none ? end_of_trace : entered(setter), completed(object));
+      order_.add(setter == Id::none ? never_set : set_first, setter == Id::none ? end_of_trace : entered(setter),
+                 completed(object));
       if (setter != Id::none) order_.add(set_is_prompt, completed(object), returned(setter));
     }
   }
@@ -96,7 +99,8 @@ class Rules {
   /// Glossary, Reference Count, and clReleaseContext: a reference keeps its object, and that object's context, until
   /// it is given up. Whether an event or an SVM allocation keeps its context is an open question.
   void reference(Id object, Moment given_up) {
-    if (history_[object].watched) order_.add(given_up == end_of_trace ? still_owned : released_first, given_up, expires(object));
+    if (history_[object].watched)
+      order_.add(given_up == end_of_trace ? still_owned : released_first, given_up, expires(object));
     const Id context = history_[object].context;
     if (context == Id::none || context == object || !history_[context].watched) return;
     if ((kinds::queues | kinds::memory).has(kind(object))) order_.add(child_keeps_context, given_up, expires(context));
@@ -110,7 +114,8 @@ class Rules {
     const Id object = op.args[0];
     order_.add(destructor_after_expiry, expires(object), began(callback));
     order_.add(destructor_before_deletion, began(callback), deleted(object));
-    const bool notified = history_.trace() == nullptr ? history_.op(object).has(Option::notify) : history_[object].began != Stamp::never;
+    const bool notified =
+        history_.trace() == nullptr ? history_.op(object).has(Option::notify) : history_[object].began != Stamp::never;
     if (kind(object) == Kind::context && notified) {
       order_.add(notify_stops, history_.trace() == nullptr ? ended(object) : began(object), began(callback));
     }
@@ -132,8 +137,10 @@ class Rules {
     const auto thread = [&](Id callback) { return history_.record(history_[callback].began).thread; };
     const bool proof = history_.trace() == nullptr || (seen(newer) && seen(older) && thread(newer) == thread(older));
     Clause clause = proof ? memory_lifo : memory_lifo_across_threads;
-    if (history_.op(newer).intent() == Intent::context_destructor) clause = proof ? context_lifo : context_lifo_across_threads;
-    if (history_.op(newer).intent() == Intent::program_release) clause = proof ? program_lifo : program_lifo_across_threads;
+    if (history_.op(newer).intent() == Intent::context_destructor)
+      clause = proof ? context_lifo : context_lifo_across_threads;
+    if (history_.op(newer).intent() == Intent::program_release)
+      clause = proof ? program_lifo : program_lifo_across_threads;
     return {began(newer), began(older), clause};
   }
 
@@ -146,7 +153,8 @@ class Rules {
     if (has_function) order_.add(function_after_start, started(id), began(id));
     if (!history_.succeeded(id)) return;
     for (Id object : history_.used_by(id)) {
-      if (kinds::memory.has(kind(object)) && history_[object].watched) order_.add(command_keeps_memory, finished(id), expires(object));
+      if (kinds::memory.has(kind(object)) && history_[object].watched)
+        order_.add(command_keeps_memory, finished(id), expires(object));
     }
     if (!reliable(id)) return;
     for (Id event : op.waits) order_.add(wait_list, completed(event), started(id));
@@ -174,7 +182,8 @@ class Rules {
     const bool in_order = !history_.op(op.args[0]).has(Option::out_of_order);
     const bool orders = in_order || op.is(Trait::fence) || op.is(Trait::after_all);
     const auto behind = [&](Id later, Id earlier) {
-      return follows(later, earlier) ? std::optional(Constraint{completed(earlier), started(later), queue_order}) : std::nullopt;
+      return follows(later, earlier) ? std::optional(Constraint{completed(earlier), started(later), queue_order})
+                                     : std::nullopt;
     };
     const auto ordered = [&](Id earlier) {
       const auto constraint = behind(id, earlier);

@@ -11,13 +11,6 @@ namespace {
 
 using Of = Term::Of;
 
-/// Failures that any call may have, or that depend on limits of the device.
-bool lacks_resources(int32_t code) {
-  return code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-         code == CL_DEVICE_PARTITION_FAILED || code == CL_DEVICE_NOT_AVAILABLE || code == CL_MISALIGNED_SUB_BUFFER_OFFSET ||
-         code == CL_IMAGE_FORMAT_NOT_SUPPORTED || code == CL_MAP_FAILURE;
-}
-
 class Results {
  public:
   explicit Results(Court& court) : court_(court), history_(court.history), say_(court.say) {}
@@ -28,8 +21,9 @@ class Results {
     if (court_.trace.origin == Origin::application && history_[call].failed) return;
     if (op.row().refused()) return expect_code(call, op.row().refusal.code, op.row().refusal.rule);
     if (op.call == Call::wait || op.has(Option::blocking)) {
-      const bool fails = op.call == Call::wait ? std::ranges::any_of(op.waits, [&](Id event) { return history_[event].doomed; })
-                                               : history_[call].doomed && op.arg(Role::read) != Id::none;
+      const bool fails = op.call == Call::wait
+                             ? std::ranges::any_of(op.waits, [&](Id event) { return history_[event].doomed; })
+                             : history_[call].doomed && op.arg(Role::read) != Id::none;
       if (fails) return expect_failure(call);
     }
     if (op.is(Trait::build) && op.call != Call::link && history_.op(op.args[0]).has(Option::broken)) return;
@@ -45,7 +39,8 @@ class Results {
   }
 
  private:
-  void wrong_code(Id call, Rule rule, Verdict verdict, const std::string& expected, Evidence evidence, std::vector<Reason> premises = {}) {
+  void wrong_code(Id call, Rule rule, Verdict verdict, const std::string& expected, Evidence evidence,
+                  std::vector<Reason> premises = {}) {
     const int32_t code = history_.result(call).code;
     const std::string got = code == 0 && history_[call].failed ? "NULL" : error_name(code);
     const bool command = history_.op(call).is(Trait::command);
@@ -64,17 +59,23 @@ class Results {
     court_.count(rule);
     const int32_t got = history_.result(call).code;
     if (got == code) return;
-    const bool open = got != CL_SUCCESS && rule != Rule::terminate_context && history_.unreliable(history_[call].context);
-    wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : Verdict::violation, "returns " + error_name(code),
-               differs({Of::code, call}, code));
+    // Where two errors apply, either may be returned.
+    const Id subject = history_.op(call).args[0];
+    if (history_.op(call).call == Call::set_running && got == CL_INVALID_OPERATION &&
+        history_[subject].settled < history_[call].returned)
+      return;
+    const bool open =
+        got != CL_SUCCESS && rule != Rule::terminate_context && history_.unreliable(history_[call].context);
+    wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : Verdict::violation,
+               "returns " + error_name(code), differs({Of::code, call}, code));
   }
 
   /// Any error will do, since the context is implementation-defined once a command has been terminated.
   void expect_failure(Id call) {
     court_.count(Rule::completion_synchronizes);
     if (history_[call].failed) return;
-    wrong_code(call, Rule::completion_synchronizes, Verdict::violation, "waits for an event that fails, and returns an error",
-               equals({Of::code, call}, CL_SUCCESS));
+    wrong_code(call, Rule::completion_synchronizes, Verdict::violation,
+               "waits for an event that fails, and returns an error", equals({Of::code, call}, CL_SUCCESS));
   }
 
   void failure(Id call, Stake stake) {
@@ -83,26 +84,40 @@ class Results {
     const Id context = history_[call].context;
     const Evidence evidence = differs({Of::code, call}, CL_SUCCESS);
     if (code == CL_SUCCESS) return wrong_code(call, stake.rule, Verdict::inconclusive, "gives a handle", evidence);
-    const bool released_as_usual = op.call == Call::release && context != Id::none && history_.setter(context) != Id::none;
+    const bool released_as_usual =
+        op.call == Call::release && context != Id::none && history_.setter(context) != Id::none;
     if (released_as_usual) return wrong_code(call, Rule::terminate_context, Verdict::violation, "succeeds", evidence);
-    if (context != Id::none && history_[context].tainted) return wrong_code(call, Rule::failure_propagation, Verdict::note, "may fail", evidence);
-    if (context != Id::none && history_[context].at_risk && (op.blocks() || kinds::events.has(history_.ops().kind(op.args[0])))) {
+    if (context != Id::none && history_[context].tainted)
+      return wrong_code(call, Rule::failure_propagation, Verdict::note, "may fail", evidence);
+    if (context != Id::none && history_[context].at_risk &&
+        (op.blocks() || kinds::events.has(history_.ops().kind(op.args[0])))) {
       return wrong_code(call, Rule::context_drop_in_flight, Verdict::note, "may fail", evidence);
     }
-    if (op.call == Call::on_destroy_apple) return wrong_code(call, Rule::apple_destructor, Verdict::note, "may fail", evidence);
-    // A queue is the one attached object that clReleaseDevice names.
-    const bool inferred = stake.rule == Rule::subdevice_outlives_users && !kinds::queues.has(history_.ops().kind(op.args[0]));
+    if (op.call == Call::on_destroy_apple)
+      return wrong_code(call, Rule::apple_destructor, Verdict::note, "may fail", evidence);
+    if (stake.rule == Rule::root_device_fixed && code == CL_INVALID_DEVICE && history_.version() < Version{3, 0})
+      return;
+    if (op.is(Trait::query) && answer_of(op.call) == Answer::handle && stake.dropped != Id::none) {
+      return wrong_code(call, Rule::dropped_parent_query, Verdict::note, "may fail", evidence);
+    }
+    // A queue is the one attached object that clReleaseDevice names, and clReleaseContext does not name events. A
+    // command may have failed for lack of resources with nobody asking for its status.
+    const Kind subject = history_.ops().kind(op.call == Call::wait ? op.waits.front() : op.args[0]);
+    const bool inferred = (stake.rule == Rule::subdevice_outlives_users && !kinds::queues.has(subject)) ||
+                          (stake.rule == Rule::context_outlives_children && kinds::events.has(subject)) ||
+                          code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     wrong_code(call, stake.rule, verdict_for(inferred), "succeeds", evidence, stake_premises(court_, stake));
   }
 
-  void wrong_status(Id query, Rule rule, Verdict verdict, std::string symptom, const std::string& expected, std::vector<Evidence> evidence,
-                    std::vector<Reason> premises = {}) {
+  void wrong_status(Id query, Rule rule, Verdict verdict, std::string symptom, const std::string& expected,
+                    std::vector<Evidence> evidence, std::vector<Reason> premises = {}) {
     const std::string& event = say_.name(history_.op(query).args[0]);
     court_.report({.rule = rule,
                    .verdict = verdict,
                    .symptom = std::move(symptom),
                    .expected = fmt::format("{} {}", event, expected),
-                   .observed = fmt::format("the status of {} was {}", event, status_name(static_cast<int32_t>(history_.result(query).value))),
+                   .observed = fmt::format("the status of {} was {}", event,
+                                           status_name(static_cast<int32_t>(history_.result(query).value))),
                    .evidence = std::move(evidence),
                    .culprit = query,
                    .stamp = history_[query].returned},
@@ -121,18 +136,25 @@ class Results {
                           user ? "starts as CL_SUBMITTED" : "starts as CL_QUEUED", {equals(answer, seen)});
     }
     if (seen == CL_COMPLETE && history_[event].doomed && history_.setter(context) == Id::none) {
-      return wrong_status(query, Rule::user_event_once, Verdict::violation, user ? "a failed user event is CL_COMPLETE" : "a terminated command is CL_COMPLETE",
-                          user ? "is failed, and keeps a negative status" : "waits for a user event that fails, and is terminated", {equals(answer, CL_COMPLETE)});
+      return wrong_status(
+          query, Rule::user_event_once, Verdict::violation,
+          user ? "a failed user event is CL_COMPLETE" : "a terminated command is CL_COMPLETE",
+          user ? "is failed, and keeps a negative status" : "waits for a user event that fails, and is terminated",
+          {equals(answer, CL_COMPLETE)});
     }
-    if (seen < 0 && !history_[event].doomed && !history_.unreliable(context) && court_.trace.origin != Origin::application) {
+    if (seen < 0 && !history_[event].doomed && !history_.unreliable(context) &&
+        court_.trace.origin != Origin::application) {
       const Stake stake = user ? Stake{Rule::user_event_once} : stake_of_command(history_, event);
-      return wrong_status(query, stake.rule, lacks_resources(seen) ? Verdict::inconclusive : Verdict::suspect, "a command fails for no reason",
-                          "has no reason to fail", {{answer, Evidence::Is::less, Term::constant(0)}}, stake_premises(court_, stake));
+      return wrong_status(query, stake.rule, lacks_resources(seen) ? Verdict::inconclusive : Verdict::suspect,
+                          "a command fails for no reason", "has no reason to fail",
+                          {{answer, Evidence::Is::less, Term::constant(0)}}, stake_premises(court_, stake));
     }
     const Id terminator = history_.setter(context);
-    if (seen > 0 && !user && terminator != Id::none && history_.succeeded(terminator) && history_.precedes(terminator, query)) {
-      return wrong_status(query, Rule::terminate_context, Verdict::suspect, "a command outlives its context's termination",
-                          "is terminated with its context", {{answer, Evidence::Is::greater, Term::constant(0)}});
+    if (seen > 0 && !user && terminator != Id::none && history_.succeeded(terminator) &&
+        history_.precedes(terminator, query)) {
+      return wrong_status(query, Rule::terminate_context, Verdict::suspect,
+                          "a command outlives its context's termination", "is terminated with its context",
+                          {{answer, Evidence::Is::greater, Term::constant(0)}});
     }
 
     const auto [last, fresh] = last_query_.try_emplace(event, query);
@@ -140,22 +162,27 @@ class Results {
     if (fresh || !history_.precedes(before, query)) return;
     const auto earlier = static_cast<int32_t>(history_.result(before).value);
     if (seen > earlier && seen > CL_COMPLETE) {
-      wrong_status(query, Rule::event_status_order, Verdict::suspect, "a status goes back", fmt::format("was {} before, and does not go back", status_name(earlier)),
-                   {{Term::at(returned(before)), Evidence::Is::less, Term::at(entered(query))}, {answer, Evidence::Is::greater, {Of::answer, before}}});
+      wrong_status(query, Rule::event_status_order, Verdict::suspect, "a status goes back",
+                   fmt::format("was {} before, and does not go back", status_name(earlier)),
+                   {{Term::at(returned(before)), Evidence::Is::less, Term::at(entered(query))},
+                    {answer, Evidence::Is::greater, {Of::answer, before}}});
     }
   }
 
   void build_status(Id query) {
     const Op& op = history_.op(query);
-    if (op.owner == Id::none || !history_.op(op.owner).is(Trait::build) || history_.op(op.owner).args[0] != op.args[0]) return;
+    if (op.owner == Id::none || !history_.op(op.owner).is(Trait::build) || history_.op(op.owner).args[0] != op.args[0])
+      return;
     court_.count(Rule::build_callback);
     const auto seen = static_cast<int32_t>(history_.result(query).value);
     if (seen == CL_BUILD_SUCCESS || seen == CL_BUILD_ERROR) return;
     court_.report({.rule = Rule::build_callback,
                    .verdict = verdict_for(history_.version() < Version{3, 0}),
                    .symptom = "a build is not over in its callback",
-                   .expected = fmt::format("inside callback {}, the build of {} is over", say_.name(op.owner), say_.name(op.args[0])),
-                   .observed = fmt::format("its build status was {}", seen == CL_BUILD_NONE ? "CL_BUILD_NONE" : "CL_BUILD_IN_PROGRESS"),
+                   .expected = fmt::format("inside callback {}, the build of {} is over", say_.name(op.owner),
+                                           say_.name(op.args[0])),
+                   .observed = fmt::format("its build status was {}",
+                                           seen == CL_BUILD_NONE ? "CL_BUILD_NONE" : "CL_BUILD_IN_PROGRESS"),
                    .evidence = {equals({Of::answer, query}, seen)},
                    .culprit = query,
                    .stamp = history_[query].returned});

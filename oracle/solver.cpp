@@ -34,7 +34,8 @@ struct Solver::State {
     if (shown && history.stamp(moment) != Stamp::never) return context.int_val(spacing * index(history.stamp(moment)));
     const auto found = variables.find(moment.key());
     if (found != variables.end()) return found->second;
-    const z3::expr variable = context.constant(context.int_symbol(static_cast<int>(variables.size())), context.int_sort());
+    const z3::expr variable =
+        context.constant(context.int_symbol(static_cast<int>(variables.size())), context.int_sort());
     if (shown) solver.add(variable > time(end_of_trace));
     return variables.emplace(moment.key(), variable).first->second;
   }
@@ -55,7 +56,8 @@ struct Solver::State {
   /// After an unsatisfiable check: Z3's own core, less each member that it can do without.
   Order minimal_core() {
     std::vector<size_t> core;
-    for (const z3::expr& member : solver.unsat_core()) core.push_back(static_cast<size_t>(member.decl().name().to_int()));
+    for (const z3::expr& member : solver.unsat_core())
+      core.push_back(static_cast<size_t>(member.decl().name().to_int()));
     std::ranges::sort(core);
     for (size_t i = core.size(); i-- > 0;) {
       std::vector<size_t> smaller = core;
@@ -89,7 +91,8 @@ Solution Solver::solve(Clauses clauses, std::span<const Constraint> extra, bool 
   std::vector<size_t> chosen;
   for (size_t i = 0; i < state.labels.size(); ++i) {
     const size_t plain = order.constraints.size();
-    if (i < plain ? counts(clauses, order.constraints[i]) : counts(clauses, order.choices[i - plain])) chosen.push_back(i);
+    if (i < plain ? counts(clauses, order.constraints[i]) : counts(clauses, order.choices[i - plain]))
+      chosen.push_back(i);
   }
   z3::expr_vector asked(state.context);
   for (const Constraint& constraint : extra) asked.push_back(state.holds(constraint));
@@ -111,7 +114,8 @@ Solution Solver::solve(Clauses clauses, std::span<const Constraint> extra, bool 
 
 std::vector<Moment> Solver::schedule(std::vector<Moment> moments) {
   absl::flat_hash_map<uint32_t, int64_t> times;
-  for (Moment moment : moments) times[moment.key()] = state_->model->eval(state_->time(moment), true).get_numeral_int64();
+  for (Moment moment : moments)
+    times[moment.key()] = state_->model->eval(state_->time(moment), true).get_numeral_int64();
   std::ranges::sort(moments, {}, [&](Moment moment) { return std::pair(times[moment.key()], moment.key()); });
   return moments;
 }

@@ -27,7 +27,8 @@ Stake stake_of_call(const History& history, Id call) {
         break;
       case Kind::kernel:
         if (gone(parent)) return {Rule::kernel_keeps_program, parent};
-        if (ops[object].call == Call::clone) weaker = {Rule::clone_independent, gone(ops[object].args[0]) ? ops[object].args[0] : Id::none};
+        if (ops[object].call == Call::clone)
+          weaker = {Rule::clone_independent, gone(ops[object].args[0]) ? ops[object].args[0] : Id::none};
         break;
       case Kind::event:
         if (gone(parent)) weaker = {Rule::queue_outlives_commands, parent};
@@ -60,7 +61,8 @@ Stake stake_of_command(const History& history, Id command) {
 std::vector<Reason> stake_premises(const Court& court, Stake stake) {
   if (!court.history.dropped_by(stake.dropped, Stamp::never)) return {};
   const Id release = court.history.record(court.history[stake.dropped].dropped).op;
-  return {{fmt::format("{} drops {}", court.say.call(release), court.say.name(stake.dropped)), court.say.place(release)}};
+  return {
+      {fmt::format("{} drops {}", court.say.call(release), court.say.name(stake.dropped)), court.say.place(release)}};
 }
 
 }  // namespace cllife

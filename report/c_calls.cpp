@@ -65,29 +65,41 @@ std::string CCalls::word(Id id, std::string_view word) const {
   if (word == "events") return event_list(op) + (op.has(Option::event) ? ", &" + self : ", NULL");
   if (word == "blocking") return op.has(Option::blocking) ? "CL_TRUE" : "CL_FALSE";
   if (word == "data" || word == "host_ptr") return host_name(id).empty() ? "NULL" : host_name(id);
-  if (word == "answer") return fmt::format("{}, sizeof {}_answer, &{}_answer, NULL", query_name(op.call, program_.kind(op.args[0])).name, self, self);
+  if (word == "answer")
+    return fmt::format("{}, sizeof {}_answer, &{}_answer, NULL", query_name(op.call, program_.kind(op.args[0])).name,
+                       self, self);
   if (word == "queue_flags") return queue_flags(op);
-  if (word == "queue_properties") return queue_flags(op) == "0" ? "NULL" : fmt::format("(cl_queue_properties[]){{CL_QUEUE_PROPERTIES, {}, 0}}", queue_flags(op));
+  if (word == "queue_properties")
+    return queue_flags(op) == "0"
+               ? "NULL"
+               : fmt::format("(cl_queue_properties[]){{CL_QUEUE_PROPERTIES, {}, 0}}", queue_flags(op));
   if (word == "mem_flags") {
     return flags(op, "CL_MEM_READ_WRITE",
-                 {{Option::use_host_ptr, "CL_MEM_USE_HOST_PTR"}, {Option::copy_host_ptr, "CL_MEM_COPY_HOST_PTR"}, {Option::alloc_host_ptr, "CL_MEM_ALLOC_HOST_PTR"}});
+                 {{Option::use_host_ptr, "CL_MEM_USE_HOST_PTR"},
+                  {Option::copy_host_ptr, "CL_MEM_COPY_HOST_PTR"},
+                  {Option::alloc_host_ptr, "CL_MEM_ALLOC_HOST_PTR"}});
   }
   if (word == "map_flags") return flags(op, "CL_MAP_READ", {{Option::for_writing, "CL_MAP_WRITE"}});
   if (word == "migrate_flags") return flags(op, "", {{Option::to_host, "CL_MIGRATE_MEM_OBJECT_HOST"}});
-  if (word == "region") return fmt::format("&(cl_buffer_region){{{}, SIZE}}", op.has(Option::upper) ? "BUFFER_SIZE / 2" : "0");
+  if (word == "region")
+    return fmt::format("&(cl_buffer_region){{{}, SIZE}}", op.has(Option::upper) ? "BUFFER_SIZE / 2" : "0");
   if (word == "format") return "&(cl_image_format){CL_RGBA, CL_UNSIGNED_INT32}";
   if (word == "box") return "(size_t[]){0, 0, 0}, (size_t[]){4, 1, 1}";
-  if (word == "source") return op.options.meets({Option::broken, Option::unresolved}) ? "&" + self + "_source" : "&source";
+  if (word == "source")
+    return op.options.meets({Option::broken, Option::unresolved}) ? "&" + self + "_source" : "&source";
   if (word == "kernel_name") return fmt::format("\"{}\"", payload::kernel(op.options).name);
   if (word == "mapping") return fmt::format("{}, {}_mapped", names_[program_[op.args[1]].args[1]], names_[op.args[1]]);
   if (word == "pointers") return fmt::format("(void*[]){{{}}}", names_[op.args[1]]);
   if (word == "partition") {
-    return fmt::format("(cl_device_partition_property[]){{CL_DEVICE_PARTITION_BY_COUNTS, {}, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0}}",
-                       op.has(Option::wide) ? fmt::format("device_number({}, CL_DEVICE_MAX_COMPUTE_UNITS)", device_name) : "1");
+    return fmt::format(
+        "(cl_device_partition_property[]){{CL_DEVICE_PARTITION_BY_COUNTS, {}, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, "
+        "0}}",
+        op.has(Option::wide) ? fmt::format("device_number({}, CL_DEVICE_MAX_COMPUTE_UNITS)", device_name) : "1");
   }
   if (word == "native_arguments") {
     if (op.args[1] == Id::none) return fmt::format("&{0}_block, sizeof {0}_block, 0, NULL, NULL", self);
-    return fmt::format("&{0}_block, sizeof {0}_block, 1, &{1}, (const void*[]){{&{0}_block}}", self, names_[op.args[1]]);
+    return fmt::format("&{0}_block, sizeof {0}_block, 1, &{1}, (const void*[]){{&{0}_block}}", self,
+                       names_[op.args[1]]);
   }
   if (!op.options.meets({Option::terminable, Option::printf})) return "NULL";
   return fmt::format("(cl_context_properties[]){{CL_CONTEXT_PLATFORM, (cl_context_properties)platform, {}{}0}}",

@@ -33,7 +33,8 @@ std::string_view parameters(Intent intent) {
 
 class Writer {
  public:
-  explicit Writer(const Case& item) : item_(item), plan_(item.plan), program_(plan_.program()), c_(program_), shared_(program_.ops.size()) {
+  explicit Writer(const Case& item)
+      : item_(item), plan_(item.plan), program_(plan_.program()), c_(program_), shared_(program_.ops.size()) {
     for (const Evidence& fact : item.finding.evidence) terms_.insert(terms_.end(), {fact.left, fact.right});
     std::erase_if(terms_, [](const Term& term) { return term.of == Of::constant || term.of == Of::root_handle; });
     place_test();
@@ -51,7 +52,7 @@ class Writer {
 
  private:
   /// A program about an open question has no fault to show, and prints what it sees.
-  bool reports() const { return item_.finding.verdict == Verdict::note; }
+  bool reports() const { return item_.finding.observed.empty(); }
 
   void watch_claims() {
     for (const Claim& claim : program_.claims) {
@@ -77,12 +78,15 @@ class Writer {
       const Moment second = moment_of(program_, claim.second);
       if (!first.observable() || !second.observable()) continue;
       const std::string label = claim_text(claim, names);
-      text += print(label.substr(label.find(' ') + 1), "%s", fmt::format("before({}, {}) ? \"yes\" : \"no\"", value(Term::at(first), {}), value(Term::at(second), {})));
+      text += print(
+          label.substr(label.find(' ') + 1), "%s",
+          fmt::format("before({}, {}) ? \"yes\" : \"no\"", value(Term::at(first), {}), value(Term::at(second), {})));
     }
     for (Id id : program_.shown) {
       const Op& op = program_[id];
       if (op.intent() != Intent::none) continue;
-      text += op.kind() != Kind::none ? print(names[id], "%p", value({Of::handle, id}, {})) : print(names[id] + " returned", "%d", value({Of::code, id}, {}));
+      text += op.kind() != Kind::none ? print(names[id], "%p", value({Of::handle, id}, {}))
+                                      : print(names[id] + " returned", "%d", value({Of::code, id}, {}));
       if (op.is(Trait::query)) text += print(names[id], answer_of(op.call) == Answer::handle ? "%p" : "%d", answer(id));
     }
     return text;
@@ -106,7 +110,9 @@ class Writer {
   /// Evidence about one call or callback is tested right there. Any other is tested once all of it must be in.
   void place_test() {
     if (terms_.empty()) return;
-    const auto local = [&](const Term& term) { return term.of != Of::moment && (term.op == terms_.front().op || term.of == Of::handle); };
+    const auto local = [&](const Term& term) {
+      return term.of != Of::moment && (term.op == terms_.front().op || term.of == Of::handle);
+    };
     inline_ = std::ranges::all_of(terms_, local) && terms_.front().of != Of::handle;
     const bool cut_short = std::ranges::count(terms_, Term::at(end_of_trace)) != 0;
     for (const Record& record : cut_short ? item_.trace.records : std::vector<Record>()) {
@@ -121,7 +127,8 @@ class Writer {
   /// Declares a variable that starts each attempt as 0.
   std::string state(std::string_view type, Id id, std::string_view what) {
     std::string name = fmt::format("{}_{}", c_.name(id), what);
-    if (globals_.emplace(name, fmt::format("static {} {};", type, name)).second) resets_ += fmt::format("  {} = 0;\n", name);
+    if (globals_.emplace(name, fmt::format("static {} {};", type, name)).second)
+      resets_ += fmt::format("  {} = 0;\n", name);
     return name;
   }
 
@@ -130,9 +137,14 @@ class Writer {
     switch (term.of) {
       case Of::constant:
         if (other.of == Of::code) return error_name(static_cast<int32_t>(term.value));
-        if (other.of == Of::callback_status || (other.of == Of::answer && program_[other.op].call == Call::status)) return status_name(static_cast<int32_t>(term.value));
-        return other.of == Of::answer && answer_of(program_[other.op].call) == Answer::handle ? "NULL" : std::to_string(term.value);
-      case Of::moment: return term.stage == Stage::end ? "now + 1" : state("atomic_int", term.op, stages.at(static_cast<size_t>(term.stage)));
+        if (other.of == Of::callback_status || (other.of == Of::answer && program_[other.op].call == Call::status))
+          return status_name(static_cast<int32_t>(term.value));
+        return other.of == Of::answer && answer_of(program_[other.op].call) == Answer::handle
+                   ? "NULL"
+                   : std::to_string(term.value);
+      case Of::moment:
+        return term.stage == Stage::end ? "now + 1"
+                                        : state("atomic_int", term.op, stages.at(static_cast<size_t>(term.stage)));
       case Of::code: return state("cl_int", term.op, "code");
       case Of::answer: return answer(term.op);
       case Of::handle: return "(void*)" + c_.name(term.op);
@@ -150,7 +162,8 @@ class Writer {
   }
 
   std::string fault_if(std::string_view condition) const {
-    const std::string quit = fmt::format("quit(FAULT, {});\n", escape::c_string(escape::line("FAULT: " + item_.finding.observed)));
+    const std::string quit =
+        fmt::format("quit(FAULT, {});\n", escape::c_string(escape::line("FAULT: " + item_.finding.observed)));
     return condition.empty() ? "  " + quit : fmt::format("  if ({})\n    {}", condition, quit);
   }
 
@@ -161,7 +174,8 @@ class Writer {
       if (left.of == Of::callback_count && right.value == 0) continue;  // The test is inside the callback.
       const std::string a = value(left, right);
       const std::string b = value(right, left);
-      parts.push_back(left.of == Of::moment ? fmt::format("before({}, {})", a, b) : fmt::format("{} {} {}", a, signs.at(static_cast<size_t>(is)), b));
+      parts.push_back(left.of == Of::moment ? fmt::format("before({}, {})", a, b)
+                                            : fmt::format("{} {} {}", a, signs.at(static_cast<size_t>(is)), b));
     }
     return fault_if(fmt::format("{}", fmt::join(parts, " && ")));
   }
@@ -169,8 +183,10 @@ class Writer {
   std::string test_data(Check check, Id id, const std::string& memory, std::string_view size = "SIZE") const {
     if (!mentions(Of::data, id) || terms_.front().value != static_cast<int64_t>(check)) return "";
     const int64_t expected = item_.finding.evidence.front().right.value;
-    if (check == Check::map_pointer) return fault_if(fmt::format("(char*){}_mapped != (char*){} + {}", c_.name(id), memory, expected));
-    return fault_if(fmt::format("!holds({}, {}, {})", memory, size, expected == payload::poison ? "POISON" : std::to_string(expected)));
+    if (check == Check::map_pointer)
+      return fault_if(fmt::format("(char*){}_mapped != (char*){} + {}", c_.name(id), memory, expected));
+    return fault_if(fmt::format("!holds({}, {}, {})", memory, size,
+                                expected == payload::poison ? "POISON" : std::to_string(expected)));
   }
 
   std::string test_reads(Id after) const {
@@ -184,7 +200,9 @@ class Writer {
     return std::ranges::count(terms_, term) == 0 ? "" : fmt::format("  {} = ++now;\n", value(term, term));
   }
 
-  static std::string with_err(const std::string& body) { return body.find("&err)") == std::string::npos ? body : "  cl_int err;\n" + body; }
+  static std::string with_err(const std::string& body) {
+    return body.find("&err)") == std::string::npos ? body : "  cl_int err;\n" + body;
+  }
 
   std::string block(Id owner) {
     std::string text;
@@ -210,8 +228,10 @@ class Writer {
     std::string joins;
     for (Id id : threads) {
       const std::string body = with_err(fmt::format("  start_together({});\n{}", threads.size(), block(id)));
-      functions_ += fmt::format("static void* {}(void* unused) {{\n{}  return NULL;\n}}\n\n", c_.callback_name(id), body);
-      starts += fmt::format("  pthread_t {0};\n  pthread_create(&{0}, NULL, {1}, NULL);\n", c_.name(id), c_.callback_name(id));
+      functions_ +=
+          fmt::format("static void* {}(void* unused) {{\n{}  return NULL;\n}}\n\n", c_.callback_name(id), body);
+      starts += fmt::format("  pthread_t {0};\n  pthread_create(&{0}, NULL, {1}, NULL);\n", c_.name(id),
+                            c_.callback_name(id));
       joins += fmt::format("  pthread_join({}, NULL);\n", c_.name(id));
     }
     return starts + joins;
@@ -230,16 +250,22 @@ class Writer {
     if (counted) body += fmt::format("  ++{};\n", state("atomic_int", id, "calls"));
     if (inline_ && (mentions(Of::callback_count, id) || mentions(Of::callback_handle, id))) body += test();
     if (op.call == Call::on_complete) body += test_reads(id);
-    if (op.call == Call::native && op.has(Option::slow)) body += fmt::format("  usleep({});\n", payload::slow_microseconds);
-    if (op.call == Call::native && op.args[1] != Id::none) body += "  for (int i = 0; i < WORDS; ++i) (*(cl_uint**)block)[i] += 1;\n";
+    if (op.call == Call::native && op.has(Option::slow))
+      body += fmt::format("  usleep({});\n", payload::slow_microseconds);
+    if (op.call == Call::native && op.args[1] != Id::none)
+      body += "  for (int i = 0; i < WORDS; ++i) (*(cl_uint**)block)[i] += 1;\n";
     if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
-      body += fmt::format("  {}({}, pointers[0]);\n", op.intent() == Intent::svm_free ? "clSVMFree" : "EXTENSION(clSVMFreeARM)", c_.name(plan_[id].context));
+      body += fmt::format("  {}({}, pointers[0]);\n",
+                          op.intent() == Intent::svm_free ? "clSVMFree" : "EXTENSION(clSVMFreeARM)",
+                          c_.name(plan_[id].context));
     }
     body += block(id);
     body += stamp(ended(id));
     if (plan_[id].awaited) body += fmt::format("  {} = 1;\n", state("atomic_int", id, "done"));
-    const std::string signature = op.call == Call::at_exit ? fmt::format("__attribute__((destructor)) static void {}(void)", c_.callback_name(id))
-                                                           : fmt::format("static void CL_CALLBACK {}({})", c_.callback_name(id), parameters(op.intent()));
+    const std::string signature =
+        op.call == Call::at_exit
+            ? fmt::format("__attribute__((destructor)) static void {}(void)", c_.callback_name(id))
+            : fmt::format("static void CL_CALLBACK {}({})", c_.callback_name(id), parameters(op.intent()));
     if (op.call == Call::at_exit) body = fmt::format("  if (!{}) return;\n{}", state("int", id, "armed"), body);
     functions_ += fmt::format("{} {{{}{}}}\n\n", signature, body.empty() ? "" : "\n", with_err(body));
   }
@@ -251,23 +277,31 @@ class Writer {
     std::string text;
     if (op.intent() != Intent::none || op.call == Call::at_exit) define_callback(id);
     if (const std::string host = c_.host_name(id); !host.empty()) {
-      globals_[host] = op.is(Trait::command) || op.kind() == Kind::none ? fmt::format("static cl_uint {}[WORDS];", host)
-                                                                        : fmt::format("static _Alignas(512) cl_uint {}[BUFFER_SIZE / 4];", host);
+      globals_[host] = op.is(Trait::command) || op.kind() == Kind::none
+                           ? fmt::format("static cl_uint {}[WORDS];", host)
+                           : fmt::format("static _Alignas(512) cl_uint {}[BUFFER_SIZE / 4];", host);
       const bool matters = std::ranges::count(terms_, Of::data, &Term::of) != 0;
-      if (matters) text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host, op.is(Trait::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
+      if (matters)
+        text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host,
+                            op.is(Trait::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
     }
     if (const std::string_view source = payload::failing_source(op.options); !source.empty()) {
       globals_[name + "_source"] = fmt::format("static const char* {}_source = {};", name, escape::c_string(source));
     }
     if (op.is(Trait::query)) answer(id);
-    if (op.call == Call::native) text += fmt::format("  void* {}_block = {};\n", name, op.args[1] == Id::none ? "NULL" : c_.name(op.args[1]));
+    if (op.call == Call::native)
+      text += fmt::format("  void* {}_block = {};\n", name, op.args[1] == Id::none ? "NULL" : c_.name(op.args[1]));
     if (op.call == Call::sub_device && program_.kind(op.args[0]) == Kind::sub_device) {
-      text += fmt::format("  if (!device_number({}, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)) quit(MISSING, \"needs sub-devices of sub-devices\");\n", c_.name(op.args[0]));
+      text += fmt::format(
+          "  if (!device_number({}, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)) quit(MISSING, \"needs sub-devices of "
+          "sub-devices\");\n",
+          c_.name(op.args[0]));
     }
-    if (op.call == Call::unmap && plan_[id].sees_mapping) {
+    if (op.call == Call::unmap) {
       const std::string mapped = c_.name(op.args[1]) + "_mapped";
       text += test_data(Check::contents, op.args[1], mapped);
-      if (program_[op.args[1]].has(Option::for_writing)) text += fmt::format("  fill({}, SIZE, {});\n", mapped, payload::value_of(id));
+      if (program_[op.args[1]].has(Option::for_writing))
+        text += fmt::format("  fill({}, SIZE, {});\n", mapped, payload::value_of(id));
     }
     return text;
   }
@@ -279,12 +313,17 @@ class Writer {
       case Call::device: globals_[c_.name(id)] = fmt::format("#define {} device", c_.name(id)); return "";
       case Call::await: {
         const std::string wait = fmt::format("await(&{});\n", state("atomic_int", subject, "done"));
-        return plan_.may_fail(subject) ? fmt::format("  if ({} == CL_SUCCESS) {}", state("cl_int", subject, "code"), wait) : "  " + wait;
+        return plan_.may_fail(subject)
+                   ? fmt::format("  if ({} == CL_SUCCESS) {}", state("cl_int", subject, "code"), wait)
+                   : "  " + wait;
       }
       case Call::poll:
-        return fmt::format("  do CHECK(clGetEventInfo({0}, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof {1}, &{1}, NULL));\n  while ({1} > CL_COMPLETE);\n",
-                           c_.name(subject), answer(id));
-      case Call::free_host: return fmt::format("  fill({0}, sizeof {0}, POISON);  // In place of free().\n", c_.host_name(subject));
+        return fmt::format(
+            "  do CHECK(clGetEventInfo({0}, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof {1}, &{1}, NULL));\n  while ({1} "
+            "> CL_COMPLETE);\n",
+            c_.name(subject), answer(id));
+      case Call::free_host:
+        return fmt::format("  fill({0}, sizeof {0}, POISON);  // In place of free().\n", c_.host_name(subject));
       case Call::at_exit: return fmt::format("  {} = 1;\n", state("int", id, "armed"));
       case Call::exit: return "  exit(ON_PURPOSE + NO_FAULT);\n";
       default: return "";
@@ -303,7 +342,8 @@ class Writer {
 
     std::string text;
     std::string code = call;
-    if (op.kind() != Kind::none && shared_[id] == 0 && (!returns_handle || op.call == Call::map)) text = fmt::format("  {};\n", target);
+    if (op.kind() != Kind::none && shared_[id] == 0 && (!returns_handle || op.call == Call::map))
+      text = fmt::format("  {};\n", target);
     if (returns_handle) {
       std::string left = op.kind() == Kind::none ? "" : target + " = ";
       if (op.call == Call::map) left = state("cl_uint*", id, "mapped") + " = ";
@@ -323,19 +363,24 @@ class Writer {
     text += stamp(entered(id));
     text += op.is(Trait::host) ? host_statement(id) : call_statement(id);
     text += stamp(returned(id));
-    if (item_.finding.rule == Rule::inputs_copied && op.input_is_copied()) text += fmt::format("  fill({0}, sizeof {0}, SCRIBBLE);\n", c_.host_name(id));
+    if (item_.finding.rule == Rule::inputs_copied && op.input_is_copied())
+      text += fmt::format("  fill({0}, sizeof {0}, SCRIBBLE);\n", c_.host_name(id));
     if (op.blocks()) text += test_reads(id);
     if (op.call == Call::map) text += test_data(Check::map_pointer, id, c_.host_name(program_.storage(op.args[1])));
     if (inline_ && (mentions(Of::code, id) || mentions(Of::answer, id))) text += test();
-    if (mentions(Of::code, id) && !plan_.may_fail(id) && !reports()) text += fmt::format("  if ({}_code != CL_SUCCESS) quit(NO_FAULT, \"no fault\");\n", c_.name(id));
+    if (mentions(Of::code, id) && !plan_.may_fail(id) && !reports())
+      text += fmt::format("  if ({}_code != CL_SUCCESS) quit(NO_FAULT, \"no fault\");\n", c_.name(id));
     return text;
   }
 
   std::string ending() {
-    const bool late = std::ranges::any_of(terms_, [&](const Term& term) { return term.of == Of::callback_count || (term.of == Of::data && term.value != 0); });
+    const bool late = std::ranges::any_of(terms_, [&](const Term& term) {
+      return term.of == Of::callback_count || (term.of == Of::data && term.value != 0);
+    });
     std::string text = late || plan_.leaves_work_behind() ? "  usleep(2000);  // For what is still under way.\n" : "";
     for (Id id : program_.ids()) {
-      text += test_data(Check::untouched, id, c_.host_name(id)) + test_data(Check::freed, id, c_.host_name(id), "BUFFER_SIZE");
+      text += test_data(Check::untouched, id, c_.host_name(id)) +
+              test_data(Check::freed, id, c_.host_name(id), "BUFFER_SIZE");
     }
     if (reports()) return text + "\n" + print_results();
     return terms_.empty() || inline_ ? text : text + "\n" + test();

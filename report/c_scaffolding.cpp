@@ -23,7 +23,8 @@ std::string kernel_source(const Program& program) {
   if (kernels.empty()) kernels.insert(payload::kernel({}).text);
   std::string text = "static const char* source =";
   for (std::string_view rest : kernels) {
-    for (size_t end = rest.find('\n'); end != std::string_view::npos; rest.remove_prefix(end + 1), end = rest.find('\n')) {
+    for (size_t end = rest.find('\n'); end != std::string_view::npos;
+         rest.remove_prefix(end + 1), end = rest.find('\n')) {
       text += "\n    " + escape::c_string(rest.substr(0, end + 1));
     }
   }
@@ -70,7 +71,8 @@ static void check(cl_int code, int line) {
   return strstr(all, name) != NULL;
 }
 )"},
-      {"EXTENSION(", "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
+      {"EXTENSION(",
+       "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
       {"fill(", R"(static void fill(cl_uint* memory, size_t size, cl_uint value) {
   for (size_t i = 0; i < size / sizeof *memory; ++i) memory[i] = value;
 }
@@ -96,7 +98,8 @@ static void start_together(int threads) {
     if (spins % 512 == 0) sched_yield();
 }
 )"},
-      {"on_printf", R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
+      {"on_printf",
+       R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
 )"},
       {"&source", kernel_source(program)},
       {"make_binary(", R"(static const unsigned char* binary;
@@ -115,13 +118,17 @@ static void make_binary(void) {
 
 std::string requirement(Capability capability) {
   const auto number = [](std::string_view name) { return fmt::format("device_number(device, {})", name); };
-  const auto from_3_0 = [&](std::string_view name) { return fmt::format("(!has_version(\"OpenCL 3.0\") || {})", number(name)); };
+  const auto from_3_0 = [&](std::string_view name) {
+    return fmt::format("(!has_version(\"OpenCL 3.0\") || {})", number(name));
+  };
   switch (capability) {
     case Capability::compiler: return number("CL_DEVICE_COMPILER_AVAILABLE");
     case Capability::linker: return number("CL_DEVICE_LINKER_AVAILABLE");
     case Capability::images: return number("CL_DEVICE_IMAGE_SUPPORT");
-    case Capability::out_of_order: return "(" + number("CL_DEVICE_QUEUE_PROPERTIES") + " & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)";
-    case Capability::native_kernels: return "(" + number("CL_DEVICE_EXECUTION_CAPABILITIES") + " & CL_EXEC_NATIVE_KERNEL)";
+    case Capability::out_of_order:
+      return "(" + number("CL_DEVICE_QUEUE_PROPERTIES") + " & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)";
+    case Capability::native_kernels:
+      return "(" + number("CL_DEVICE_EXECUTION_CAPABILITIES") + " & CL_EXEC_NATIVE_KERNEL)";
     case Capability::sub_devices: return number("CL_DEVICE_PARTITION_MAX_SUB_DEVICES");
     case Capability::svm: return number("CL_DEVICE_SVM_CAPABILITIES");
     case Capability::pipes: return from_3_0("CL_DEVICE_PIPE_SUPPORT");
@@ -145,10 +152,12 @@ std::string set_up(const Case& item, const std::string& code) {
   CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
 )";
   if (needs.version > Version{1, 0}) {
-    text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n", to_string(needs.version));
+    text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n",
+                        to_string(needs.version));
   }
   for (Capability capability : needs.capabilities) {
-    text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability), capability_names.at(static_cast<size_t>(capability)));
+    text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability),
+                        capability_names.at(static_cast<size_t>(capability)));
   }
   if (code.find("&binary_size") != std::string::npos) text += "  make_binary();\n";
   return text + "}\n";
@@ -157,19 +166,26 @@ std::string set_up(const Case& item, const std::string& code) {
 std::string main_function(const Case& item, bool compiles) {
   std::string text = "int main(int argc, char** argv) {\n";
   if (item.needs_poison) {
-    text += fmt::format(R"(  if (!getenv("GLIBC_TUNABLES")) {{  // Have glibc overwrite freed memory, so that a use after free shows.
+    text += fmt::format(
+        R"(  if (!getenv("GLIBC_TUNABLES")) {{  // Have glibc overwrite freed memory, so that a use after free shows.
     setenv("GLIBC_TUNABLES", "{}", 1);
     execv("/proc/self/exe", argv);
   }}
-)", payload::poisoned_heap);
+)",
+        payload::poisoned_heap);
   }
   const int patience = compiles ? 20 : 3;
-  const std::string attempts = item.flaky() ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
+  const std::string attempts =
+      item.flaky() ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
       alarm({});
       attempt();
     }}
-)", patience) : fmt::format("    alarm({});\n    attempt();\n", patience);
-  return text + fmt::format(R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
+)",
+                                 patience)
+                   : fmt::format("    alarm({});\n    attempt();\n", patience);
+  return text +
+         fmt::format(
+             R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
   if (fork() == 0) {{
     set_up(argc > 1 ? argv[1] : "");
 {}    quit(NO_FAULT, "no fault");
@@ -181,21 +197,27 @@ std::string main_function(const Case& item, bool compiles) {
   else printf("FAULT: %s\n", WTERMSIG(status) == SIGALRM ? "still waiting after {} seconds" : strsignal(WTERMSIG(status)));
   return FAULT;
 }}
-)", attempts, patience);
+)",
+             attempts, patience);
 }
 
 std::string heading(const Case& item, const std::string& rest) {
   const Finding& finding = item.finding;
-  const std::string story = finding.verdict == Verdict::note
-                                ? fmt::format("an open question.\n//\n// {}\n// This program prints what it sees.", escape::c_comment(finding.expected))
-                                : fmt::format("a {} on {}.\n//\n// Expected: {}.\n// Observed: {}.", finding.verdict == Verdict::inconclusive ? "doubt" : to_string(finding.verdict), escape::c_comment(item.trace.driver.title()),
-                                              escape::c_comment(finding.expected), escape::c_comment(finding.observed));
+  const std::string story =
+      finding.observed.empty()
+          ? fmt::format("an open question.\n//\n// {}\n// This program prints what it sees.",
+                        escape::c_comment(finding.expected))
+          : fmt::format("a {} on {}.\n//\n// Expected: {}.\n// Observed: {}.",
+                        finding.verdict == Verdict::inconclusive ? "doubt" : to_string(finding.verdict),
+                        escape::c_comment(item.trace.driver.title()), escape::c_comment(finding.expected),
+                        escape::c_comment(finding.observed));
   std::string text = fmt::format(R"(// {}: {}
 // Specification: {}
 //
 // cc repro.c -lOpenCL -pthread && ./a.out [part of a platform's name]
 #define CL_TARGET_OPENCL_VERSION 300
-)", info(finding.rule).id, story, specification_url(finding.rule));
+)",
+                                 info(finding.rule).id, story, specification_url(finding.rule));
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
   add_if(uses("clEnqueueMarker(") || uses("clEnqueueBarrier("), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");

@@ -18,10 +18,10 @@ std::string to_issue(const Case& item);
 struct Entry {
   std::string name;
   Case item;
-  std::string known = {};     ///< The id of the known bug that it is.
-  uint64_t sightings = 1;     ///< How often the search ran into it.
-  double found_at = 0;        ///< Seconds of search.
-  double minimized_in = 0;    ///< Seconds, confirmation included.
+  std::string known = {};      ///< The id of the known bug that it is.
+  uint64_t sightings = 1;      ///< How often the search ran into it.
+  double found_at = 0;         ///< Seconds of search.
+  double minimized_in = 0;     ///< Seconds, confirmation included.
   bool perhaps_fixed = false;  ///< It is from an earlier run, and did not show again.
 
   bool is_new() const { return known.empty() && !perhaps_fixed && accuses(item.finding.verdict); }

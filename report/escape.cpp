@@ -35,12 +35,13 @@ std::string mermaid(std::string_view text) {
   return each_of("#;<>&%`\"", text, [](char c) { return fmt::format("#{};", int{c}); });
 }
 
-std::string c_comment(std::string_view text) {
-  return absl::StrReplaceAll(line(text), {{"\\", "/"}, {"??", "? ?"}});
-}
+std::string c_comment(std::string_view text) { return absl::StrReplaceAll(line(text), {{"\\", "/"}, {"??", "? ?"}}); }
 
 std::string c_string(std::string_view text) {
-  return '"' + absl::StrReplaceAll(absl::CEscape({text.data(), text.size()}), {{"?", "\\?"}, {"\\'", "'"}, {"\\\\", "\\\\"}}) + '"';
+  return '"' +
+         absl::StrReplaceAll(absl::CEscape({text.data(), text.size()}),
+                             {{"?", "\\?"}, {"\\'", "'"}, {"\\\\", "\\\\"}}) +
+         '"';
 }
 
 std::string fenced(std::string_view language, std::string_view code) {

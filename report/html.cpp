@@ -38,7 +38,7 @@ line.offence { stroke: var(--red); stroke-width: 2; stroke-dasharray: 4 3; } svg
 std::string status(const Entry& entry) {
   if (entry.perhaps_fixed) return "perhaps fixed";
   if (!entry.known.empty()) return "known: " + markup(entry.known);
-  return entry.is_new() ? "<b>new</b>" : "not confirmed";
+  return entry.is_new() ? "<b>new</b>" : "noted";
 }
 
 std::string findings_table(const Summary& summary) {
@@ -46,18 +46,21 @@ std::string findings_table(const Summary& summary) {
   std::string rows;
   for (const Entry& entry : summary.entries) {
     const Finding& finding = entry.item.finding;
-    rows += fmt::format(R"(<tr><td><a href="#{0}">{0}</a><td class="{1}">{1}<td>{2}<td class="number">{3}<td>{4}/{5}{6}<td>{7})"
-                        "\n",
-                        markup(entry.name), to_string(finding.verdict), markup(finding.observed), calls_of(entry.item).size(), entry.item.hits,
-                        entry.item.runs, entry.item.flaky() ? ", flaky" : "", status(entry));
+    rows += fmt::format(
+        R"(<tr><td><a href="#{0}">{0}</a><td class="{1}">{1}<td>{2}<td class="number">{3}<td>{4}/{5}{6}<td>{7})"
+        "\n",
+        markup(entry.name), to_string(finding.verdict), markup(finding.observed), calls_of(entry.item).size(),
+        entry.item.hits, entry.item.runs, entry.item.flaky() ? ", flaky" : "", status(entry));
   }
-  return R"(<div class="scroll"><table id="findings"><tr><th>Finding<th>Verdict<th>Observed<th class="number">Calls<th>Reproduced<th>Status)" + rows + "</table></div>";
+  return R"(<div class="scroll"><table id="findings"><tr><th>Finding<th>Verdict<th>Observed<th class="number">Calls<th>Reproduced<th>Status)" +
+         rows + "</table></div>";
 }
 
 std::string code_block(std::string_view code) {
   std::string text = "<pre>";
   int line = 0;
-  for (size_t end = code.find('\n'); end != std::string_view::npos; code.remove_prefix(end + 1), end = code.find('\n')) {
+  for (size_t end = code.find('\n'); end != std::string_view::npos;
+       code.remove_prefix(end + 1), end = code.find('\n')) {
     text += fmt::format("<small>{:2}</small>  {}\n", ++line, markup(code.substr(0, end)));
   }
   return text + "</pre>";
@@ -66,14 +69,17 @@ std::string code_block(std::string_view code) {
 std::string details(const Entry& entry) {
   const Finding& finding = entry.item.finding;
   std::string chain;
-  for (const Reason& reason : finding.reasons) chain += fmt::format("<li>{} <small>{}</small>", markup(reason.text), markup(reason.basis));
+  for (const Reason& reason : finding.reasons)
+    chain += fmt::format("<li>{} <small>{}</small>", markup(reason.text), markup(reason.basis));
   return fmt::format(R"(<section id="{0}"><h3><span class="{1}">{1}</span> {0}</h3>
 <p>{2} <a href="{3}">Specification</a></p><ol>{4}</ol>{5}<div class="scroll">{6}</div>
 <p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p>
 <p>{7}; met {8} times. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
 <a href="findings/{0}/trace.jsonl">trace.jsonl</a></p></section>
-)", markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary), specification_url(finding.rule), chain,
-                     code_block(to_text(entry.item.plan.written())), to_timeline(entry.item), rate_of(entry.item), entry.sightings);
+)",
+                     markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary),
+                     specification_url(finding.rule), chain, code_block(to_text(entry.item.plan.written())),
+                     to_timeline(entry.item), rate_of(entry.item), entry.sightings);
 }
 
 template <typename Value>
@@ -83,12 +89,14 @@ std::string chart(std::string_view title, const std::vector<Sample>& samples, Va
   const Value most = std::ranges::max(samples, {}, member).*member;
   std::string points = "10,130";
   for (const Sample& sample : samples) {
-    points += fmt::format(" {:.1f},{:.1f}", 10 + 320 * sample.seconds / seconds, 130 - 105 * static_cast<double>(sample.*member) / std::max(static_cast<double>(most), 1.0));
+    points += fmt::format(" {:.1f},{:.1f}", 10 + 320 * sample.seconds / seconds,
+                          130 - 105 * static_cast<double>(sample.*member) / std::max(static_cast<double>(most), 1.0));
   }
-  return fmt::format(R"(<svg class="chart" role="img" aria-label="{0}" width="345" height="150"><text x="10" y="14">{0}: {1}</text>)"
-                     R"(<line class="lane" x1="10" x2="330" y1="130" y2="130"/><polyline points="{2}"/>)"
-                     R"(<text x="10" y="145">0 s</text><text x="330" y="145" text-anchor="end">{3:.0f} s</text></svg>)",
-                     title, fmt::group_digits(most), points, seconds);
+  return fmt::format(
+      R"(<svg class="chart" role="img" aria-label="{0}" width="345" height="150"><text x="10" y="14">{0}: {1}</text>)"
+      R"(<line class="lane" x1="10" x2="330" y1="130" y2="130"/><polyline points="{2}"/>)"
+      R"(<text x="10" y="145">0 s</text><text x="330" y="145" text-anchor="end">{3:.0f} s</text></svg>)",
+      title, fmt::group_digits(most), points, seconds);
 }
 
 std::string rules_table(const Summary& summary) {
@@ -97,18 +105,23 @@ std::string rules_table(const Summary& summary) {
   for (const RuleInfo& rule : all_rules()) {
     if (rule.group != RuleGroup::driver) continue;
     const uint64_t count = summary.totals.tested[static_cast<size_t>(rule.rule)];
-    rows += fmt::format(R"(<tr><td title="{}">{}<td class="number">{}<td style="width:45%"><div class="bar" style="width:{:.0f}%"></div>)"
-                        "\n",
-                        markup(rule.summary), rule.id, fmt::group_digits(count), 100 * std::log(1.0 + static_cast<double>(count)) / most);
+    rows += fmt::format(
+        R"(<tr><td title="{}">{}<td class="number">{}<td style="width:45%"><div class="bar" style="width:{:.0f}%"></div>)"
+        "\n",
+        markup(rule.summary), rule.id, fmt::group_digits(count),
+        100 * std::log(1.0 + static_cast<double>(count)) / most);
   }
-  return R"(<table id="rules"><tr><th>Rule<th class="number">Chances to break it<th>On a logarithmic scale)" + rows + "</table>";
+  return R"(<table id="rules"><tr><th>Rule<th class="number">Chances to break it<th>On a logarithmic scale)" + rows +
+         "</table>";
 }
 
 std::string known_list(const Summary& summary) {
   std::string items;
   for (const KnownStatus& bug : summary.known) {
-    const std::string link = bug.link.starts_with("https://") ? fmt::format(R"(<a href="{0}">{0}</a>)", markup(bug.link)) : markup(bug.link);
-    items += fmt::format("<li>{}: {} {} {}", markup(bug.id), markup(bug.title), link, bug.reproduces ? "" : "<b>perhaps fixed</b>");
+    const std::string link =
+        bug.link.starts_with("https://") ? fmt::format(R"(<a href="{0}">{0}</a>)", markup(bug.link)) : markup(bug.link);
+    items += fmt::format("<li>{}: {} {} {}", markup(bug.id), markup(bug.title), link,
+                         bug.reproduces ? "" : "<b>perhaps fixed</b>");
   }
   return items.empty() ? "" : "<h2>Known bugs</h2><ul>" + items + "</ul>";
 }
@@ -122,13 +135,17 @@ std::string html_page(std::string_view title, std::string_view body) {
 <title>{0}</title><style>{1}</style><h1>{0}</h1>
 {2}
 </html>
-)", markup(title), style, body);
+)",
+                     markup(title), style, body);
 }
 
 std::string to_html(const Summary& summary) {
   const Totals& totals = summary.totals;
-  std::string body = fmt::format("<p class=\"soft\">{} · {} · seed {}</p><div class=\"tiles\">", markup(summary.driver.device), markup(summary.driver.platform_version), summary.seed);
-  const auto tile = [&](uint64_t number, std::string_view label) { body += fmt::format("<div><b>{}</b>{}</div>", fmt::group_digits(number), label); };
+  std::string body = fmt::format("<p class=\"soft\">{} · {} · seed {}</p><div class=\"tiles\">",
+                                 markup(summary.driver.device), markup(summary.driver.platform_version), summary.seed);
+  const auto tile = [&](uint64_t number, std::string_view label) {
+    body += fmt::format("<div><b>{}</b>{}</div>", fmt::group_digits(number), label);
+  };
   tile(static_cast<uint64_t>(std::ranges::count_if(summary.entries, &Entry::is_new)), "new findings");
   tile(static_cast<uint64_t>(totals.seconds), "seconds");
   tile(totals.executions, "programs");
@@ -137,12 +154,14 @@ std::string to_html(const Summary& summary) {
   tile(totals.notes, "notes");
   tile(totals.inconclusive, "inconclusive");
   body += "</div><h2>Findings</h2>" + findings_table(summary) + known_list(summary);
-  body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) + chart("States", totals.progress, &Sample::states) +
-          chart("Findings", totals.progress, &Sample::findings) + "</div>";
+  body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) +
+          chart("States", totals.progress, &Sample::states) + chart("Findings", totals.progress, &Sample::findings) +
+          "</div>";
   for (const Entry& entry : summary.entries) body += details(entry);
   body += "<h2>How hard each rule was tested</h2>" + rules_table(summary);
   std::string skipped;
-  for (const auto& [call, lack] : skipped_calls(summary.driver.support)) skipped += fmt::format("<li>{} <small>needs {}</small>", call, lack);
+  for (const auto& [call, lack] : skipped_calls(summary.driver.support))
+    skipped += fmt::format("<li>{} <small>needs {}</small>", call, lack);
   if (!skipped.empty()) body += "<h2>Skipped, since the driver lacks it</h2><ul>" + skipped + "</ul>";
   return html_page("cllife on " + summary.driver.title(), body);
 }

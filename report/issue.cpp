@@ -29,15 +29,19 @@ std::string sequence_diagram(const Case& item) {
     if (record.tag == Tag::call && (!op.is(Trait::host) || op.call == Call::poll)) {
       line("T{}->>D", (op.kind() == Kind::none ? "" : say.name(record.op) + " = ") + say.call(record.op));
     }
-    if (record.tag == Tag::ret && (record.code != 0 || (op.blocks() && op.call != Call::await) || op.call == Call::status)) {
-      line("D-->>T{}", record.code == 0 && op.call == Call::status ? status_name(static_cast<int32_t>(record.value)) : error_name(record.code));
+    if (record.tag == Tag::ret &&
+        (record.code != 0 || (op.blocks() && op.call != Call::await) || op.call == Call::status)) {
+      line("D-->>T{}", record.code == 0 && op.call == Call::status ? status_name(static_cast<int32_t>(record.value))
+                                                                   : error_name(record.code));
     }
     if (record.tag == Tag::callback) {
-      line("D-)T{}", say.moment(began(record.op)) + (record.intent == Intent::event_status ? " with " + status_name(record.code) : ""));
+      line("D-)T{}", say.moment(began(record.op)) +
+                         (record.intent == Intent::event_status ? " with " + status_name(record.code) : ""));
     }
   }
   std::string text = "sequenceDiagram\n    participant T0 as main thread\n    participant D as driver\n";
-  for (uint32_t thread : threads | std::views::drop(1)) text += fmt::format("    participant T{0} as thread {0}\n", thread);
+  for (uint32_t thread : threads | std::views::drop(1))
+    text += fmt::format("    participant T{0} as thread {0}\n", thread);
   return text + lines + fmt::format("    Note over T0,D: {}\n", escape::mermaid(item.finding.observed));
 }
 
@@ -50,11 +54,19 @@ std::string to_issue(const Case& item) {
   const RuleInfo& rule = info(finding.rule);
   std::string reasons;
   for (const Reason& reason : finding.reasons) {
-    reasons += fmt::format("1. {}{}\n", markdown(reason.text), reason.basis.empty() ? "" : " (" + markdown(reason.basis) + ")");
+    reasons += fmt::format("1. {}{}\n", markdown(reason.text),
+                           reason.basis.empty() ? "" : " (" + markdown(reason.basis) + ")");
   }
-  const std::string frames = item.trace.frames.empty() ? "" : "\nThe driver's frames:\n\n" + escape::fenced("text", fmt::format("{}", fmt::join(item.trace.frames, "\n")));
-  const std::string_view caveat = finding.verdict == Verdict::violation ? "a stated rule is broken, or a legal program crashed"
-                                                                         : "it rests on an inference, a deadline or a terminated command, as the chain shows";
+  std::vector<std::string> frame_lines;
+  std::ranges::transform(item.trace.frames, std::back_inserter(frame_lines), escape::line);
+  const std::string frames =
+      item.trace.frames.empty()
+          ? ""
+          : "\nThe driver's frames:\n\n" + escape::fenced("text", fmt::format("{}", fmt::join(frame_lines, "\n")));
+  constexpr std::array caveats{"a stated rule is broken, or a legal program crashed",
+                               "it rests on an inference, a deadline or a terminated command, as the chain shows",
+                               "the specification leaves this open", "this proves nothing"};
+  const std::string_view caveat = caveats.at(static_cast<size_t>(finding.verdict));
   return fmt::format(R"(# {}: {}
 
 | | |
@@ -87,11 +99,13 @@ It exits 1 where the fault shows, 0 where it does not, 77 where a feature is mis
 {}
 </details>
 )",
-                     rule.id, markdown(finding.observed), markdown(driver.platform), markdown(driver.platform_version), markdown(driver.device),
-                     markdown(driver.version), to_string(finding.verdict), caveat, fmt::format("{} of {}", item.hits, item.runs),
-                     item.flaky() ? "; flaky, so each process repeats the program" : "", markdown(finding.expected), markdown(finding.observed), reasons,
-                     rule.id, markdown(rule.summary), markdown(rule.source), specification_url(finding.rule), frames,
-                     escape::fenced("mermaid", sequence_diagram(item)), escape::fenced("c", to_c(item)), escape::fenced("text", to_text(item.plan.written())));
+                     rule.id, markdown(finding.observed), markdown(driver.platform), markdown(driver.platform_version),
+                     markdown(driver.device), markdown(driver.version), to_string(finding.verdict), caveat,
+                     fmt::format("{} of {}", item.hits, item.runs),
+                     item.flaky() ? "; flaky, so each process repeats the program" : "", markdown(finding.expected),
+                     markdown(finding.observed), reasons, rule.id, markdown(rule.summary), markdown(rule.source),
+                     specification_url(finding.rule), frames, escape::fenced("mermaid", sequence_diagram(item)),
+                     escape::fenced("c", to_c(item)), escape::fenced("text", to_text(item.plan.written())));
 }
 
 }  // namespace cllife

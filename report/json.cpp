@@ -44,11 +44,14 @@ Json brief(const Entry& entry) {
 std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) {
   std::vector<std::pair<std::string, std::string>> skipped;
   const auto consider = [&](std::string name, Support needs) {
-    if (support.covers(needs) || name.empty() || std::ranges::count(skipped, name, &decltype(skipped)::value_type::first) != 0) return;
+    if (support.covers(needs) || name.empty() ||
+        std::ranges::count(skipped, name, &decltype(skipped)::value_type::first) != 0)
+      return;
     skipped.emplace_back(std::move(name), describe_lack(support, needs));
   };
   for (const CallInfo& row : call_table) {
-    const bool plain = !row.is(Trait::query) && !row.refused() && row.call != Call::set_image && row.call != Call::set_sampler;
+    const bool plain =
+        !row.is(Trait::query) && !row.refused() && row.call != Call::set_image && row.call != Call::set_sampler;
     consider(plain && !row.is(Trait::host) ? function_name(row.call, Kind::none) : std::string(row.verb), row.needs);
     for (Option option : row.options) consider("option " + std::string(info(option).word), info(option).needs);
   }
@@ -60,7 +63,8 @@ std::string to_json(const Entry& entry) {
   Json json = brief(entry);
   json["expected"] = item.finding.expected;
   json["observed"] = item.finding.observed;
-  for (const Reason& reason : item.finding.reasons) json["reasons"].push_back({{"text", reason.text}, {"basis", reason.basis}});
+  for (const Reason& reason : item.finding.reasons)
+    json["reasons"].push_back({{"text", reason.text}, {"basis", reason.basis}});
   json["specification"] = specification_url(item.finding.rule);
   json["frames"] = item.trace.frames;
   json["race"] = item.race;
@@ -119,15 +123,20 @@ std::string to_json(const Summary& summary) {
             {"skipped", Json::object()}};
   for (const Entry& entry : summary.entries) json["findings"].push_back(brief(entry));
   for (const KnownStatus& bug : summary.known) {
-    json["known"].push_back({{"id", bug.id}, {"title", bug.title}, {"link", bug.link}, {"perhaps_fixed", !bug.reproduces}});
+    json["known"].push_back(
+        {{"id", bug.id}, {"title", bug.title}, {"link", bug.link}, {"perhaps_fixed", !bug.reproduces}});
   }
   for (const auto& [call, lack] : skipped_calls(driver.support)) json["skipped"][call] = lack;
   for (const RuleInfo& rule : all_rules()) {
-    if (rule.group == RuleGroup::driver) json["tested"][std::string(rule.id)] = totals.tested[static_cast<size_t>(rule.rule)];
+    if (rule.group == RuleGroup::driver)
+      json["tested"][std::string(rule.id)] = totals.tested[static_cast<size_t>(rule.rule)];
   }
   json["progress"] = Json::array();
   for (const Sample& sample : totals.progress) {
-    json["progress"].push_back({{"seconds", sample.seconds}, {"executions", sample.executions}, {"states", sample.states}, {"findings", sample.findings}});
+    json["progress"].push_back({{"seconds", sample.seconds},
+                                {"executions", sample.executions},
+                                {"states", sample.states},
+                                {"findings", sample.findings}});
   }
   return dump(json);
 }
@@ -135,12 +144,14 @@ std::string to_json(const Summary& summary) {
 Totals totals_from_json(std::string_view text) {
   Totals totals;
   read_json(text, [&](const Json& json) {
-    totals = {json.at("executions"), json.at("calls"), json.at("seconds"), json.at("states"), json.at("restarts"), json.at("notes"), json.at("inconclusive"), json.at("cross_checked")};
+    totals = {json.at("executions"), json.at("calls"), json.at("seconds"),      json.at("states"),
+              json.at("restarts"),   json.at("notes"), json.at("inconclusive"), json.at("cross_checked")};
     for (const auto& [id, count] : json.at("tested").items()) {
       if (const auto rule = find_rule(id)) totals.tested[static_cast<size_t>(*rule)] = count;
     }
     for (const Json& sample : json.at("progress")) {
-      totals.progress.push_back({sample.at("seconds"), sample.at("executions"), sample.at("states"), sample.at("findings")});
+      totals.progress.push_back(
+          {sample.at("seconds"), sample.at("executions"), sample.at("states"), sample.at("findings")});
     }
   });
   return totals;

@@ -17,7 +17,8 @@ std::string to_junit(const Summary& summary) {
     ++tests;
     failures += static_cast<size_t>(inner.starts_with("<failure"));
     skipped += static_cast<size_t>(inner.starts_with("<skipped"));
-    cases += fmt::format("    <testcase classname=\"cllife.{}\" name=\"{}\">{}</testcase>\n", group, markup(name), inner);
+    cases +=
+        fmt::format("    <testcase classname=\"cllife.{}\" name=\"{}\">{}</testcase>\n", group, markup(name), inner);
   };
   for (const RuleInfo& rule : all_rules()) {
     if (rule.group > RuleGroup::failure) continue;
@@ -29,20 +30,24 @@ std::string to_junit(const Summary& summary) {
       std::string chain;
       for (const Reason& reason : finding.reasons) chain += markup(reason.text) + "\n";
       add("findings", entry.name,
-          fmt::format("<failure type=\"{}\" message=\"{}\">{}{}</failure>", to_string(finding.verdict), markup(finding.observed), chain, rate_of(entry.item)));
+          fmt::format("<failure type=\"{}\" message=\"{}\">{}{}</failure>", to_string(finding.verdict),
+                      markup(finding.observed), chain, rate_of(entry.item)));
     }
     const bool untested = rule.group == RuleGroup::driver && summary.totals.tested[static_cast<size_t>(rule.rule)] == 0;
     if (!broken) add("rules", rule.id, untested ? "<skipped message=\"not put to the test\"/>" : "");
   }
   for (const KnownStatus& bug : summary.known) {
-    add("known", bug.id, fmt::format("<skipped message=\"{}: {}\"/>", bug.reproduces ? "known bug" : "perhaps fixed", markup(bug.title)));
+    add("known", bug.id,
+        fmt::format("<skipped message=\"{}: {}\"/>", bug.reproduces ? "known bug" : "perhaps fixed",
+                    markup(bug.title)));
   }
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
   <testsuite name="cllife on {}" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.1f}">
 {}  </testsuite>
 </testsuites>
-)", markup(summary.driver.title()), tests, failures, skipped, summary.totals.seconds, cases);
+)",
+                     markup(summary.driver.title()), tests, failures, skipped, summary.totals.seconds, cases);
 }
 
 }  // namespace cllife

@@ -9,15 +9,16 @@
 namespace cllife {
 namespace {
 
-constexpr std::array<std::string_view, 4> headings{"What a driver owes", "Failures that name no rule", "What an application owes",
-                                                   "What the specification leaves open"};
+constexpr std::array<std::string_view, 4> headings{"What a driver owes", "Failures that name no rule",
+                                                   "What an application owes", "What the specification leaves open"};
 
 std::vector<std::string> clauses_of(Rule rule) {
   std::vector<std::string> sentences;
   for (size_t position = 0; position < clause_count; ++position) {
     const ClauseInfo& clause = info(static_cast<Clause>(position));
     if (clause.rule != rule || is_link(clause.clause)) continue;
-    const std::string sentence = fmt::format(fmt::runtime(clause.text), "A", "B", "the call", "the call", "the release is entered", "the call returns");
+    const std::string sentence = fmt::format(fmt::runtime(clause.text), "A", "B", "the call", "the call",
+                                             "the release is entered", "the call returns");
     sentences.push_back(sentence + (clause.inferred ? " (inferred)" : ""));
   }
   return sentences;
@@ -30,7 +31,8 @@ std::string list_rules() {
   for (size_t group = 0; group < headings.size(); ++group) {
     std::vector<std::vector<std::string>> rows;
     for (const RuleInfo& rule : all_rules()) {
-      if (static_cast<size_t>(rule.group) == group) rows.push_back({"  " + std::string(rule.id), std::string(rule.summary)});
+      if (static_cast<size_t>(rule.group) == group)
+        rows.push_back({"  " + std::string(rule.id), std::string(rule.summary)});
     }
     text += fmt::format("{}{}:\n{}", text.empty() ? "" : "\n", headings[group], to_columns(rows));
   }
@@ -39,14 +41,16 @@ std::string list_rules() {
 
 std::string describe_rule(Rule rule) {
   const RuleInfo& row = info(rule);
-  std::string text = fmt::format("{} ({}, OpenCL {}+)\n  {}\n", row.id, to_string(row.group), to_string(row.since), row.summary);
+  std::string text =
+      fmt::format("{} ({}, OpenCL {}+)\n  {}\n", row.id, to_string(row.group), to_string(row.since), row.summary);
   for (const std::string& sentence : clauses_of(rule)) text += fmt::format("  - {}\n", sentence);
   return text + fmt::format("  {}\n  {}\n", row.source, specification_url(rule));
 }
 
 std::string rules_reference() {
   std::string text =
-      "# Rules\n\n`cllife rules --markdown` writes this page from the code, and a test fails if the two differ. The version is the\n"
+      "# Rules\n\n`cllife rules --markdown` writes this page from the code, and a test fails if the two differ. The "
+      "version is the\n"
       "first in which a program can observe the rule. A breach of an inferred part is a suspect, not a violation.\n";
   for (size_t group = 0; group < headings.size(); ++group) {
     text += fmt::format("\n## {}\n\n| Id | From | Meaning | Source |\n|---|---|---|---|\n", headings[group]);
@@ -54,7 +58,8 @@ std::string rules_reference() {
       if (static_cast<size_t>(rule.group) != group) continue;
       std::string meaning = escape::markdown(rule.summary);
       for (const std::string& sentence : clauses_of(rule.rule)) meaning += "<br>· " + escape::markdown(sentence);
-      text += fmt::format("| `{}` | {} | {} | [{}]({}) |\n", rule.id, to_string(rule.since), meaning, escape::markdown(rule.source), specification_url(rule.rule));
+      text += fmt::format("| `{}` | {} | {} | [{}]({}) |\n", rule.id, to_string(rule.since), meaning,
+                          escape::markdown(rule.source), specification_url(rule.rule));
     }
   }
   return text;

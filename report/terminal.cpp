@@ -25,13 +25,15 @@ std::string to_columns(const std::vector<std::vector<std::string>>& rows) {
 std::string to_terminal(const std::vector<Reason>& reasons) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(reasons.size());
-  for (const Reason& reason : reasons) rows.push_back({fmt::format("{:3}. {}", rows.size() + 1, reason.text), reason.basis});
+  for (const Reason& reason : reasons)
+    rows.push_back({fmt::format("{:3}. {}", rows.size() + 1, reason.text), reason.basis});
   return to_columns(rows);
 }
 
 std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark) {
-  return fmt::format("{} {} on {}{}\n{}", to_string(finding.verdict), info(finding.rule).id, escape::line(driver.title()),
-                     remark.empty() ? "" : fmt::format("   ({})", escape::line(remark)), to_terminal(finding.reasons));
+  return fmt::format("{} {} on {}{}\n{}", to_string(finding.verdict), info(finding.rule).id,
+                     escape::line(driver.title()), remark.empty() ? "" : fmt::format("   ({})", escape::line(remark)),
+                     to_terminal(finding.reasons));
 }
 
 std::string rate_of(const Case& item) {

@@ -47,7 +47,9 @@ template <> struct Callback<Intent::svm_free_arm> : SvmFreeCallback<Intent::svm_
 
 template <>
 struct Callback<Intent::event_status> {
-  static void CL_CALLBACK call(cl_event event, cl_int status, void* token) { Executor::called_back(token, Intent::event_status, status, event); }
+  static void CL_CALLBACK call(cl_event event, cl_int status, void* token) {
+    Executor::called_back(token, Intent::event_status, status, event);
+  }
 };
 
 template <>

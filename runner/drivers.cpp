@@ -75,9 +75,10 @@ std::vector<Target> find_drivers(const std::string& where, const Environment& ex
 }
 
 Target choose_driver(const std::string& wanted, const Environment& extra) {
-  const bool is_path = wanted.find('/') != std::string::npos || wanted.ends_with(".icd") || fs::is_regular_file(wanted) ||
-                       fs::is_directory(fs::path(wanted) / "conda-meta");
-  if (wanted.find('/') != std::string::npos && !fs::exists(wanted)) throw InputError(wanted + ": no such file or folder");
+  const bool is_path = wanted.find('/') != std::string::npos || wanted.ends_with(".icd") ||
+                       fs::is_regular_file(wanted) || fs::is_directory(fs::path(wanted) / "conda-meta");
+  if (wanted.find('/') != std::string::npos && !fs::exists(wanted))
+    throw InputError(wanted + ": no such file or folder");
   const bool wants_pocl = wanted.empty() || absl::AsciiStrToLower(wanted) == "pocl";
   std::vector<Target> all;
   // Loading every driver takes time, so PoCL is first looked for where it usually is.
@@ -91,7 +92,8 @@ Target choose_driver(const std::string& wanted, const Environment& extra) {
   }
 
   std::vector<Target> matches = all;
-  if (!is_path) std::erase_if(matches, [&](const Target& target) { return !target.driver.is_named(wants_pocl ? "pocl" : wanted); });
+  if (!is_path)
+    std::erase_if(matches, [&](const Target& target) { return !target.driver.is_named(wants_pocl ? "pocl" : wanted); });
   if (matches.empty() && wanted.empty()) matches = all;
   if (matches.empty()) throw InputError(fmt::format("no driver's name contains {:?}; there are:{}", wanted, list(all)));
   if (matches.size() > 1) throw InputError("choose one of these drivers with --driver:" + list(matches));

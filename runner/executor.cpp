@@ -28,7 +28,12 @@ thread_local struct {
 }  // namespace
 
 Executor::Executor(Station& station, const Machine& plan, bool reuse)
-    : station_(station), board_(station.board()), plan_(plan), program_(plan.program()), slots_(program_.ops.size()), generation_(++generations) {
+    : station_(station),
+      board_(station.board()),
+      plan_(plan),
+      program_(plan.program()),
+      slots_(program_.ops.size()),
+      generation_(++generations) {
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
     for (Id block = id; block != Id::none; block = program_[block].owner) slots_[block].end = id_at(index(id) + 1);
@@ -36,7 +41,8 @@ Executor::Executor(Station& station, const Machine& plan, bool reuse)
     if (whole || op.is(Trait::command) || op.call == Call::set_value || op.call == Call::read_null) {
       const size_t size = whole ? payload::buffer_size : payload::size;
       slots_[id].host = station.host_memory(size);
-      std::fill_n(slots_[id].host, size / sizeof(uint32_t), op.is(Trait::to_host) ? payload::poison : payload::value_of(id));
+      std::fill_n(slots_[id].host, size / sizeof(uint32_t),
+                  op.is(Trait::to_host) ? payload::poison : payload::value_of(id));
     }
     if (op.call == Call::program_binary) binary_ = station.binary();
     if (op.is(Trait::build)) station.warm_context();
@@ -53,14 +59,18 @@ void Executor::choose_stand_ins() {
   // Its end must not be of interest: no statement that was written releases it, and no callback waits for it.
   const auto unwatched = [&](Id object) {
     return object != Id::none && first_where([&](const Op& op) {
-                                   const bool ends = (op.call == Call::release && !op.clean_up) || op.intent() != Intent::none;
+                                   const bool ends =
+                                       (op.call == Call::release && !op.clean_up) || op.intent() != Intent::none;
                                    return op.args[0] == object && (ends || op.call == Call::device_queue);
                                  }) == Id::none;
   };
-  const Id context = first_where([](const Op& op) { return op.call == Call::context && op.args[0] == Id::none && (op.options - Option::no_errcode).empty(); });
+  const Id context = first_where([](const Op& op) {
+    return op.call == Call::context && op.args[0] == Id::none && (op.options - Option::no_errcode).empty();
+  });
   if (!unwatched(context) || station_.warm_context() == nullptr) return;
   slots_[context].stands_in = true;
-  const Id program = first_where([&](const Op& op) { return op.call == Call::program_binary && op.args[0] == context; });
+  const Id program =
+      first_where([&](const Op& op) { return op.call == Call::program_binary && op.args[0] == context; });
   if (unwatched(program) && station_.warm_program() != nullptr) slots_[program].stands_in = true;
 }
 
@@ -108,23 +118,16 @@ void Executor::run_block(Id owner) {
 Id Executor::run_threads(Id first) {
   IdList blocks;
   Id next = first;
-  for (; next < program_.ops.next_id() && program_[next].call == Call::thread && program_[next].owner == program_[first].owner; next = slots_[next].end) {
+  for (; next < program_.ops.next_id() && program_[next].call == Call::thread &&
+         program_[next].owner == program_[first].owner;
+       next = slots_[next].end) {
     blocks.push_back(next);
   }
-  // A barrier that sleeps would let one thread finish before the next wakes.
-  std::atomic<size_t> arrived = 0;
-  const auto race = [&](Id block) {
-    log({.tag = Tag::call, .op = block});
-    ++arrived;
-    for (unsigned spins = 1; arrived != blocks.size(); ++spins) {
-      if (spins % 512 == 0) std::this_thread::yield();
-    }
-    run_block(block);
-    log({.tag = Tag::ret, .op = block});
-  };
-  std::vector<std::jthread> threads;
-  for (Id block : std::span(blocks).subspan(1)) threads.emplace_back(race, block);
-  race(first);
+  station_.crew().race(blocks.size(), [&](size_t position) {
+    log({.tag = Tag::call, .op = blocks[position]});
+    run_block(blocks[position]);
+    log({.tag = Tag::ret, .op = blocks[position]});
+  });
   return next;
 }
 
@@ -136,18 +139,22 @@ void Executor::run_statement(Id id) {
   if (missing) return;
   if (const std::string_view why = unsupported(id); !why.empty()) return abandon(why);
 
-  if (op.call == Call::unmap && plan_[id].sees_mapping) {
+  if (op.call == Call::unmap) {
     const Id map = op.args[1];
     uint32_t* mapped = slots_[map].mapped;
-    if (plan_.predicts_data() && plan_[map].expected && mapped != nullptr) check(Check::contents, map, mapped, *plan_[map].expected, payload::words);
-    if (program_[map].has(Option::for_writing) && mapped != nullptr) std::fill_n(mapped, payload::words, payload::value_of(id));
+    if (plan_.predicts_data() && plan_[map].expected && mapped != nullptr)
+      check(Check::contents, map, mapped, *plan_[map].expected, payload::words);
+    if (program_[map].has(Option::for_writing) && mapped != nullptr)
+      std::fill_n(mapped, payload::words, payload::value_of(id));
   }
   log({.tag = Tag::call, .op = id});
   const Result result = op.is(Trait::host) ? host_action(id) : perform(id);
   if (op.kind() != Kind::none && result.code == CL_SUCCESS) slots_[id].handle = reinterpret_cast<void*>(result.value);
   log({.tag = Tag::ret, .op = id, .code = result.code, .value = result.value});
 
-  if (!may_go_on(id, result)) return abandon(fmt::format("{} gave {}", program_.function(id), result.code == 0 ? "no error" : error_name(result.code)));
+  if (!may_go_on(id, result))
+    return abandon(
+        fmt::format("{} gave {}", program_.function(id), result.code == 0 ? "no error" : error_name(result.code)));
   if (result.code != CL_SUCCESS) {
     Delivery pending = Delivery::pending;
     slots_[id].callback.compare_exchange_strong(pending, Delivery::never);
@@ -155,7 +162,8 @@ void Executor::run_statement(Id id) {
   }
   if (op.blocks()) check_reads(id);
   if (op.call == Call::map && program_[program_.storage(op.args[1])].has(Option::use_host_ptr)) {
-    const auto offset = reinterpret_cast<uintptr_t>(slots_[id].mapped) - reinterpret_cast<uintptr_t>(slots_[program_.storage(op.args[1])].host);
+    const auto offset = reinterpret_cast<uintptr_t>(slots_[id].mapped) -
+                        reinterpret_cast<uintptr_t>(slots_[program_.storage(op.args[1])].host);
     const auto seen = static_cast<uint32_t>(std::min<uintptr_t>(offset, UINT32_MAX));
     check(Check::map_pointer, id, &seen, program_[op.args[1]].has(Option::upper) ? payload::upper_offset : 0, 1);
   }
@@ -164,7 +172,9 @@ void Executor::run_statement(Id id) {
 /// Whether the rest of the program is still legal. It was admitted on the premise that its calls succeed.
 bool Executor::may_go_on(Id id, Result result) const {
   const Op& op = program_[id];
-  if (result.code != CL_SUCCESS) return plan_.may_fail(id);
+  // A wait that fails for another reason may not have waited.
+  const bool waited = op.call != Call::wait || result.code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  if (result.code != CL_SUCCESS) return plan_.may_fail(id) && (waited || program_.probe);
   return program_.probe || (!op.row().refused() && (op.kind() == Kind::none || result.value != 0));
 }
 
@@ -181,12 +191,15 @@ Executor::Result Executor::host_action(Id id) {
       for (unsigned polls = 0;; ++polls) {
         cl_int status = CL_QUEUED;
         ++calls_;
-        const cl_int code = clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-        if (code != CL_SUCCESS || status <= CL_COMPLETE || board_.abandoned_at != 0) return {code, static_cast<uint64_t>(int64_t{status})};
+        const cl_int code = clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()),
+                                           CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+        if (code != CL_SUCCESS || status <= CL_COMPLETE || board_.abandoned_at != 0)
+          return {code, static_cast<uint64_t>(int64_t{status})};
         std::this_thread::sleep_for(std::chrono::microseconds(polls < 20 ? 5 : 1000));
       }
     case Call::free_host:
-      if (slots_[op.args[0]].host != nullptr) std::fill_n(slots_[op.args[0]].host, payload::buffer_size / sizeof(uint32_t), payload::poison);
+      if (slots_[op.args[0]].host != nullptr)
+        std::fill_n(slots_[op.args[0]].host, payload::buffer_size / sizeof(uint32_t), payload::poison);
       slots_[id].callback = Delivery::over;
       return {};
     case Call::exit:
@@ -213,7 +226,11 @@ void Executor::log(Record record) {
 
 void Executor::check(Check what, Id subject, const uint32_t* memory, uint32_t expected, size_t words) {
   const uint32_t* odd = std::find_if(memory, memory + words, [&](uint32_t word) { return word != expected; });
-  log({.tag = Tag::data, .check = what, .op = subject, .code = static_cast<int32_t>(expected), .value = odd == memory + words ? expected : *odd});
+  log({.tag = Tag::data,
+       .check = what,
+       .op = subject,
+       .code = static_cast<int32_t>(expected),
+       .value = odd == memory + words ? expected : *odd});
 }
 
 void Executor::check_reads(Id after) {
@@ -226,9 +243,11 @@ void Executor::check_reads(Id after) {
 void Executor::check_at_end() {
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
-    if (op.is(Trait::to_host) && plan_[id].doomed && !program_.probe) check(Check::untouched, id, slots_[id].host, payload::poison, payload::words);
+    if (op.is(Trait::to_host) && plan_[id].doomed && !program_.probe)
+      check(Check::untouched, id, slots_[id].host, payload::poison, payload::words);
     if (op.call == Call::free_host && slots_[id].callback == Delivery::over && slots_[op.args[0]].host != nullptr) {
-      check(Check::freed, op.args[0], slots_[op.args[0]].host, payload::poison, payload::buffer_size / sizeof(uint32_t));
+      check(Check::freed, op.args[0], slots_[op.args[0]].host, payload::poison,
+            payload::buffer_size / sizeof(uint32_t));
     }
   }
 }
@@ -237,7 +256,8 @@ void Executor::called_back(void* token, Intent intent, cl_int status, const void
   const auto number = reinterpret_cast<uint64_t>(token);
   const Id id = id_at(number & ((1U << id_bits) - 1));
   ++visitors;
-  if (number >> id_bits == open_generation && open_generation != 0 && id < current->slots_.next_id()) current->callback(id, intent, status, handle, memory);
+  if (number >> id_bits == open_generation && open_generation != 0 && id < current->slots_.next_id())
+    current->callback(id, intent, status, handle, memory);
   if (--visitors == 0) visitors.notify_all();
 }
 
@@ -249,7 +269,8 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
   const bool first = intent != Intent::arm_printf && state.compare_exchange_strong(pending, Delivery::running);
   if (first) {
     if (op.call == Call::on_complete && status == CL_COMPLETE) check_reads(id);
-    if (op.call == Call::native && op.has(Option::slow)) std::this_thread::sleep_for(std::chrono::microseconds(payload::slow_microseconds));
+    if (op.call == Call::native && op.has(Option::slow))
+      std::this_thread::sleep_for(std::chrono::microseconds(payload::slow_microseconds));
     if (memory != nullptr) std::for_each_n(memory, payload::words, [](uint32_t& word) { ++word; });
     if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
       const auto free = intent == Intent::svm_free ? clSVMFree : station_.platform().extensions.clSVMFreeARM;

@@ -29,8 +29,14 @@ constexpr size_t size = payload::size;
 class Executor::Invocation {
  public:
   Invocation(Executor& run, Id id)
-      : run_(run), id_(id), op_(run.program_[id]), slot_(run.slots_[id]), ext_(run.station_.platform().extensions),
-        a_(handle(op_.args[0])), b_(handle(op_.args[1])), c_(handle(op_.args[2])) {
+      : run_(run),
+        id_(id),
+        op_(run.program_[id]),
+        slot_(run.slots_[id]),
+        ext_(run.station_.platform().extensions),
+        a_(handle(op_.args[0])),
+        b_(handle(op_.args[1])),
+        c_(handle(op_.args[2])) {
     for (Id event : op_.waits) waits_.push_back(handle(event));
   }
 
@@ -69,16 +75,20 @@ class Executor::Invocation {
 
   /// Overwrites every input that the driver must have copied by now.
   void scribble() {
-    if (op_.input_is_copied() && result_.code == CL_SUCCESS) std::fill_n(slot_.host, (op_.has(Option::copy_host_ptr) ? payload::buffer_size : size) / sizeof(uint32_t), payload::scribble);
+    if (op_.input_is_copied() && result_.code == CL_SUCCESS)
+      std::fill_n(slot_.host, (op_.has(Option::copy_host_ptr) ? payload::buffer_size : size) / sizeof(uint32_t),
+                  payload::scribble);
     explicit_bzero(waits_.data(), waits_.size() * sizeof(cl_event));
     explicit_bzero(&native_, sizeof native_);
     explicit_bzero(&b_, sizeof b_);
   }
 
   void* create() {
-    const cl_mem_flags memory = CL_MEM_READ_WRITE | flag(Option::use_host_ptr, CL_MEM_USE_HOST_PTR) | flag(Option::copy_host_ptr, CL_MEM_COPY_HOST_PTR) |
+    const cl_mem_flags memory = CL_MEM_READ_WRITE | flag(Option::use_host_ptr, CL_MEM_USE_HOST_PTR) |
+                                flag(Option::copy_host_ptr, CL_MEM_COPY_HOST_PTR) |
                                 flag(Option::alloc_host_ptr, CL_MEM_ALLOC_HOST_PTR);
-    const cl_bitfield queue = flag(Option::out_of_order, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) | flag(Option::profiling, CL_QUEUE_PROFILING_ENABLE);
+    const cl_bitfield queue = flag(Option::out_of_order, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) |
+                              flag(Option::profiling, CL_QUEUE_PROFILING_ENABLE);
     constexpr cl_bitfield on_device = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE;
     const auto queue_with = [&](cl_bitfield bits) {
       const std::array<cl_queue_properties, 3> properties{CL_QUEUE_PROPERTIES, bits, 0};
@@ -109,7 +119,9 @@ class Executor::Invocation {
       case Call::svm_arm: return ext_.clSVMAllocARM(a_, CL_MEM_READ_WRITE, size, 0);
       case Call::program:
       case Call::program_binary: return create_program();
-      case Call::link: return clLinkProgram(a_, 0, nullptr, nullptr, 1, one<cl_program>(b_), callback<Intent::link>(), user_data(), error());
+      case Call::link:
+        return clLinkProgram(a_, 0, nullptr, nullptr, 1, one<cl_program>(b_), callback<Intent::link>(), user_data(),
+                             error());
       case Call::kernel: return clCreateKernel(a_, std::string(payload::kernel(op_.options).name).c_str(), error());
       case Call::clone: return clCloneKernel(a_, error());
       case Call::user_event: return clCreateUserEvent(a_, error());
@@ -125,7 +137,8 @@ class Executor::Invocation {
   }
 
   void* create_sub_device() {
-    const std::array<cl_device_partition_property, 4> counts{CL_DEVICE_PARTITION_BY_COUNTS, op_.has(Option::wide) ? run_.units_of(op_.args[0]) : 1,
+    const std::array<cl_device_partition_property, 4> counts{CL_DEVICE_PARTITION_BY_COUNTS,
+                                                             op_.has(Option::wide) ? run_.units_of(op_.args[0]) : 1,
                                                              CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
     cl_device_id made = nullptr;
     result_.code = clCreateSubDevices(device(), counts.data(), 1, &made, nullptr);
@@ -137,10 +150,13 @@ class Executor::Invocation {
       result_.code = clRetainContext(run_.station_.warm_context());
       return run_.station_.warm_context();
     }
-    absl::InlinedVector<cl_context_properties, 8> properties{CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(run_.station_.platform().platform)};
+    absl::InlinedVector<cl_context_properties, 8> properties{
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(run_.station_.platform().platform)};
     if (op_.has(Option::terminable)) properties.insert(properties.end(), {CL_CONTEXT_TERMINATE_KHR, CL_TRUE});
     if (op_.has(Option::printf)) {
-      properties.insert(properties.end(), {CL_PRINTF_CALLBACK_ARM, reinterpret_cast<cl_context_properties>(&Callback<Intent::arm_printf>::call)});
+      properties.insert(
+          properties.end(),
+          {CL_PRINTF_CALLBACK_ARM, reinterpret_cast<cl_context_properties>(&Callback<Intent::arm_printf>::call)});
     }
     properties.push_back(0);
     cl_device_id only = device();
@@ -177,18 +193,30 @@ class Executor::Invocation {
       case Call::copy: return clEnqueueCopyBuffer(a_, b_, c_, 0, 0, size, count, list, event);
       case Call::fill: return clEnqueueFillBuffer(a_, b_, data, sizeof *data, 0, size, count, list, event);
       case Call::map:
-        slot_.mapped = static_cast<uint32_t*>(clEnqueueMapBuffer(a_, b_, blocking, CL_MAP_READ | flag(Option::for_writing, CL_MAP_WRITE), 0, size, count, list, event, error()));
+        slot_.mapped = static_cast<uint32_t*>(clEnqueueMapBuffer(a_, b_, blocking,
+                                                                 CL_MAP_READ | flag(Option::for_writing, CL_MAP_WRITE),
+                                                                 0, size, count, list, event, error()));
         return result_.code;
-      case Call::unmap: return clEnqueueUnmapMemObject(a_, handle(run_.program_[op_.args[1]].args[1]), run_.slots_[op_.args[1]].mapped, count, list, event);
-      case Call::migrate: return clEnqueueMigrateMemObjects(a_, 1, one<cl_mem>(b_), flag(Option::to_host, CL_MIGRATE_MEM_OBJECT_HOST), count, list, event);
-      case Call::read_image: return clEnqueueReadImage(a_, b_, blocking, origin.data(), region.data(), 0, 0, data, count, list, event);
-      case Call::write_image: return clEnqueueWriteImage(a_, b_, blocking, origin.data(), region.data(), 0, 0, data, count, list, event);
+      case Call::unmap:
+        return clEnqueueUnmapMemObject(a_, handle(run_.program_[op_.args[1]].args[1]), run_.slots_[op_.args[1]].mapped,
+                                       count, list, event);
+      case Call::migrate:
+        return clEnqueueMigrateMemObjects(a_, 1, one<cl_mem>(b_), flag(Option::to_host, CL_MIGRATE_MEM_OBJECT_HOST),
+                                          count, list, event);
+      case Call::read_image:
+        return clEnqueueReadImage(a_, b_, blocking, origin.data(), region.data(), 0, 0, data, count, list, event);
+      case Call::write_image:
+        return clEnqueueWriteImage(a_, b_, blocking, origin.data(), region.data(), 0, 0, data, count, list, event);
       case Call::fill_image: return clEnqueueFillImage(a_, b_, data, origin.data(), region.data(), count, list, event);
-      case Call::copy_to_image: return clEnqueueCopyBufferToImage(a_, b_, c_, 0, origin.data(), region.data(), count, list, event);
+      case Call::copy_to_image:
+        return clEnqueueCopyBufferToImage(a_, b_, c_, 0, origin.data(), region.data(), count, list, event);
       case Call::read_svm: return clEnqueueSVMMemcpy(a_, blocking, data, b_.value, size, count, list, event);
       case Call::fill_svm: return clEnqueueSVMMemFill(a_, b_.value, data, sizeof *data, size, count, list, event);
-      case Call::enqueue_svm_free: return clEnqueueSVMFree(a_, 1, &b_.value, callback<Intent::svm_free>(), user_data(), count, list, event);
-      case Call::enqueue_svm_free_arm: return ext_.clEnqueueSVMFreeARM(a_, 1, &b_.value, callback<Intent::svm_free_arm>(), user_data(), count, list, event);
+      case Call::enqueue_svm_free:
+        return clEnqueueSVMFree(a_, 1, &b_.value, callback<Intent::svm_free>(), user_data(), count, list, event);
+      case Call::enqueue_svm_free_arm:
+        return ext_.clEnqueueSVMFreeARM(a_, 1, &b_.value, callback<Intent::svm_free_arm>(), user_data(), count, list,
+                                        event);
       case Call::marker: return clEnqueueMarkerWithWaitList(a_, count, list, event);
       case Call::barrier: return clEnqueueBarrierWithWaitList(a_, count, list, event);
       case Call::old_marker: return clEnqueueMarker(a_, event);
@@ -198,11 +226,12 @@ class Executor::Invocation {
         native_ = {token(), b_.value};
         const void* place = &native_.memory;
         const bool uses = b_.value != nullptr;
-        return clEnqueueNativeKernel(a_, callback<Intent::native_kernel>(), &native_, sizeof native_, uses ? 1 : 0, uses ? one<cl_mem>(b_) : nullptr,
-                                     uses ? &place : nullptr, count, list, event);
+        return clEnqueueNativeKernel(a_, callback<Intent::native_kernel>(), &native_, sizeof native_, uses ? 1 : 0,
+                                     uses ? one<cl_mem>(b_) : nullptr, uses ? &place : nullptr, count, list, event);
       }
       case Call::submit: return ext_.clEnqueueCommandBufferKHR(0, nullptr, b_, count, list, event);
-      case Call::signal: return ext_.clEnqueueSignalSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
+      case Call::signal:
+        return ext_.clEnqueueSignalSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
       default: return ext_.clEnqueueWaitSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
     }
   }
@@ -215,7 +244,8 @@ class Executor::Invocation {
         if (run_.slots_[op_.args[0]].stands_in) return --run_.calls_, CL_SUCCESS;
         [[fallthrough]];
       case Call::rebuild: return clBuildProgram(a_, 0, nullptr, nullptr, callback<Intent::build>(), user_data());
-      case Call::compile: return clCompileProgram(a_, 0, nullptr, nullptr, 0, nullptr, nullptr, callback<Intent::compile>(), user_data());
+      case Call::compile:
+        return clCompileProgram(a_, 0, nullptr, nullptr, 0, nullptr, nullptr, callback<Intent::compile>(), user_data());
       case Call::set_buffer:
       case Call::set_image:
       case Call::set_sampler: return clSetKernelArg(a_, op_.slot, sizeof b_.value, &b_.value);
@@ -229,19 +259,27 @@ class Executor::Invocation {
       case Call::release: return with_functions([&](auto, auto release, auto) { return release(a_); });
       case Call::on_submitted:
       case Call::on_running:
-      case Call::on_complete: return clSetEventCallback(a_, registered_status(op_.call), callback<Intent::event_status>(), token());
-      case Call::on_destroy_memory: return clSetMemObjectDestructorCallback(a_, callback<Intent::memory_destructor>(), token());
-      case Call::on_destroy_context: return clSetContextDestructorCallback(a_, callback<Intent::context_destructor>(), token());
-      case Call::on_destroy_program: return clSetProgramReleaseCallback(a_, callback<Intent::program_release>(), token());
-      case Call::on_destroy_apple: return ext_.clSetMemObjectDestructorAPPLE(a_, callback<Intent::apple_destructor>(), token());
-      case Call::record: return ext_.clCommandNDRangeKernelKHR(a_, nullptr, nullptr, b_, 1, nullptr, &work_items, nullptr, 0, nullptr, nullptr, nullptr);
+      case Call::on_complete:
+        return clSetEventCallback(a_, registered_status(op_.call), callback<Intent::event_status>(), token());
+      case Call::on_destroy_memory:
+        return clSetMemObjectDestructorCallback(a_, callback<Intent::memory_destructor>(), token());
+      case Call::on_destroy_context:
+        return clSetContextDestructorCallback(a_, callback<Intent::context_destructor>(), token());
+      case Call::on_destroy_program:
+        return clSetProgramReleaseCallback(a_, callback<Intent::program_release>(), token());
+      case Call::on_destroy_apple:
+        return ext_.clSetMemObjectDestructorAPPLE(a_, callback<Intent::apple_destructor>(), token());
+      case Call::record:
+        return ext_.clCommandNDRangeKernelKHR(a_, nullptr, nullptr, b_, 1, nullptr, &work_items, nullptr, 0, nullptr,
+                                              nullptr, nullptr);
       case Call::finalize: return ext_.clFinalizeCommandBufferKHR(a_);
       case Call::terminate: return ext_.clTerminateContextKHR(a_);
       case Call::flush: return clFlush(a_);
       case Call::finish: return clFinish(a_);
       case Call::wait: return clWaitForEvents(static_cast<cl_uint>(waits_.size()), waits_.data());
       case Call::read_null: return clEnqueueReadBuffer(a_, nullptr, CL_FALSE, 0, size, slot_.host, 0, nullptr, nullptr);
-      case Call::launch_null: return clEnqueueNDRangeKernel(a_, nullptr, 1, nullptr, &work_items, nullptr, 0, nullptr, nullptr);
+      case Call::launch_null:
+        return clEnqueueNDRangeKernel(a_, nullptr, 1, nullptr, &work_items, nullptr, 0, nullptr, nullptr);
       case Call::retain_null: return clRetainMemObject(nullptr);
       default: return clEnqueueMarkerWithWaitList(a_, 0, nullptr, nullptr);
     }
@@ -259,7 +297,8 @@ class Executor::Invocation {
       case Kind::sampler: return use(clRetainSampler, clReleaseSampler, clGetSamplerInfo);
       case Kind::program: return use(clRetainProgram, clReleaseProgram, clGetProgramInfo);
       case Kind::kernel: return use(clRetainKernel, clReleaseKernel, clGetKernelInfo);
-      case Kind::command_buffer: return use(ext_.clRetainCommandBufferKHR, ext_.clReleaseCommandBufferKHR, ext_.clGetCommandBufferInfoKHR);
+      case Kind::command_buffer:
+        return use(ext_.clRetainCommandBufferKHR, ext_.clReleaseCommandBufferKHR, ext_.clGetCommandBufferInfoKHR);
       default: return use(ext_.clRetainSemaphoreKHR, ext_.clReleaseSemaphoreKHR, ext_.clGetSemaphoreInfoKHR);
     }
   }
@@ -267,8 +306,10 @@ class Executor::Invocation {
   void query() {
     const uint32_t name = query_name(op_.call, kind()).value;
     const auto ask = [&]<typename T>(T answer) {
-      result_.code = op_.call == Call::build_status ? clGetProgramBuildInfo(a_, device(), name, sizeof answer, &answer, nullptr)
-                                                    : with_functions([&](auto, auto, auto get) { return get(a_, name, sizeof answer, &answer, nullptr); });
+      result_.code =
+          op_.call == Call::build_status
+              ? clGetProgramBuildInfo(a_, device(), name, sizeof answer, &answer, nullptr)
+              : with_functions([&](auto, auto, auto get) { return get(a_, name, sizeof answer, &answer, nullptr); });
       result_.value = static_cast<uint64_t>(answer);
     };
     switch (answer_of(op_.call)) {

@@ -46,7 +46,8 @@ Flags<Capability> core_capabilities(cl_device_id device, Version version) {
   if (version < Version{2, 0}) return found;
   offer(svm, bits(CL_DEVICE_SVM_CAPABILITIES) != 0);
   offer(pipes, version < Version{3, 0} || count(CL_DEVICE_PIPE_SUPPORT) != 0);
-  offer(device_queues, version < Version{3, 0} || (bits(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES) & CL_DEVICE_QUEUE_SUPPORTED) != 0);
+  offer(device_queues,
+        version < Version{3, 0} || (bits(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES) & CL_DEVICE_QUEUE_SUPPORTED) != 0);
   return found;
 }
 
@@ -55,12 +56,15 @@ Flags<Capability> load_extensions(Platform& platform) {
   const std::string listed = " " + text(clGetDeviceInfo, platform.device, CL_DEVICE_EXTENSIONS) + " ";
   Flags<Capability> found;
   for (Capability extension : {command_buffers, semaphores, terminate, apple_destructor, arm_svm, arm_printf}) {
-    if (listed.find(fmt::format(" {} ", capability_names.at(static_cast<size_t>(extension)))) != std::string::npos) found |= extension;
+    if (listed.find(fmt::format(" {} ", capability_names.at(static_cast<size_t>(extension)))) != std::string::npos)
+      found |= extension;
   }
-  if (found.has(command_buffers) && number<cl_bitfield>(platform.device, CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) {
+  if (found.has(command_buffers) &&
+      number<cl_bitfield>(platform.device, CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) {
     found = found - command_buffers;
   }
-  if (found.has(terminate) && number<cl_bitfield>(platform.device, CL_DEVICE_TERMINATE_CAPABILITY_KHR) == 0) found = found - terminate;
+  if (found.has(terminate) && number<cl_bitfield>(platform.device, CL_DEVICE_TERMINATE_CAPABILITY_KHR) == 0)
+    found = found - terminate;
   const auto load = [&]<typename Function>(Capability extension, const char* name, Function& function) {
     if (!found.has(extension)) return;
     function = reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform.platform, name));
@@ -81,7 +85,8 @@ std::optional<Platform> Platform::open(size_t position, uint32_t& platforms) {
   clGetPlatformIDs(platforms, all.data(), nullptr);
   Platform opened;
   opened.platform = all[position];
-  if (clGetDeviceIDs(opened.platform, CL_DEVICE_TYPE_ALL, 1, &opened.device, nullptr) != CL_SUCCESS) return std::nullopt;
+  if (clGetDeviceIDs(opened.platform, CL_DEVICE_TYPE_ALL, 1, &opened.device, nullptr) != CL_SUCCESS)
+    return std::nullopt;
 
   Driver& driver = opened.driver;
   driver.platform = text(clGetPlatformInfo, opened.platform, CL_PLATFORM_NAME);
@@ -102,7 +107,9 @@ cl_uint partitionable_units(cl_device_id device) {
       clGetDeviceInfo(device, CL_DEVICE_PARTITION_PROPERTIES, sizeof ways, ways.data(), nullptr) != CL_SUCCESS) {
     return 0;
   }
-  return std::ranges::count(ways, CL_DEVICE_PARTITION_BY_COUNTS) == 0 ? 0 : number<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  return std::ranges::count(ways, CL_DEVICE_PARTITION_BY_COUNTS) == 0
+             ? 0
+             : number<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
 }
 
 const std::string& kernels_source() {

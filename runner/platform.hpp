@@ -14,24 +14,24 @@ namespace cllife {
 /// Entry points that only the platform can give. Null where the extension is missing.
 struct Extensions {
   // NOLINTBEGIN(bugprone-macro-parentheses)
-#define CLLIFE_EXTENSION_FUNCTIONS(X)                     \
-  X(command_buffers, clCreateCommandBufferKHR)            \
-  X(command_buffers, clRetainCommandBufferKHR)            \
-  X(command_buffers, clReleaseCommandBufferKHR)           \
-  X(command_buffers, clCommandNDRangeKernelKHR)           \
-  X(command_buffers, clFinalizeCommandBufferKHR)          \
-  X(command_buffers, clEnqueueCommandBufferKHR)           \
-  X(command_buffers, clGetCommandBufferInfoKHR)           \
-  X(semaphores, clCreateSemaphoreWithPropertiesKHR)       \
-  X(semaphores, clRetainSemaphoreKHR)                     \
-  X(semaphores, clReleaseSemaphoreKHR)                    \
-  X(semaphores, clGetSemaphoreInfoKHR)                    \
-  X(semaphores, clEnqueueSignalSemaphoresKHR)             \
-  X(semaphores, clEnqueueWaitSemaphoresKHR)               \
-  X(terminate, clTerminateContextKHR)                     \
-  X(apple_destructor, clSetMemObjectDestructorAPPLE)      \
-  X(arm_svm, clSVMAllocARM)                               \
-  X(arm_svm, clSVMFreeARM)                                \
+#define CLLIFE_EXTENSION_FUNCTIONS(X)                \
+  X(command_buffers, clCreateCommandBufferKHR)       \
+  X(command_buffers, clRetainCommandBufferKHR)       \
+  X(command_buffers, clReleaseCommandBufferKHR)      \
+  X(command_buffers, clCommandNDRangeKernelKHR)      \
+  X(command_buffers, clFinalizeCommandBufferKHR)     \
+  X(command_buffers, clEnqueueCommandBufferKHR)      \
+  X(command_buffers, clGetCommandBufferInfoKHR)      \
+  X(semaphores, clCreateSemaphoreWithPropertiesKHR)  \
+  X(semaphores, clRetainSemaphoreKHR)                \
+  X(semaphores, clReleaseSemaphoreKHR)               \
+  X(semaphores, clGetSemaphoreInfoKHR)               \
+  X(semaphores, clEnqueueSignalSemaphoresKHR)        \
+  X(semaphores, clEnqueueWaitSemaphoresKHR)          \
+  X(terminate, clTerminateContextKHR)                \
+  X(apple_destructor, clSetMemObjectDestructorAPPLE) \
+  X(arm_svm, clSVMAllocARM)                          \
+  X(arm_svm, clSVMFreeARM)                           \
   X(arm_svm, clEnqueueSVMFreeARM)
 #define CLLIFE_MEMBER(capability, name) decltype(&::name) name = nullptr;
   CLLIFE_EXTENSION_FUNCTIONS(CLLIFE_MEMBER)

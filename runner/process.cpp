@@ -33,7 +33,8 @@ std::vector<std::string> variables(const Environment& changes) {
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board, int extra)
+Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
+                 int extra)
     : board_(*board), output_(checked(memfd_create("cllife-output", MFD_CLOEXEC), "memfd_create")) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
@@ -46,7 +47,8 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   std::vector<Descriptor> copies;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const auto& [from, to] : {std::pair(output_.get(), STDOUT_FILENO), std::pair(output_.get(), STDERR_FILENO), std::pair(board.descriptor(), board_descriptor),
+  for (const auto& [from, to] : {std::pair(output_.get(), STDOUT_FILENO), std::pair(output_.get(), STDERR_FILENO),
+                                 std::pair(board.descriptor(), board_descriptor),
                                  std::pair(far_end.get(), line_descriptor), std::pair(extra, extra_descriptor)}) {
     if (from < 0) continue;
     copies.emplace_back(fcntl(from, F_DUPFD_CLOEXEC, extra_descriptor + 1));
@@ -56,7 +58,8 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&pid_, command.front().c_str(), &actions, &attributes, pointers(command).data(), pointers(variables(environment)).data());
+  const int error = posix_spawn(&pid_, command.front().c_str(), &actions, &attributes, pointers(command).data(),
+                                pointers(variables(environment)).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.front());
@@ -106,12 +109,15 @@ std::optional<int> Process::exit_status() const {
   return WIFEXITED(status_) && board_.signal == 0 ? std::optional(WEXITSTATUS(status_)) : std::nullopt;
 }
 
-bool Process::killed_from_outside() const { return WIFSIGNALED(status_) && board_.signal == 0 && (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM); }
+bool Process::killed_from_outside() const {
+  return WIFSIGNALED(status_) && board_.signal == 0 && (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM);
+}
 
 std::string Process::cause_of_death() const {
   const int signal = board_.signal != 0 ? board_.signal.load() : WTERMSIG(status_);
   const char* abbreviation = sigabbrev_np(signal);
-  const std::string how = exit_status() ? fmt::format("exit status {}", *exit_status()) : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
+  const std::string how = exit_status() ? fmt::format("exit status {}", *exit_status())
+                                        : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
   if (signal == SIGSEGV || signal == SIGBUS) return how;
   // An assertion, glibc and a sanitizer all say why.
   const std::vector<std::string> lines = absl::StrSplit(output(), '\n', absl::SkipWhitespace());
@@ -126,7 +132,8 @@ std::string Process::output() const {
   constexpr off_t most = 16384;
   std::string text(most, '\0');
   const off_t size = lseek(output_.get(), 0, SEEK_END);
-  text.resize(static_cast<size_t>(std::max<ssize_t>(pread(output_.get(), text.data(), most, std::max<off_t>(size - most, 0)), 0)));
+  text.resize(static_cast<size_t>(
+      std::max<ssize_t>(pread(output_.get(), text.data(), most, std::max<off_t>(size - most, 0)), 0)));
   return text;
 }
 

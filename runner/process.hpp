@@ -24,9 +24,13 @@ struct Patience {
   std::chrono::milliseconds spinning;  ///< Of processor time.
 
   /// For raising a doubt, and for shrinking. `compiles`: the program may make the driver compile.
-  static constexpr Patience quick(bool compiles) { return {std::chrono::milliseconds(40), std::chrono::milliseconds(compiles ? 3000 : 250)}; }
+  static constexpr Patience quick(bool compiles) {
+    return {std::chrono::milliseconds(40), std::chrono::milliseconds(compiles ? 3000 : 250)};
+  }
   /// For an accusation.
-  static constexpr Patience full(bool compiles) { return {std::chrono::milliseconds(1000), std::chrono::milliseconds(compiles ? 20'000 : 2000)}; }
+  static constexpr Patience full(bool compiles) {
+    return {std::chrono::milliseconds(1000), std::chrono::milliseconds(compiles ? 20'000 : 2000)};
+  }
 };
 
 /// A child that loads a driver, under a watchdog. It is killed when this object or this thread ends.
@@ -35,7 +39,8 @@ class Process {
   enum class Event : uint8_t { replied, ended, hung, stopped };
 
   /// The child gets the board, a line to talk on, and `extra` if there is one.
-  Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board, int extra = -1);
+  Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
+          int extra = -1);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -11,7 +11,8 @@ namespace cllife {
 enum class Heap : uint8_t { poisoned, plain };
 Environment with_heap(Environment environment, Heap heap);
 
-/// A forked worker starts several times sooner. No driver promises to survive a fork, so what one shows is only a doubt.
+/// A forked worker starts several times sooner. No driver promises to survive a fork, so what one shows is only a
+/// doubt.
 enum class Birth : uint8_t { spawned, forked };
 
 /// A trace of `plan` on `driver`, with no records yet.

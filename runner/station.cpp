@@ -35,12 +35,17 @@ void on_fatal_signal(int signal) {
   auto& frames = crash_board->frames;
   for (void* address : std::span(addresses.data(), static_cast<size_t>(depth))) {
     Dl_info where{};
-    if (dladdr(address, &where) == 0 || where.dli_fbase == self.dli_fbase || std::strstr(where.dli_fname, "/libc.so") != nullptr) continue;
+    if (dladdr(address, &where) == 0 || where.dli_fbase == self.dli_fbase ||
+        std::strstr(where.dli_fname, "/libc.so") != nullptr)
+      continue;
     const char* slash = std::strrchr(where.dli_fname, '/');
     const size_t room = frames.bytes.size() - frames.size;
-    const size_t size = fmt::format_to_n(frames.bytes.data() + frames.size, room, "{}+{:#x}{}{}\n", slash != nullptr ? slash + 1 : where.dli_fname,
-                                         static_cast<char*>(address) - static_cast<char*>(where.dli_fbase), where.dli_sname != nullptr ? " " : "",
-                                         where.dli_sname != nullptr ? where.dli_sname : "").size;
+    const size_t size =
+        fmt::format_to_n(frames.bytes.data() + frames.size, room, "{}+{:#x}{}{}\n",
+                         slash != nullptr ? slash + 1 : where.dli_fname,
+                         static_cast<char*>(address) - static_cast<char*>(where.dli_fbase),
+                         where.dli_sname != nullptr ? " " : "", where.dli_sname != nullptr ? where.dli_sname : "")
+            .size;
     if (size > room) break;
     frames.size += static_cast<uint32_t>(size);
   }
@@ -75,7 +80,7 @@ void Station::serve_supervisor(Board& board) {
   crash_board = &board;
   std::array<void*, 1> frame{};
   backtrace(frame.data(), 1);  // The first call loads a library, which a handler cannot.
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_fatal_signal;
   for (int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP}) sigaction(signal, &action, nullptr);
 }
@@ -83,7 +88,8 @@ void Station::serve_supervisor(Board& board) {
 Station::Station(Board& board)
     : board_(board),
       platform_(open_platform(board)),
-      arena_(static_cast<std::byte*>(mmap(nullptr, arena_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+      arena_(static_cast<std::byte*>(
+          mmap(nullptr, arena_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   checked(static_cast<void*>(arena_) == MAP_FAILED ? -1 : 0, "mmap");
   Trace description;
   description.driver = platform_.driver;
@@ -112,7 +118,8 @@ std::string_view Station::binary() {
 
 cl_context Station::warm_context() {
   if (context_ != nullptr) return context_;
-  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_.platform), 0};
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                        reinterpret_cast<cl_context_properties>(platform_.platform), 0};
   prepare(board_, [&] {
     const KeepSignalHandlers handlers;
     context_ = clCreateContext(properties.data(), 1, &platform_.device, nullptr, nullptr, nullptr);
@@ -127,7 +134,8 @@ cl_program Station::warm_program() {
   prepare(board_, [&] {
     const KeepSignalHandlers handlers;
     cl_program program = clCreateProgramWithBinary(context_, 1, &platform_.device, &size, &bytes, nullptr, nullptr);
-    if (program != nullptr && clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS) program_ = program;
+    if (program != nullptr && clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS)
+      program_ = program;
   });
   return program_;
 }

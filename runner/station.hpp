@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "runner/board.hpp"
+#include "runner/crew.hpp"
 #include "runner/platform.hpp"
 
 namespace cllife {
@@ -15,11 +16,13 @@ class Station {
   /// std::runtime_error if there is none.
   explicit Station(Board& board);
 
-  /// Makes this process die with its supervisor, and leave the signal and the driver's frames on the board if it crashes.
+  /// Makes this process die with its supervisor, and leave the signal and the driver's frames on the board if it
+  /// crashes.
   static void serve_supervisor(Board& board);
 
   Board& board() const { return board_; }
   const Platform& platform() const { return platform_; }
+  Crew& crew() { return crew_; }
 
   /// Host memory that is not handed out again for thousands of runs. A driver may touch a host pointer until it deletes
   /// the object, which a program need not see.
@@ -37,6 +40,7 @@ class Station {
  private:
   Board& board_;
   Platform platform_;
+  Crew crew_;
   std::byte* arena_;
   size_t arena_used_ = 0;
   cl_context context_ = nullptr;

@@ -23,7 +23,8 @@ constexpr off_t most_output = off_t{1} << 20;
 /// Every thread sleeps, and none has a child, such as a linker, at work for it.
 bool asleep(pid_t pid) {
   std::error_code gone;
-  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone), end; !gone && task != end; task.increment(gone)) {
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone), end; !gone && task != end;
+       task.increment(gone)) {
     std::string stat;
     std::getline(std::ifstream(task->path() / "stat"), stat);
     const size_t name_end = stat.rfind(") ");

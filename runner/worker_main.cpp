@@ -21,7 +21,9 @@ const struct AfterMain {
   ~AfterMain() { Executor::run_exit_blocks(); }
 } after_main;
 
-size_t count_of(const char* folder) { return static_cast<size_t>(std::ranges::distance(std::filesystem::directory_iterator(folder))); }
+size_t count_of(const char* folder) {
+  return static_cast<size_t>(std::ranges::distance(std::filesystem::directory_iterator(folder)));
+}
 
 /// Loading a driver's libraries takes most of a worker's start, so a nursery does it once and forks workers. It returns
 /// in each of them. A driver that has started a thread or opened a file by then cannot be forked, and gets no nursery.
@@ -56,7 +58,8 @@ void be_nursery(Board& board) {
   Station station(*board);
   std::string text;
   Machine plan;
-  for (char request = 0; send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
+  for (char request = 0;
+       send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
     if (text != board->request.get()) {
       text = board->request.get();
       plan = admit(parse_program(text), station.platform().driver.support);

@@ -141,6 +141,11 @@ const T& use_argument(Command& command, const std::weak_ptr<Object>& argument) {
   return static_cast<const T&>(*object);
 }
 
+void argument_info(cl_kernel /*kernel*/, cl_uint /*index*/, cl_kernel_arg_info /*name*/, size_t /*size*/,
+                   void* /*value*/, size_t* /*size_out*/) {
+  throw Error{CL_KERNEL_ARG_INFO_NOT_AVAILABLE};
+}
+
 }  // namespace
 
 Launch::Launch(cl_kernel handle, const Context& context, cl_uint dimensions, const size_t* global_size)
@@ -192,6 +197,7 @@ void add_kernel_calls(Api& api) {
   CLLIFE_CORE(clRetainKernel, retain<Kernel>);
   CLLIFE_CORE(clReleaseKernel, release<Kernel>);
   CLLIFE_CORE(clGetKernelInfo, kernel_info);
+  CLLIFE_CORE(clGetKernelArgInfo, argument_info, 12);
   CLLIFE_CORE(clSetKernelArg, set_argument);
   CLLIFE_CORE(clSetKernelArgSVMPointer, set_svm_argument, 20, "svm");
   CLLIFE_EXTENSION(clSetKernelArgSVMPointerARM, set_svm_argument, "cl_arm_shared_virtual_memory");

@@ -1,0 +1,27 @@
+// A libFuzzer target for cllife's own readers. Any input is read or refused, and what is read can be used.
+
+#include <sstream>
+
+#include "fuzz/known.hpp"
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace cllife;
+  const std::string text(reinterpret_cast<const char*>(data), size);
+  try {
+    if (text.starts_with('{')) {
+      std::istringstream in(text);
+      judge(read_trace(in));
+    } else if (text.find("[[bug]]") != std::string::npos) {
+      parse_known_bugs(text);
+    } else {
+      const Program program = parse_program(text);
+      if (parse_program(to_text(program)) != program) std::abort();
+      admit(program);
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
+  }
+  return 0;
+}

@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(absl)
+find_dependency(fmt)
+find_dependency(nlohmann_json)
+find_dependency(simdjson)
+find_dependency(PkgConfig)
+pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
+include(${CMAKE_CURRENT_LIST_DIR}/cllifeTargets.cmake)

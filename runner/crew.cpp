@@ -1,0 +1,39 @@
+#include "runner/crew.hpp"
+
+namespace cllife {
+
+// The last two to arrive spin, so that they really run at once. Any before them would only take their processors.
+void Crew::start_together() {
+  const size_t place = ++arrived_;
+  if (place + 1 == count_ && place > 1) arrived_.notify_all();
+  for (size_t seen = place; seen + 1 < count_; seen = arrived_) arrived_.wait(seen);
+  for (unsigned spins = 1; arrived_ != count_; ++spins) {
+    if (spins % 4096 == 0) std::this_thread::yield();
+  }
+}
+
+void Crew::race(size_t count, const std::function<void(size_t)>& work) {
+  work_ = &work;
+  count_ = count;
+  arrived_ = 0;
+  for (size_t position = 1; position < count; ++position) {
+    Member& member = members_.at(position);
+    member.busy = true;
+    member.busy.notify_all();
+    if (std::exchange(member.hired, true)) continue;
+    std::thread([this, &member, position] {
+      while (true) {
+        member.busy.wait(false);
+        start_together();
+        (*work_)(position);
+        member.busy = false;
+        member.busy.notify_all();
+      }
+    }).detach();
+  }
+  start_together();
+  work(0);
+  for (size_t position = 1; position < count; ++position) members_.at(position).busy.wait(true);
+}
+
+}  // namespace cllife

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <thread>
+#include <utility>
+
+#include "model/program.hpp"
+
+namespace cllife {
+
+/// Threads that are kept from one race to the next, since starting one costs as much as a whole program does.
+/// They are never joined, so a crew must last as long as its process.
+class Crew {
+ public:
+  /// Runs `work(0)` here and the others on threads of their own, all starting at the same moment.
+  void race(size_t count, const std::function<void(size_t)>& work);
+
+ private:
+  struct Member {
+    bool hired = false;
+    std::atomic<bool> busy = false;
+  };
+  void start_together();
+
+  std::array<Member, max_threads> members_;
+  const std::function<void(size_t)>* work_ = nullptr;
+  size_t count_ = 0;
+  std::atomic<size_t> arrived_ = 0;
+};
+
+}  // namespace cllife

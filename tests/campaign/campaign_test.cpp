@@ -1,0 +1,142 @@
+#include "campaign/campaign.hpp"
+
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr const char* known_on_buffers = R"([[bug]]
+id = "buffers"
+driver = "fault driver"
+rule = "mem-destructor-lifo"
+shapes = ["ctx = context; buf = buffer ctx; on_destroy buf; on_destroy buf"]
+)";
+
+CampaignOptions in(const Scratch& scratch, const char* out = "out") {
+  return {.out = scratch / out, .seconds = 600, .programs = 3000};
+}
+
+std::vector<std::string> news(const Summary& summary) {
+  std::vector<std::string> programs;
+  for (const Entry& entry : summary.entries) {
+    if (entry.is_new()) programs.push_back(to_text(entry.item.plan.written()));
+  }
+  return programs;
+}
+
+TEST(Campaign, GoesOnPastCrashesAndHangsAndStopsPayingForThem) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.jobs = 2;
+  const Summary summary = run_campaign(faulty("crash,hang"), options);
+  std::set<Rule> rules;
+  for (const Entry& entry : summary.entries) rules.insert(entry.item.finding.rule);
+  EXPECT_THAT(rules, ElementsAre(Rule::crash, Rule::hang));
+  EXPECT_GE(summary.totals.executions, 3000);
+  EXPECT_LT(summary.totals.restarts, 30);
+  for (const char* name : {"finding.json", "repro.life", "repro.c", "trace.jsonl", "issue.md"}) {
+    EXPECT_TRUE(fs::exists(scratch / "out/findings" / summary.entries.at(0).name / name)) << name;
+  }
+}
+
+TEST(Campaign, AKnownBugDoesNotHideANewOneUnderTheSameRule) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.known = {scratch.file("known.toml", known_on_buffers)};
+  options.until = Rule::mem_destructor_lifo;
+  const Summary summary = run_campaign(faulty("mem-destructor-lifo/images,mem-destructor-lifo/buffers"), options);
+  EXPECT_TRUE(summary.known.at(0).reproduces);
+  EXPECT_THAT(news(summary), ElementsAre(Not(HasSubstr("buf = buffer ctx\ncb = on_destroy buf"))));
+}
+
+TEST(Campaign, ReportsWhatNoLongerShowsAsPerhapsFixed) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.until = Rule::root_device_fixed;
+  options.programs = 100'000;
+  ASSERT_EQ(news(run_campaign(faulty("root-device-fixed"), options)).size(), 1);
+  options.known = {scratch.file("known.toml", known_on_buffers)};
+  options.programs = 100;
+  const Summary later = run_campaign(faulty(), options);
+  EXPECT_FALSE(later.known.at(0).reproduces);
+  EXPECT_TRUE(later.entries.at(0).perhaps_fixed && news(later).empty());
+}
+
+TEST(Campaign, ResumesAfterAKillWithNothingLostAndNoWorkerLeft) {
+  const Scratch scratch;
+  const auto result = scratch.shell(R"sh(export CLLIFE_FAULT=crash,mem-destructor-lifo
+    cllife fuzz --driver $FAULTY --time 600 --jobs 2 --seed 1 --out out & campaign=$!
+    until ls out/findings/*[0-9a-f]/finding.json 2>/dev/null; do sleep 0.05; done
+    workers=$(cat /proc/$campaign/task/*/children); kill -9 $campaign; wait $campaign
+    for worker in $workers; do while grep -qs 'State:.[^Z]' /proc/$worker/status; do sleep 0.05; done; done
+    ls out/findings | grep -v unfinished > before
+    cllife fuzz --driver $FAULTY --time 600 --programs 2000 --seed 2 --out out; echo "status $?"
+    for name in $(cat before); do grep -q "$name" out/summary.json || echo "lost $name"; done
+    find out -name '*.unfinished' | sed 's/^/half-written /')sh");
+  EXPECT_THAT(result.output, HasSubstr("status 1"));
+  EXPECT_THAT(result.output, Not(testing::AnyOf(HasSubstr("lost"), HasSubstr("half-written"))));
+}
+
+TEST(Campaign, SettlesADoubtThatWasLeftPending) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1;
+  run_campaign(faulty(), options);
+  scratch.file("out/pending/doubt.life", "d = device; c = context; retain d; queue c; count d");
+  EXPECT_THAT(news(run_campaign(faulty("root-device-fixed"), options)), testing::Contains(HasSubstr("root = device")));
+}
+
+TEST(Campaign, StopsCleanlyOnCtrlC) {
+  const Scratch scratch;
+  const auto result = scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --out out & campaign=$!
+    until ls out/corpus/*.life >/dev/null 2>&1; do sleep 0.05; done; kill -INT $campaign; wait $campaign)");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_GT(Folder(scratch / "out").totals().executions, 0);
+}
+
+// A limit on the size of files fails a write just as a full disk does. It is set once the shared memory exists.
+TEST(Campaign, SaysSoWhenItCannotWriteAndLeavesNothingHalfWritten) {
+  const Scratch scratch;
+  const auto result =
+      scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --jobs 1 --out out >/dev/null 2>errors & campaign=$!
+    until ls out/corpus/*.life >/dev/null 2>&1; do sleep 0.05; done; prlimit --pid $campaign --fsize=1000; kill -INT $campaign; wait $campaign
+    status=$?; cat errors; find out -name '*.unfinished' -o -name report.html; exit $status)");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.output, testing::MatchesRegex("cllife: cannot write out/summary.json: File too large\n"));
+}
+
+TEST(Campaign, LeavesAFolderThatIsNotItsOwnAlone) {
+  const Scratch scratch;
+  fs::create_directory(scratch / "out");
+  scratch.file("out/summary.json", "mine");
+  CampaignOptions options = in(scratch);
+  options.fresh = true;
+  EXPECT_THAT(refusal([&] { run_campaign(faulty(), options); }), HasSubstr("not a campaign's folder"));
+  EXPECT_EQ(read_file(scratch / "out/summary.json"), "mine");
+}
+
+TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
+  const Scratch scratch;
+  uint64_t executions = 0;
+  for (const char* out : {"a", "b"}) {
+    CampaignOptions options = in(scratch, out);
+    options.seed = static_cast<uint64_t>(*out);
+    options.until = Rule::context_destructor_lifo;
+    executions += run_campaign(faulty("context-destructor-lifo"), options).totals.executions;
+  }
+  const Summary merged = merge_campaigns({scratch / "a", scratch / "b"}, scratch / "out");
+  EXPECT_EQ(merged.totals.executions, executions);
+  ASSERT_EQ(merged.entries.size(), 1);
+  EXPECT_EQ(merged.entries[0].sightings, 2);
+
+  CampaignOptions afresh = in(scratch);
+  afresh.fresh = true;
+  afresh.programs = 1;
+  EXPECT_TRUE(run_campaign(faulty(), afresh).entries.empty());
+  EXPECT_EQ(Folder(scratch / "out/earlier/1").entries().size(), 1);
+}
+
+}  // namespace
+}  // namespace cllife

@@ -1,0 +1,64 @@
+// The fault driver checks the rules: it was written from the specification, and shares no code with them.
+
+#include <fmt/format.h>
+
+#include "campaign/campaign.hpp"
+#include "tests/fault_driver/faults.hpp"
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+CampaignOptions bounded(const Scratch& scratch, int64_t programs) {
+  return {.out = scratch / "out", .seconds = 600, .fresh = true, .programs = programs};
+}
+
+class Faults : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
+  const std::string fault(GetParam());
+  const Scratch scratch;
+  CampaignOptions options = bounded(scratch, 200'000);
+  options.until = find_rule(fault.substr(0, fault.find('/')));
+  const Summary summary = run_campaign(faulty(fault), options);
+  const auto found = std::ranges::find(summary.entries, options.until,
+                                       [](const Entry& entry) { return std::optional(entry.item.finding.rule); });
+  ASSERT_NE(found, summary.entries.end());
+
+  const std::string build =
+      compile_reproducer("out/findings/" + found->name + "/repro.c") + " && export OCL_ICD_VENDORS=$FAULTY && ";
+  if (found->item.flaky()) {
+    EXPECT_EQ(scratch.shell(build + "true").status, 0);
+    return;
+  }
+  const auto faulty = scratch.shell(build + "CLLIFE_FAULT=" + fault + " ./a.out");
+  EXPECT_EQ(faulty.status, 1) << faulty.output << to_c(found->item);
+  const auto faultless = scratch.shell("OCL_ICD_VENDORS=$FAULTY ./a.out");
+  EXPECT_TRUE(faultless.status == 0 || (faultless.status == 2 && found->item.plan.terminates()))
+      << faultless.output << to_c(found->item);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(fault_driver::fault_names), [](const auto& test) {
+  std::string name(test.param);
+  std::ranges::replace_if(name, [](char c) { return c == '-' || c == '/'; }, '_');
+  return name;
+});
+
+TEST(FaultDriver, HasAFaultForEveryDriverRule) {
+  for (const RuleInfo& rule : all_rules())
+    EXPECT_EQ(std::ranges::count(fault_driver::fault_names, rule.id), rule.group <= RuleGroup::failure) << rule.id;
+}
+
+TEST(FaultDriver, WithNoFaultIsNeverAccusedThoughEveryRuleIsTested) {
+  const Scratch scratch;
+  const Summary summary = run_campaign(faulty(), bounded(scratch, 20'000));
+  for (const Entry& entry : summary.entries) ADD_FAILURE() << to_issue(entry.item);
+  EXPECT_EQ(summary.totals.executions, 20'000);
+  EXPECT_GT(summary.totals.cross_checked, 0);
+  for (const RuleInfo& rule : all_rules())
+    EXPECT_TRUE(rule.group != RuleGroup::driver || summary.totals.tested[static_cast<size_t>(rule.rule)] > 0)
+        << rule.id;
+}
+
+}  // namespace
+}  // namespace cllife

@@ -1,0 +1,40 @@
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+const std::string install = "cmake --install " CLLIFE_BUILD " --prefix $PWD/prefix >/dev/null || exit\n";
+
+TEST(Install, GivesAProgramThatFindsItsPartsAndData) {
+  const auto result = Scratch().shell(install + R"(mv prefix moved; PATH=$PWD/moved/bin:$PATH
+    cllife litmus --driver $FAULTY --runs 1 && cllife fuzz --driver $FAULTY --programs 50 || exit
+    source moved/share/bash-completion/completions/cllife
+    COMP_WORDS=(cllife fuzz --fr) COMP_CWORD=2; _cllife cllife; echo "completes ${COMPREPLY[*]}"
+    COMP_WORDS=(cllife li) COMP_CWORD=1; _cllife cllife; echo "completes ${COMPREPLY[*]}")");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(result.output, HasSubstr("completes --fresh\ncompletes litmus\n"));
+}
+
+TEST(Install, ExportsTheModelAndTheOracle) {
+  const Scratch scratch;
+  scratch.file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+find_package(cllife 0.1 REQUIRED)
+add_executable(user main.cpp)
+target_link_libraries(user cllife::oracle))");
+  scratch.file("main.cpp", R"(#include "model/text.hpp"
+#include "oracle/allowed.hpp"
+int main() {
+  const cllife::Machine plan = admit(cllife::parse_program("c = context; on_destroy c"));
+  return cllife::Outcomes(plan, cllife::latest_version).consistent() == true ? 42 : 1;
+})");
+  const std::string flags =
+      std::string_view(CLLIFE_SANITIZE).empty() ? "" : " -DCMAKE_CXX_FLAGS=-fsanitize=" CLLIFE_SANITIZE;
+  const auto result =
+      scratch.shell(install + "cmake -G Ninja -B b -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_PREFIX_PATH=$PWD/prefix" +
+                    flags + " && cmake --build b && b/user");
+  EXPECT_EQ(result.status, 42) << result.output;
+}
+
+}  // namespace
+}  // namespace cllife

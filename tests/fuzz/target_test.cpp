@@ -1,0 +1,55 @@
+// The libFuzzer target by itself, with libFuzzer's own flags.
+
+#include <regex>
+
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+const std::string on_fault_driver = "export OCL_ICD_VENDORS=$FAULTY ASAN_OPTIONS=detect_leaks=0; mkdir corpus merged\n";
+
+TEST(Target, LeavesACrashFileThatReplaysAndMinimizes) {
+  const Scratch scratch;
+  const auto result = scratch.shell(on_fault_driver + R"(export CLLIFE_FAULT=mem-destructor-lifo
+    $FUZZER -seed=1 -runs=20000 corpus && exit 10
+    $FUZZER -runs=20 crash-* && exit 11
+    cllife minimize crash-* --out bundle)");
+  EXPECT_EQ(result.status, 1) << result.output;
+  EXPECT_THAT(read_file(scratch / "bundle/finding.json"), HasSubstr("\"rule\": \"mem-destructor-lifo\""));
+  EXPECT_EQ(parse_program(read_file(scratch / "bundle/repro.life")).ops.size(), 5);
+}
+
+TEST(Target, ForksAndMerges) {
+  const Scratch scratch;
+  const auto result = scratch.shell(on_fault_driver +
+                                    "$FUZZER -seed=1 -fork=1 -runs=300 corpus && $FUZZER -merge=1 merged corpus "
+                                    "$SOURCE/corpus/litmus/rules && ls merged | wc -l");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_GT(std::ranges::distance(fs::directory_iterator(scratch / "merged")), 20);
+}
+
+TEST(Target, TakesTheCoverageOfAnInstrumentedDriver) {
+  const auto edges = [](const std::string& driver) {
+    const std::string output =
+        Scratch().shell("ASAN_OPTIONS=detect_leaks=0 OCL_ICD_VENDORS=" + driver + " $FUZZER -seed=1 -runs=300").output;
+    EXPECT_THAT(output, HasSubstr("Done 300 runs"));
+    std::smatch match;
+    return std::regex_search(output, match, std::regex("DONE +cov: (\\d+)")) ? std::stoi(match[1]) : 0;
+  };
+  EXPECT_EQ(edges(FAULT_DRIVER), 0);
+  EXPECT_GT(edges(INSTRUMENTED_DRIVER), 500);
+}
+
+TEST(Readers, SurviveAShortSearch) {
+  const auto result = Scratch().shell(
+      R"(mkdir corpus; cp $SOURCE/corpus/litmus/*/*.life corpus; head -c 1500 $SOURCE/corpus/known/pocl.toml > corpus/known
+    for name in callback-enqueues-more-work racing-enqueues-do-not-overlap sub-buffer-map-adds-offset; do
+      cllife run --driver $FAULTY $SOURCE/corpus/litmus/rules/$name.life --trace corpus/$name.jsonl
+    done
+    $(dirname $FUZZER)/cllife-fuzz-readers -seed=1 -runs=100000 corpus 2>&1 | tail -n 40)");
+  EXPECT_THAT(result.output, HasSubstr("Done 100000 runs"));
+}
+
+}  // namespace
+}  // namespace cllife

@@ -1,0 +1,98 @@
+#include "tests/helpers.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <regex>
+
+#include "model/error.hpp"
+
+namespace cllife {
+
+Scratch::Scratch() {
+  std::string name = fs::temp_directory_path() / "cllife-test-XXXXXX";
+  checked(mkdtemp(name.data()) == nullptr ? -1 : 0, "mkdtemp");
+  root_ = name;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(root_, ignored);
+}
+
+fs::path Scratch::file(std::string_view name, std::string_view contents) const {
+  write_file(root_ / name, contents);
+  return root_ / name;
+}
+
+Scratch::Result Scratch::shell(const std::string& command) const {
+  const fs::path script =
+      file("script.sh",
+           fmt::format("cd '{}'\nexport PATH='{}':$PATH FAULTY='{}' FUZZER='{}' SOURCE='{}'\n{}\n", root_.string(),
+                       CLLIFE_BIN, FAULT_DRIVER, part_path("cllife-fuzzer").string(), CLLIFE_SOURCE, command));
+  const int status = std::system(fmt::format("bash '{0}' >'{0}.out' 2>&1 </dev/null", script.string()).c_str());
+  return {WEXITSTATUS(status), read_file(script.string() + ".out")};
+}
+
+std::string compile_reproducer(const std::string& file) {
+  const std::string_view sanitizers = CLLIFE_SANITIZE;
+  const std::string compiler =
+      sanitizers.empty() ? "cc"
+                         : fmt::format("clang-19 -fsanitize={} -fsanitize-link-c++-runtime -lstdc++", sanitizers);
+  return fmt::format("{} -Wall -Werror {} -lOpenCL -pthread", compiler, file);
+}
+
+Target faulty(const std::string& faults, Environment switches) {
+  if (!faults.empty()) switches["CLLIFE_FAULT"] = faults;
+  return choose_driver(FAULT_DRIVER, switches);
+}
+
+Machine plan_of(std::string_view text, Support support) { return admit(parse_program(text), support); }
+
+Trace run_on(const Target& target, std::string_view text) {
+  const Machine plan = plan_of(text, target.driver.support);
+  return Runner(target).run(plan, Patience::full(compiles(plan.program())));
+}
+
+std::string refusal(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    return fmt::format("{}: {}", error.line(), error.what());
+  }
+  return "";
+}
+
+Trace scripted(std::string_view program, std::string_view script, Version version, Ending ending) {
+  Trace trace;
+  static_cast<Listing&>(trace) = parse_program(program);
+  trace.driver = {"scripted", "", "", "1", {version, Support::everything().capabilities}};
+  trace.ending = ending;
+  const std::regex word(R"((\w+)([(){}!]?)(?:=(-?\d+))?(?::(-?\d+))?(?:@(\d+))?)");
+  for (std::cregex_iterator match(script.begin(), script.end(), word), end; match != end; ++match) {
+    const auto part = [&](int group) { return (*match)[group].str(); };
+    const auto named = std::ranges::find(trace.names, part(1));
+    const Id id =
+        id_at(named != trace.names.end() ? static_cast<size_t>(named - trace.names.begin()) : std::stoul(part(1)));
+    const Op& op = trace[id];
+    const char form = part(2).empty() ? ' ' : part(2).front();
+    const bool callback = form == '!' || form == '{' || form == '}';
+    const Id handled = callback ? op.args[op.is(Trait::command) ? 1 : 0] : op.kind() != Kind::none ? id : Id::none;
+    const auto add = [&](Tag tag, bool carries) {
+      Record record{.tag = tag,
+                    .intent = callback ? op.intent() : Intent::none,
+                    .thread = static_cast<uint32_t>(std::atoi(part(5).c_str())),
+                    .op = id};
+      if (carries) record.code = std::atoi(part(4).c_str());
+      if (carries) record.value = part(3).empty() ? index(handled) + 1U : static_cast<uint64_t>(std::stoll(part(3)));
+      trace.records.push_back(record);
+    };
+    if (form == ' ' || form == '(') add(Tag::call, false);
+    if (form == ' ' || form == ')') add(Tag::ret, true);
+    if (form == '!' || form == '{') add(Tag::callback, true);
+    if (form == '!' || form == '}') add(Tag::callback_end, false);
+  }
+  return trace;
+}
+
+}  // namespace cllife

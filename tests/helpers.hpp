@@ -1,0 +1,56 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "model/text.hpp"
+#include "runner/runner.hpp"
+#include "support/files.hpp"
+
+namespace cllife {
+
+using testing::HasSubstr;
+using testing::Not;
+
+/// A folder that goes when the test ends.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  fs::path operator/(std::string_view name) const { return root_ / name; }
+  fs::path file(std::string_view name, std::string_view contents) const;
+
+  struct Result {
+    int status;
+    std::string output;  ///< Standard output and error.
+  };
+  /// Runs a shell command in the folder, with `cllife` on the path, and $FAULTY and $FUZZER naming the fault driver and
+  /// the libFuzzer target.
+  Result shell(const std::string& command) const;
+
+ private:
+  fs::path root_;
+};
+
+/// The command that builds a.out. A program that loads the fault driver needs the sanitizers that it has.
+std::string compile_reproducer(const std::string& file);
+
+Target faulty(const std::string& faults = "", Environment switches = {});
+Machine plan_of(std::string_view text, Support support = Support::everything());
+Trace run_on(const Target& target, std::string_view text);
+
+/// The message and line of the InputError that `work` throws, as "line: message"; empty if it throws none.
+std::string refusal(const std::function<void()>& work);
+
+/// A trace of `program` from a script. "a" is the call and return of the statement named or numbered a; "a(" and "a)"
+/// are its halves; "a!" is its callback, and "a{" and "a}" are that one's halves. "=N" after a word sets the value and
+/// ":N" the code, and "@N" the thread. A handle is its statement's number plus one, unless the script says otherwise.
+Trace scripted(std::string_view program, std::string_view script, Version version = latest_version,
+               Ending ending = Ending::cut);
+
+}  // namespace cllife

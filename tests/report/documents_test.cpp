@@ -1,0 +1,70 @@
+#include "report/documents.hpp"
+
+#include "oracle/judge.hpp"
+#include "report/reference.hpp"
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+/// A driver whose name and last words try to be markup and code.
+Summary hostile_summary() {
+  const std::string words =
+      "</td><script>alert(1)</script> | ``` */ \"\\\n#error x\n\x1b[2J\xff ?"
+      "?/";
+  const char* program = "c = context; b = buffer c; on_destroy b; release b";
+  Trace trace = scripted(program, "0 1 2 3(", latest_version, Ending::crash);
+  trace.driver.platform = trace.driver.version = trace.driver.device = trace.cause = words;
+  trace.frames = {words};
+  Summary summary{trace.driver};
+  summary.totals.progress = {{1, 10, 5, 0}, {2, 30, 8, 1}};
+  summary.entries.push_back({"crash-1", {plan_of(program), trace, judge(trace).findings.at(0), 10, 10}});
+  summary.known.push_back({words, words, "javascript:" + words, false});
+  return summary;
+}
+
+TEST(Documents, KeepADriversTextAsTextInCAndXml) {
+  const Summary summary = hostile_summary();
+  const Scratch scratch;
+  scratch.file("repro.c", to_c(summary.entries[0].item));
+  scratch.file("junit.xml", to_junit(summary));
+  const auto result =
+      scratch.shell("cc -Wall -Werror -c repro.c && xmllint --xpath 'string(//failure/@message)' junit.xml");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(result.output, HasSubstr("<script>alert(1)</script>"));
+}
+
+TEST(Documents, KeepADriversTextAsTextInMarkdown) {
+  const std::string issue = to_issue(hostile_summary().entries[0].item);
+  const std::string prose = issue.substr(0, issue.find("\n```"));
+  EXPECT_THAT(prose, HasSubstr("\\<script\\>alert(1)\\</script\\> \\| "));
+  EXPECT_THAT(prose, Not(testing::AnyOf(HasSubstr("<script>"), HasSubstr("\n#error"), HasSubstr("\x1b"))));
+  for (const char* part :
+       {"**Expected:**", "**Observed:**", "OpenCL_API.html#", "sequenceDiagram", "int main(", "10 of 10"})
+    EXPECT_THAT(issue, HasSubstr(part));
+}
+
+TEST(Documents, TheReportRendersInABrowser) {
+  const Scratch scratch;
+  scratch.file("report.html", to_html(hostile_summary()));
+  const auto result = scratch.shell(
+      std::string("chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+                  "--disable-component-update "
+                  "--disable-sync --user-data-dir=profile --dump-dom file://$PWD/report.html 2>/dev/null ") +
+      (geteuid() == 0 ? "--no-sandbox" : ""));
+  ASSERT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(result.output,
+              Not(testing::AnyOf(HasSubstr("<script"), HasSubstr("href=\"javascript"), HasSubstr("src="))));
+  for (const char* part : {"&lt;script&gt;alert(1)", "<svg class=\"timeline\"", "<rect class=\"life\"",
+                           "<line class=\"offence\"", "<polyline", "<table id=\"rules\""}) {
+    EXPECT_THAT(result.output, HasSubstr(part));
+  }
+}
+
+TEST(Documents, TheRulesReferenceIsUpToDate) {
+  EXPECT_EQ(read_file(fs::path(CLLIFE_SOURCE) / "docs/rules.md"), rules_reference())
+      << "cllife rules --markdown > docs/rules.md";
+}
+
+}  // namespace
+}  // namespace cllife
