@@ -53,7 +53,8 @@ def throughput(given: argparse.Namespace) -> None:
 
 def faults(given: argparse.Namespace) -> None:
     names = re.findall(r'"([a-z-]+)",', (ROOT / "tests/fault_driver/faults.hpp").read_text())
-    for mode in ([], ["--blind"]) if given.blind else ([],):
+    modes: list[list[str]] = [[], ["--blind"]] if given.blind else [[]]
+    for mode in modes:
         results = []
         for name in names:
             for seed in range(1, given.seeds + 1):
@@ -67,9 +68,10 @@ def faults(given: argparse.Namespace) -> None:
               f"({slowest[3]}); geometric mean {statistics.geometric_mean(r[1] for r in results):.0f} programs")
 
 
-def oracle(_: argparse.Namespace) -> None:
+def oracle(_given: argparse.Namespace) -> None:
+    sizes: list[tuple[int, list[str]]] = [(10**5, []), (10**6, []), (10**7, []), (10**7, ["broken"])]
     with tempfile.NamedTemporaryFile() as trace:
-        for records, broken in ((10**5, []), (10**6, []), (10**7, []), (10**7, ["broken"])):
+        for records, broken in sizes:
             in_memory = float(timed(BIN / "cllife-bench-oracle", records, trace.name, *broken)[0])
             _, seconds, megabytes = timed(BIN / "cllife", "check", trace.name)
             print(f"{records:>10,} records{', one violation' * len(broken)}: {in_memory:,.0f}/s in memory; "
@@ -78,7 +80,7 @@ def oracle(_: argparse.Namespace) -> None:
 
 def commands(_: argparse.Namespace) -> None:
     program = ROOT / "corpus/litmus/rules/sub-buffer-destructor-comes-first.life"
-    for words, repeats in ((["run", program], 9), (["allowed", program], 9), (["litmus"], 3)):
+    for words, repeats in ((["run", str(program)], 9), (["allowed", str(program)], 9), (["litmus"], 3)):
         print(f"{words[0]}: {statistics.median(timed(BIN / 'cllife', *words)[1] for _ in range(repeats)):.2f} s")
 
 

@@ -36,8 +36,11 @@ class Campaign {
   Summary run() {
     commons_->budget = options_.programs;
     load_corpus();
-    Investigator investigator(target_, watcher_.interrupted);
+    // This comes out of the time that minimizing may add.
+    start_ = Clock::now();
+    Investigator investigator(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
     triage_.recheck(investigator);
+    last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
     for (const std::string& name : Folder::list(folder_.pending())) left_over_.push_back(folder_.pending() / name);
 
     start_ = Clock::now();
@@ -146,9 +149,7 @@ class Campaign {
   }
 
   void work(size_t job) {
-    // A short search still gets the time to minimize one finding.
-    const double last_moment = std::max(2 * options_.seconds, options_.seconds + 1);
-    Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment; });
+    Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
     Random random(options_.seed * 64 + job);
     for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
       auto plan = admitted(read_file(left_over_[i]));
@@ -254,6 +255,7 @@ class Campaign {
   std::vector<fs::path> left_over_;
   Clock::time_point start_;
   std::atomic<double> searched_ = 0;
+  double last_moment_ = 0;  ///< For minimizing.
   double next_sample_ = 0;
   std::atomic<uint64_t> restarts_ = 0;
   std::atomic<bool> goal_reached_ = false;

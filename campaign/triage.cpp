@@ -42,7 +42,7 @@ Triage::Triage(const Folder& folder, std::vector<KnownBug> known, std::function<
 void Triage::recheck(Investigator& investigator) {
   const Support support = support_;
   const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
-    const bool runnable = support.covers(program.needs());
+    const bool runnable = support.covers(program.needs()) && !investigator.gave_up();
     return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20)
                     : std::nullopt;
   };
@@ -51,10 +51,11 @@ void Triage::recheck(Investigator& investigator) {
     std::optional<Sighting> seen;
     for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i)
       seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
+    // What there was no time to run is taken to be there still.
     known.reproduces = seen || investigator.gave_up();
     // A race that did not show this time may well be there still.
     if (known.reproduces || bug.flaky) add_to(known_avoidance_, bug);
-    if (!seen && !bug.flaky) continue;
+    if (!known.reproduces && !bug.flaky) continue;
     const Finding finding = seen ? seen->finding : Finding{bug.rule, Verdict::suspect, bug.symptom, "", ""};
     for (const Shape& shape : bug.shapes)
       known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);

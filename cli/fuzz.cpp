@@ -51,6 +51,8 @@ int conclude(const Summary& summary, const fs::path& out) {
       "{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n",
       totals.executions, totals.calls, totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh,
       to_columns(rows), (out / "report.html").string());
+  if (const size_t open = Folder::list(out / "pending").size(); open != 0)
+    fmt::print("Doubts left for the next run with this folder: {}\n", open);
   if (fresh != 0) return new_finding;
   return totals.executions == 0 && !interrupted ? nothing_judged : nothing_new;
 }

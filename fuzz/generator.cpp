@@ -13,7 +13,7 @@ Topics random_topics(Random& random) {
   if (random.one_in(2)) topics = topics - Topic::failures;
   if (topics.has(Topic::failures)) topics |= Topic::gates;
   if (topics.has(Topic::bodies) && random.one_in(2)) topics |= Topic::event_callbacks;
-  return random.one_in(400) ? topics | Topic::builds : topics - Topic::builds;
+  return random.one_in(400) ? topics | Topic::builds | Topic::kernels : topics - Topic::builds;
 }
 
 Generator::Generator(Builder& builder, Random& random, Topics topics)
@@ -74,7 +74,9 @@ Id Generator::obtain(Kinds kinds, Id context, Id owner) {
 
 Id Generator::built_program(Id context, Id owner) {
   const Id made = add(owner, Op(Call::program_binary, obtain(Kind::context, context, owner)));
-  if (made != Id::none) add(owner, Op(Call::build, made));
+  // A plain build lets the runner's warm program stand in, which is many times quicker.
+  if (made != Id::none && random_.one_in(24)) insist_on(Call::build, owner, made);
+  if (made != Id::none && machine()[made].settled_by == Id::none) add(owner, Op(Call::build, made));
   return made;
 }
 

@@ -135,7 +135,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
      .parameters = {an_event}, .traits = query},
     {.call = Call::map_count, .verb = "map_count", .c = "$query($0, $answer)", .topic = T::maps, .weight = 1,
      .parameters = {{{kinds::buffers}}}, .traits = query},
-    {.call = Call::build_status, .verb = "build_status", .c = "clGetProgramBuildInfo($0, $device, $answer)", .topic = T::builds, .weight = 6,
+    {.call = Call::build_status, .verb = "build_status", .c = "clGetProgramBuildInfo($0, $device, $answer)", .topic = T::kernels, .weight = 1,
      .parameters = {a_program}, .traits = {query, names_device}},
 
     // Callbacks.
@@ -149,7 +149,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
      .parameters = {{{kinds::memory}}}, .traits = body, .callback = Intent::memory_destructor, .needs = v(1, 1)},
     {.call = Call::on_destroy_context, .verb = "on_destroy", .c = "clSetContextDestructorCallback($0, $callback, NULL)", .topic = T::destructors, .weight = 5,
      .parameters = {a_context}, .traits = body, .callback = Intent::context_destructor, .needs = v(3, 0)},
-    {.call = Call::on_destroy_program, .verb = "on_destroy", .c = "clSetProgramReleaseCallback($0, $callback, NULL)", .topic = T::builds, .weight = 6,
+    {.call = Call::on_destroy_program, .verb = "on_destroy", .c = "clSetProgramReleaseCallback($0, $callback, NULL)", .topic = T::kernels, .weight = 1,
      .parameters = {a_program}, .callback = Intent::program_release, .needs = v(2, 2)},
     {.call = Call::on_destroy_apple, .verb = "on_destroy_apple", .c = "clSetMemObjectDestructorAPPLE($0, $callback, NULL)", .topic = T::extensions, .weight = 1,
      .parameters = {{{kinds::memory}}}, .callback = Intent::apple_destructor, .needs = v(1, 2, C::apple_destructor)},
@@ -226,7 +226,7 @@ constexpr std::array<CallInfo, call_count> call_table{{
      .parameters = {{{K::user_event}}}, .needs = v(1, 1), .refusal = {CL_INVALID_OPERATION, Rule::user_event_once}},
     {.call = Call::set_running, .verb = "set_running", .c = "clSetUserEventStatus($0, CL_RUNNING)", .topic = T::refusals, .weight = 1,
      .parameters = {{{K::user_event}}}, .needs = v(1, 1), .refusal = {CL_INVALID_VALUE, Rule::user_event_once}},
-    {.call = Call::rebuild, .verb = "rebuild", .c = "clBuildProgram($0, 0, NULL, NULL, NULL, NULL)", .topic = T::builds, .weight = 3,
+    {.call = Call::rebuild, .verb = "rebuild", .c = "clBuildProgram($0, 0, NULL, NULL, NULL, NULL)", .topic = T::kernels, .weight = 1,
      .parameters = {a_program, {K::kernel}}, .traits = heavy, .refusal = {CL_INVALID_OPERATION, Rule::kernel_keeps_program}},
     {.call = Call::read_null, .verb = "read_null", .c = "clEnqueueReadBuffer($0, NULL, CL_FALSE, 0, SIZE, $data, 0, NULL, NULL)", .topic = T::refusals, .weight = 1,
      .parameters = {a_queue}, .refusal = {CL_INVALID_MEM_OBJECT, Rule::null_handle_error}},

@@ -180,6 +180,11 @@ void judge_ending(Court& court) {
   for (Id call : history.calls()) {
     const Op& op = history.op(call);
     if (op.call == Call::await || op.call == Call::poll) court.count(promise(history, call));
+    // A driver that never calls the error callback has still had its chance to call it late.
+    if (op.call == Call::on_destroy_context && history[call].began != Stamp::never &&
+        history.op(op.args[0]).has(Option::notify)) {
+      court.count(Rule::context_notify_stops);
+    }
   }
   if (court.trace.ending == Ending::crash) judge_crash(court, open_calls(history));
   if (court.trace.ending == Ending::hang) judge_hang(court, open_calls(history));

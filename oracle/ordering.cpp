@@ -153,8 +153,11 @@ class Rules {
     if (has_function) order_.add(function_after_start, started(id), began(id));
     if (!history_.succeeded(id)) return;
     for (Id object : history_.used_by(id)) {
-      if (kinds::memory.has(kind(object)) && history_[object].watched)
-        order_.add(command_keeps_memory, finished(id), expires(object));
+      if (!kinds::memory.has(kind(object)) || !history_[object].watched) continue;
+      order_.add(command_keeps_memory, finished(id), expires(object));
+      // Terminated or not, a native kernel that is running uses its buffer.
+      const bool runs = has_function && (history_.trace() == nullptr || history_[id].began != Stamp::never);
+      if (runs && !reliable(id)) order_.add(command_keeps_memory, ended(id), expires(object));
     }
     if (!reliable(id)) return;
     for (Id event : op.waits) order_.add(wait_list, completed(event), started(id));

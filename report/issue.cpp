@@ -17,7 +17,14 @@ std::string sequence_diagram(const Case& item) {
   const Narrator say(trace);
   std::set<uint32_t> threads{0};
   std::string lines;
-  const size_t end = std::min<size_t>(size_t{index(item.finding.stamp)} + 1, trace.records.size());
+  // It goes on to the last moment of the evidence that was seen.
+  const History history(trace);
+  Stamp last = item.finding.stamp;
+  for (const Evidence& fact : item.finding.evidence) {
+    const Stamp seen = fact.right.of == Term::Of::moment ? history.stamp({fact.right.op, fact.right.stage}) : last;
+    if (seen != Stamp::never) last = std::max(last, seen);
+  }
+  const size_t end = std::min<size_t>(size_t{index(last)} + 1, trace.records.size());
   for (size_t position = end > most_lines ? end - most_lines : 0; position < end; ++position) {
     const Record& record = trace.records[position];
     const Op& op = trace[record.op];

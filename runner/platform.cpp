@@ -93,6 +93,7 @@ std::optional<Platform> Platform::open(size_t position, uint32_t& platforms) {
   driver.platform_version = text(clGetPlatformInfo, opened.platform, CL_PLATFORM_VERSION);
   driver.device = text(clGetDeviceInfo, opened.device, CL_DEVICE_NAME);
   driver.version = text(clGetDeviceInfo, opened.device, CL_DRIVER_VERSION);
+  if (driver.version.starts_with(driver.platform + " ")) driver.version.erase(0, driver.platform.size() + 1);
   Version& version = driver.support.version;
   version = std::min(parse_version(driver.platform_version).value_or(Version{}),
                      parse_version(text(clGetDeviceInfo, opened.device, CL_DEVICE_VERSION)).value_or(Version{}));

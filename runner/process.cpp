@@ -116,8 +116,8 @@ bool Process::killed_from_outside() const {
 std::string Process::cause_of_death() const {
   const int signal = board_.signal != 0 ? board_.signal.load() : WTERMSIG(status_);
   const char* abbreviation = sigabbrev_np(signal);
-  const std::string how = exit_status() ? fmt::format("exit status {}", *exit_status())
-                                        : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
+  std::string how = exit_status() ? fmt::format("exit status {}", *exit_status())
+                                  : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
   if (signal == SIGSEGV || signal == SIGBUS) return how;
   // An assertion, glibc and a sanitizer all say why.
   const std::vector<std::string> lines = absl::StrSplit(output(), '\n', absl::SkipWhitespace());

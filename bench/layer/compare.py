@@ -9,8 +9,10 @@ import statistics
 import subprocess
 import sys
 
+Setups = dict[str, tuple[list[str], dict[str, str]]]
 
-def output_of(command, variables):
+
+def output_of(command: list[str], variables: dict[str, str]) -> str:
     environment = {"OCL_ICD_VENDORS": "pocl.icd", **os.environ, **variables}
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if result.returncode != 0:
@@ -18,7 +20,8 @@ def output_of(command, variables):
     return result.stdout
 
 
-def print_times(setups, runs):
+def print_times(setups: Setups, runs: int) -> None:
+    times: dict[tuple[str, str], dict[str, list[float]]]
     times = collections.defaultdict(lambda: collections.defaultdict(list))
     for _ in range(runs):
         for name, (command, variables) in setups.items():
@@ -39,21 +42,22 @@ def print_times(setups, runs):
         print("| " + " | ".join(cells) + " |")
 
 
-def print_memory(setups):
+def print_memory(setups: Setups) -> None:
     print("\n| resident kB after | 1 million pairs | 10 million pairs |\n|---|---|---|")
     for name, (command, variables) in setups.items():
         sizes = [line for line in output_of([*command, "memory"], variables).splitlines() if line.isdigit()]
         print(f"| {name} | {sizes[0]} | {sizes[-1]} |")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=pathlib.Path, default="build", help="the build folder")
     parser.add_argument("--peer", type=pathlib.Path, help="the library of a layer to compare with")
     parser.add_argument("--runs", type=int, default=7, help="how many runs to take the median of")
     arguments = parser.parse_args()
-    bench = [arguments.build / "bin" / "layer_bench"]
-    setups = {"no layer": (bench, {}), "cllife": ([arguments.build / "bin" / "cllife", "watch", "--", *bench], {})}
+    bench = [str(arguments.build / "bin" / "layer_bench")]
+    watched = [str(arguments.build / "bin" / "cllife"), "watch", "--", *bench]
+    setups: Setups = {"no layer": (bench, {}), "cllife": (watched, {})}
     if arguments.peer:
         setups["peer"] = (bench, {"OPENCL_LAYERS": str(arguments.peer.resolve(strict=True))})
     print_times(setups, arguments.runs)

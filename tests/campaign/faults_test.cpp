@@ -31,8 +31,10 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
     EXPECT_EQ(scratch.shell(build + "true").status, 0);
     return;
   }
-  const auto faulty = scratch.shell(build + "CLLIFE_FAULT=" + fault + " ./a.out");
-  EXPECT_EQ(faulty.status, 1) << faulty.output << to_c(found->item);
+  // The driver takes its liberties at random, so not every run meets the fault.
+  const auto shown = scratch.shell(build + "for seed in $(seq 20); do CLLIFE_FAULT_SEED=$seed CLLIFE_FAULT=" + fault +
+                                   " ./a.out || exit; done");
+  EXPECT_EQ(shown.status, 1) << shown.output << to_c(found->item);
   const auto faultless = scratch.shell("OCL_ICD_VENDORS=$FAULTY ./a.out");
   EXPECT_TRUE(faultless.status == 0 || (faultless.status == 2 && found->item.plan.terminates()))
       << faultless.output << to_c(found->item);

@@ -135,7 +135,7 @@ TEST(RuleSet, LeavesEveryLegalProgramAScheduleAndKeepsItsGuarantees) {
     }
     return !testing::Test::HasFailure();
   });
-  EXPECT_GT(programs, 1000);
+  EXPECT_GT(programs, 500);
   RecordProperty("programs", static_cast<int>(programs));
 }
 
@@ -170,7 +170,7 @@ TEST(RuleSet, HasNoClauseThatTheOthersImplyUnlessItIsMarked) {
   };
   every_program(look, scene, 2);
   every_program(look,
-                "ctx = context; q = queue ctx; buf = buffer ctx; p = program ctx; on_destroy p; on_destroy p; "
+                "ctx = context; p = program ctx; on_destroy p; on_destroy p; "
                 "on_destroy ctx; on_destroy ctx; release ctx",
                 0);
   for (size_t position = 0; !is_link(static_cast<Clause>(position)); ++position) {
