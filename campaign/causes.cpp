@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "fuzz/shape.hpp"
 #include "fuzz/shrink.hpp"
 
@@ -14,8 +16,11 @@ std::string place_of(const Finding& finding, const Trace& trace) {
   if (finding.rule != Rule::crash || trace.frames.empty()) return "";
   // A driver's own assertion says what is wrong wherever it stands. Those of glibc's locks say only that memory is bad.
   const size_t assertion = trace.cause.find("Assertion `");
-  if (assertion != std::string::npos && trace.cause.find("pthread") == std::string::npos)
-    return trace.cause.substr(assertion);
+  if (assertion != std::string::npos && trace.cause.find("pthread") == std::string::npos) {
+    // The same check is often made in several functions, on a variable with another name.
+    return std::regex_replace(trace.cause.substr(assertion), std::regex(R"(\w+->)"), "",
+                              std::regex_constants::format_first_only);
+  }
   // The first frames of an abort are the driver's way of aborting.
   const std::span top(trace.frames.data(),
                       std::min<size_t>(trace.frames.size(), trace.cause.starts_with("SIGABRT") ? 3 : 2));

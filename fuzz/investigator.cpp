@@ -58,7 +58,6 @@ std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::
 }
 
 Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others) {
-  const std::string symptom = sighting.finding.symptom;
   size_t slowest = sighting.runs;
   const auto fails = [&](const Machine& smaller) {
     // With the same kinds of object, it is a known shape in other words. With fewer, it may be another bug.
@@ -66,7 +65,10 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
         !contains_any(sighting.plan.program(), others))
       return false;
     const bool alone = runner_.fresh();
+    const std::string symptom = sighting.finding.symptom;
     auto again = repeat(smaller, symptom, enough_for(slowest), false);
+    // Without what made it an open question, a hang may be the driver's fault.
+    if (!again && !accuses(sighting.finding.verdict)) again = repeat(smaller, "", 1, false);
     // An earlier candidate may have corrupted the process.
     if (again && !alone && again->finding.rule == Rule::crash) again = reproduce(smaller, symptom, enough_for(slowest));
     if (!again) return false;

@@ -128,9 +128,8 @@ class Reader {
     if (ended_) refuse("there is more after the trace's end");
     try {
       if (!std::exchange(started_, true)) return header(object);
-      const std::string_view key = object.size() == 0 ? "" : object.begin().key();
-      if (key == "op") return op(object);
-      if (key == "end") return ending(object);
+      if (object["op"].error() == simdjson::SUCCESS) return op(object);
+      if (object["end"].error() == simdjson::SUCCESS) return ending(object);
       record(object);
     } catch (const simdjson::simdjson_error& error) {
       refuse(fmt::format("a field is missing or has the wrong type ({})", error.what()));
@@ -234,10 +233,7 @@ class Reader {
     if (trace_.records.size() == max_records) refuse(fmt::format("more records than the limit of {}", max_records));
     Record record;
     for (const auto [key, value] : object) {
-      if (record.tag == Tag::empty) {
-        record.tag = choice<Tag>(tag_words, key);
-        record.op = earlier(value);
-      } else if (key == "value") {
+      if (key == "value") {
         record.value = value;
       } else if (key == "code") {
         record.code = number<int32_t>(value);
@@ -247,6 +243,9 @@ class Reader {
         record.intent = choice<Intent>(intent_names, value);
       } else if (key == "check") {
         record.check = choice<Check>(check_words, value);
+      } else if (record.tag == Tag::empty) {
+        record.tag = choice<Tag>(tag_words, key);
+        record.op = earlier(value);
       } else {
         refuse(fmt::format("unknown field {:?}", key.substr(0, 60)));
       }
