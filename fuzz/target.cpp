@@ -8,6 +8,7 @@
 
 #include "fuzz/generator.hpp"
 #include "fuzz/known.hpp"
+#include "fuzz/ration.hpp"
 #include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -49,6 +50,7 @@ class Fuzzer {
                    : first ? mutate(*first, random, support_)
                            : generate(random, support_);
     plan_ = steer(std::move(plan), avoided_, random);
+    if (!ration_.affords(plan_)) plan_ = avoid(ration_.trim(plan_), avoided_.shapes);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -65,7 +67,10 @@ class Fuzzer {
     board_->clear_trace();
     board_->recent[board_->recent_count % board_->recent.size()].set(input);
     ++board_->recent_count;
-    Executor(*station_, plan_, true).run();
+    Executor executor(*station_, plan_, true);
+    const auto start = std::chrono::steady_clock::now();
+    executor.run();
+    ration_.charge(plan_, std::chrono::steady_clock::now() - start);
     board_->phase = Board::Phase::idle;
 
     trace_.ops = plan_.program().ops;
@@ -97,6 +102,8 @@ class Fuzzer {
     Machine plan(support_);
     if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_.shapes))
       return false;
+    // A file that is named on the command line is always run.
+    if (supervised_ && !ration_.affords(plan)) return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
@@ -143,6 +150,7 @@ class Fuzzer {
   std::optional<Station> station_;
   Support support_;
   Avoidance avoided_;
+  Ration ration_;
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;

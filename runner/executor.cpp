@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "model/payload.hpp"
+#include "runner/stand_ins.hpp"
 
 namespace cllife {
 namespace {
@@ -51,27 +52,10 @@ Executor::Executor(Station& station, const Machine& plan, bool reuse)
 }
 
 void Executor::choose_stand_ins() {
-  if (plan_.terminates()) return;
-  const auto first_where = [&](auto wanted) {
-    const auto found = std::ranges::find_if(program_.ops, wanted);
-    return found == program_.ops.end() ? Id::none : id_at(static_cast<size_t>(found - program_.ops.begin()));
-  };
-  // Its end must not be of interest: no statement that was written releases it, and no callback waits for it.
-  const auto unwatched = [&](Id object) {
-    return object != Id::none && first_where([&](const Op& op) {
-                                   const bool ends =
-                                       (op.call == Call::release && !op.clean_up) || op.intent() != Intent::none;
-                                   return op.args[0] == object && (ends || op.call == Call::device_queue);
-                                 }) == Id::none;
-  };
-  const Id context = first_where([](const Op& op) {
-    return op.call == Call::context && op.args[0] == Id::none && (op.options - Option::no_errcode).empty();
-  });
-  if (!unwatched(context) || station_.warm_context() == nullptr) return;
+  const auto [context, program] = stand_ins(plan_);
+  if (context == Id::none || station_.warm_context() == nullptr) return;
   slots_[context].stands_in = true;
-  const Id program =
-      first_where([&](const Op& op) { return op.call == Call::program_binary && op.args[0] == context; });
-  if (unwatched(program) && station_.warm_program() != nullptr) slots_[program].stands_in = true;
+  if (program != Id::none && station_.warm_program() != nullptr) slots_[program].stands_in = true;
 }
 
 void* Executor::token(Id id) const { return reinterpret_cast<void*>(generation_ << id_bits | index(id)); }

@@ -1,0 +1,45 @@
+#include "fuzz/ration.hpp"
+
+#include "fuzz/builder.hpp"
+#include "runner/stand_ins.hpp"
+
+namespace cllife {
+namespace {
+
+/// The programs that the driver really has to make.
+IdList costly(const Machine& plan) {
+  IdList made;
+  for (Id id : plan.program().ids()) {
+    const Call call = plan.program()[id].call;
+    if (call == Call::program || call == Call::program_binary) made.push_back(id);
+  }
+  if (!made.empty()) made.erase(std::ranges::remove(made, stand_ins(plan).program).begin(), made.end());
+  return made;
+}
+
+size_t account(Call maker) { return maker == Call::program ? 0 : 1; }
+
+}  // namespace
+
+bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= total_ / 10; }
+
+bool Ration::affords(const Machine& plan) const {
+  return std::ranges::all_of(costly(plan), [&](Id id) { return affords(plan.program()[id].call); });
+}
+
+Machine Ration::trim(const Machine& plan) const {
+  const Program written = plan.written();
+  ById<char> left_out(written.ops.size());
+  for (Id id : costly(plan)) left_out[id] = static_cast<char>(!affords(written[id].call));
+  return rebuild(written, plan.support(), left_out);
+}
+
+void Ration::charge(const Machine& plan, Seconds took) {
+  total_ += took;
+  const IdList made = costly(plan);
+  if (made.empty()) return;
+  const bool from_source = std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call == Call::program; });
+  spent_.at(account(from_source ? Call::program : Call::program_binary)) += took;
+}
+
+}  // namespace cllife
