@@ -51,6 +51,9 @@ std::optional<Breach> Machine::judge_state(const Step& step) const {
     case Call::sub_device:
       return invalid_unless(program_.kind(subject) != Kind::sub_device || program_[subject].has(Option::wide),
                             "{} has only one compute unit; make it wide", subject);
+    case Call::image_view:
+      return invalid_unless(!program_[op.args[1]].has(Option::use_host_ptr),
+                            "the host memory of {} may not be aligned as an image needs", op.args[1]);
     case Call::device_queue:
       return invalid_unless(!exists([&](const Op& other) { return other.call == op.call && other.args[0] == subject; }),
                             "{} has had a device queue, and a device need not offer two", subject);

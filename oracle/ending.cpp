@@ -76,6 +76,15 @@ bool is_on_weak_ground(const History& history) {
   });
 }
 
+/// Whether an event keeps its context is an open question.
+bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
+  return std::ranges::any_of(open, [&](Id call) {
+    const Op& op = history.op(call);
+    const bool on_event = op.call == Call::wait || kinds::events.has(history.ops().kind(op.args[0]));
+    return on_event && history.dropped_by(history[call].context, Stamp::never);
+  });
+}
+
 void judge_crash(Court& court, const std::vector<Id>& open) {
   const Trace& trace = court.trace;
   const Id dropped = dropped_meanwhile(court.history, open);
@@ -90,7 +99,8 @@ void judge_crash(Court& court, const std::vector<Id>& open) {
   }
   reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
   court.report({.rule = Rule::crash,
-                .verdict = verdict_for(dropped != Id::none || is_on_weak_ground(court.history)),
+                .verdict = verdict_for(dropped != Id::none || is_on_weak_ground(court.history) ||
+                                       leans_on_an_event(court.history, open)),
                 .symptom = "the process crashes",
                 .expected = "a legal program runs to its end",
                 .observed = observed,

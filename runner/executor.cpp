@@ -156,6 +156,9 @@ void Executor::run_statement(Id id) {
 /// Whether the rest of the program is still legal. It was admitted on the premise that its calls succeed.
 bool Executor::may_go_on(Id id, Result result) const {
   const Op& op = program_[id];
+  // If it is another queue, the program does not own the reference that it goes on to release.
+  if (op.call == Call::default_queue_again && reinterpret_cast<void*>(result.value) != slots_[op.args[1]].handle)
+    return false;
   // A wait that fails for another reason may not have waited.
   const bool waited = op.call != Call::wait || result.code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   if (result.code != CL_SUCCESS) return plan_.may_fail(id) && (waited || program_.probe);

@@ -55,6 +55,12 @@ INSTANTIATE_TEST_SUITE_P(
              "d = on_destroy b; read q b blocking; release b; await d", "no-wait-cycle"},
         Pair{"ARunningCallbackOnAUserEventMayNeverRun", "u = user_event ctx; on_complete u { count b }",
              "u = user_event ctx; on_running u { count b }", "no-wait-cycle"},
+        Pair{"AnImageOverHostMemoryMayBeMisaligned", "image_view ctx b",
+             "h = buffer ctx use_host_ptr; image_view ctx h", "valid-call"},
+        Pair{"AnUnmapNeedsItsMapToBeComplete", "m = map q b; wait m; unmap q m", "m = map q b; unmap q m",
+             "map-discipline"},
+        Pair{"OnlyADefaultQueueThatExistsIsAskedFor", "d = device_queue ctx default; default_queue_of q d",
+             "d = device_queue ctx; default_queue_of q d", "valid-call"},
         Pair{"AnImageNeedsItsBufferOwned", "v = image_view ctx b; release v; release b",
              "v = image_view ctx b; release b", "image-keeps-source"}),
     [](const auto& test) { return test.param.name; });
