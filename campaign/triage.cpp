@@ -131,7 +131,8 @@ bool Triage::joins_known_cause(const Sighting& minimal, const std::vector<Progra
     // A plainer or surer way to the same fault makes the better report.
     const bool plainer =
         complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
-    return !plainer && !(entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6);
+    const bool surer = entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6;
+    return !plainer && !surer;
   }
   return false;
 }

@@ -307,6 +307,13 @@ void Generator::extend(Id owner) {
   const Call call = random_.pick(deck_);
   if (call != Call::thread) {
     const Id added = attempt(call, owner);
+    // What a command uses is dropped under it, and then its work is looked at.
+    const Id used = added != Id::none && program()[added].is(Trait::command) ? program()[added].args[1] : Id::none;
+    if (kinds::counted.has(program().kind(used)) && random_.one_in(call == Call::submit ? 2 : 12)) {
+      const Op read(Call::read, program()[added].args[0], machine()[used].kernel_args[0]);
+      add(owner, Op(Call::release, used));
+      add(owner, read);
+    }
     if (added != Id::none && owner == Id::none)
       focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
   } else if (owner == Id::none && builder_.size() < largest_generated) {

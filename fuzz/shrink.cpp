@@ -64,7 +64,7 @@ class Steps {
  private:
   /// `edit` changes a copy of the program, and marks what to leave out.
   template <typename Edit>
-  void offer(Edit edit) {
+  void offer(const Edit& edit) {
     steps_.emplace_back([&program = program_, support = support_, edit]() -> std::optional<Machine> {
       Program edited = program;
       ById<char> left_out(program.ops.size());

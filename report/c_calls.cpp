@@ -55,7 +55,7 @@ std::string CCalls::word(Id id, std::string_view word) const {
   const Op& op = program_[id];
   const std::string& self = names_[id];
   const Id device = program_.device(id);
-  const std::string device_name = device == Id::none ? "device" : names_[device];
+  std::string device_name = device == Id::none ? "device" : names_[device];
   if (word.size() == 1) return names_[op.args[static_cast<size_t>(word[0] - '0')]];
   if (word == "self") return self;
   if (word == "device") return device_name;

@@ -104,7 +104,9 @@ class Writer {
       if (op.call == Call::unmap) name_in(op.owner, program_[op.args[1]].args[1]);
       if (op.is(Trait::command) && op.arg(Role::release) != Id::none) name_in(id, plan_[id].context);
     }
-    for (const Term& term : terms_) shared_[term.op] |= static_cast<char>(term.of == Of::handle);
+    for (const Term& term : terms_) {
+      if (term.of == Of::handle) shared_[term.op] = 1;
+    }
   }
 
   /// Evidence about one call or callback is tested right there. Any other is tested once all of it must be in.

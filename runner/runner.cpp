@@ -9,7 +9,10 @@
 namespace cllife {
 
 Environment with_heap(Environment environment, Heap heap) {
-  if (heap == Heap::poisoned) environment["GLIBC_TUNABLES"] = payload::poisoned_heap;
+  if (heap == Heap::plain) return environment;
+  environment["GLIBC_TUNABLES"] = payload::poisoned_heap;
+  // AddressSanitizer replaces glibc's heap, and does not see a driver that was built without it.
+  environment["ASAN_OPTIONS"] += ":max_free_fill_size=4096:free_fill_byte=165";
   return environment;
 }
 

@@ -122,7 +122,7 @@ TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
   uint64_t executions = 0;
   for (const char* out : {"a", "b"}) {
     CampaignOptions options = in(scratch, out);
-    options.seed = static_cast<uint64_t>(*out);
+    options.seed = executions + 1;
     options.until = Rule::context_destructor_lifo;
     executions += run_campaign(faulty("context-destructor-lifo"), options).totals.executions;
   }
