@@ -133,6 +133,9 @@ std::optional<Rule> open_fate(const History& history, Id wait) {
   const Op& op = history.op(wait);
   const Id context = history[wait].context;
   if (!op.blocks() || !history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
+  const bool early = op.call == Call::await && history.op(op.args[0]).intent() == Intent::event_status &&
+                     history.op(op.args[0]).call != Call::on_complete;
+  if (early) return Rule::early_callback_on_error;
   const auto in_doubt = [&](Id id) {
     return history.op(id).is(Trait::command) && !history[id].doomed && history[id].settled == Stamp::never;
   };

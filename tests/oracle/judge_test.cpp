@@ -138,6 +138,13 @@ TEST(Judge, AHangIsOnlyANoteWhereTheCommandsFateIsOpen) {
   EXPECT_EQ(verdict("set u; release q; release c; wait later", "0 1 2 3 4 5 6 7 8("), Verdict::note);
 }
 
+TEST(Judge, AnEarlyCallbackMayBeLostWithItsContext) {
+  const char* program =
+      "c = context; q = queue c; release c; e = marker q; a = on_complete e; release q; b = on_submitted e; x = await "
+      "a; y = await b";
+  EXPECT_EQ(judge(scripted(program, "0 1 2 3 4 5 6 a!:-1 x y(", latest_version, Ending::hang)).accusation(), nullptr);
+}
+
 TEST(Judge, AllowsErrorsThatTheSpecificationLists) {
   EXPECT_EQ(judge(scripted("c = context; u = user_event c; set_running u; set u", "0 1 2( 3 2):-59")).accusation(),
             nullptr);
