@@ -143,6 +143,7 @@ class Campaign {
     totals.notes += commons_->notes;
     totals.inconclusive += commons_->inconclusive;
     totals.cross_checked += commons_->cross_checked;
+    totals.searching += commons_->searching;
     for (size_t rule = 0; rule < rule_count; ++rule) totals.tested[rule] += commons_->tested[rule];
     triage_.describe(summary);
     return summary;
@@ -173,6 +174,8 @@ class Campaign {
                                    fmt::format("-seed={}", random.next() | 1),
                                    "-max_len=16384",
                                    "-len_control=0",
+"-use_cmp=0",
+"-use_memmem=0",
                                    "-verbosity=0",
                                    "-timeout=0",
                                    "-rss_limit_mb=0",

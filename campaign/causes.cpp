@@ -4,7 +4,6 @@
 
 #include <regex>
 
-#include "fuzz/shape.hpp"
 #include "fuzz/shrink.hpp"
 
 namespace cllife {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/shape.hpp"
+#include "fuzz/gist.hpp"
 #include "report/documents.hpp"
 
 namespace cllife {

@@ -5,7 +5,6 @@
 #include <sys/file.h>
 
 #include <charconv>
-#include <sstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -18,21 +17,10 @@ namespace {
 constexpr std::string_view marker_name = "campaign.txt";
 constexpr std::string_view marker_start = "cllife campaign ";
 
-std::string trace_text(const Trace& trace) {
-  std::ostringstream text;
-  write_trace(trace, text);
-  return text.str();
-}
-
 template <typename Parse>
 auto parse_file(const fs::path& path, const Parse& parse) {
   const std::string text = read_file(path);
   return in_file(path, [&] { return parse(text); });
-}
-
-Trace trace_from(const std::string& text) {
-  std::istringstream in(text);
-  return read_trace(in);
 }
 
 }  // namespace
@@ -41,7 +29,7 @@ void write_bundle(const fs::path& folder, const Entry& entry) {
   const fs::path draft = fs::exists(folder) ? folder : fs::path(folder.string() + std::string(unfinished_suffix));
   fs::create_directories(draft);
   write_file(draft / "repro.life", to_text(entry.item.plan.written()));
-  write_file(draft / "trace.jsonl", trace_text(entry.item.trace));
+  write_file(draft / "trace.jsonl", to_text(entry.item.trace));
   write_file(draft / "repro.c", to_c(entry.item));
   write_file(draft / "issue.md", to_issue(entry.item));
   write_file(draft / "finding.json", to_json(entry));
@@ -49,7 +37,7 @@ void write_bundle(const fs::path& folder, const Entry& entry) {
 }
 
 Entry read_bundle(const fs::path& folder) {
-  Entry entry{folder.filename(), Case{Machine(), parse_file(folder / "trace.jsonl", trace_from), {}}};
+  Entry entry{folder.filename(), Case{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
   Case& item = entry.item;
   item.plan = parse_file(folder / "repro.life", [&](const std::string& text) {
     return admit(parse_program(text), item.trace.driver.support);
@@ -86,7 +74,7 @@ Folder::Folder(fs::path root, const Driver& driver, bool fresh) : root_(std::mov
   }
   Trace description;
   description.driver = driver;
-  write_file(root_ / marker_name, fmt::format("{}{}\n{}", marker_start, campaign_format, trace_text(description)));
+  write_file(root_ / marker_name, fmt::format("{}{}\n{}", marker_start, campaign_format, to_text(description)));
   for (const fs::path& folder : {corpus(), pending(), root_ / "findings"}) fs::create_directories(folder);
   remove_unfinished();
 }
@@ -102,7 +90,7 @@ Driver Folder::driver() const {
     if (format > campaign_format)
       throw InputError(
           fmt::format("campaign format {} is newer than this cllife, which reads up to {}", format, campaign_format));
-    return trace_from(text.substr(text.find('\n') + 1)).driver;
+    return parse_trace(text.substr(text.find('\n') + 1)).driver;
   });
 }
 

@@ -13,6 +13,7 @@ void add_totals(Totals& sum, const Totals& more, size_t findings) {
   sum.notes += more.notes;
   sum.inconclusive += more.inconclusive;
   sum.cross_checked += more.cross_checked;
+  sum.searching += more.searching;
   for (size_t rule = 0; rule < rule_count; ++rule) sum.tested[rule] += more.tested[rule];
   sum.progress.push_back({sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(findings)});
 }

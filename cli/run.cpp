@@ -4,7 +4,6 @@
 
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
@@ -72,11 +71,7 @@ int run(const Arguments& given) {
       trace = runner.run(plan, Patience::full(compiles(programs[i])));
       judgement = judge(trace, round == 0 ? Rigour::cross_check : Rigour::confirm);
     }
-    if (!given.trace.empty()) {
-      std::ostringstream text;
-      write_trace(trace, text);
-      write_file(given.trace, text.str());
-    }
+    if (!given.trace.empty()) write_file(given.trace, to_text(trace));
     const int outcome = conclude(given.files[i], trace, judgement, known);
     if (status != new_finding && outcome != nothing_judged) status = outcome;
   }

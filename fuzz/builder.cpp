@@ -2,6 +2,10 @@
 
 namespace cllife {
 
+Builder::Builder(Support support, Lookout* lookout) : machine_(support), lookout_(lookout) {
+  if (lookout != nullptr) lookout->start();
+}
+
 Id Builder::add(const Op& op) {
   breach_.reset();
   if (form_error(program(), op) != nullptr) return Id::none;
@@ -9,6 +13,7 @@ Id Builder::add(const Op& op) {
   Id open = size() == 0 ? Id::none : id_at(size() - 1);
   while (open != op.owner && open != Id::none) open = program()[open].owner;
   if (open != op.owner || (open != Id::none && !program()[open].takes_block())) return Id::none;
+  if (lookout_ != nullptr && lookout_->stops(program(), op)) return Id::none;
   breach_ = machine_.step(op);
   return breach_ ? Id::none : id_at(size() - 1);
 }
@@ -33,17 +38,17 @@ Id Builder::copy(Op op, const Renaming& renaming) {
 
 Machine Builder::finish() && {
   const auto breach = machine_.wind_up();
-  if (!breach) return std::move(machine_);
+  const Id obstacle = breach ? breach->object : lookout_ != nullptr ? lookout_->stops_clean_up(program()) : Id::none;
+  if (obstacle == Id::none) return std::move(machine_);
   const Program written = machine_.written();
   ById<char> left_out(written.ops.size());
-  const bool has_body = machine_[breach->object].has_body;
-  for (Id id : written.ids())
-    left_out[id] = static_cast<char>(has_body ? written[id].owner == breach->object : id == breach->object);
-  return rebuild(written, machine_.support(), left_out);
+  const bool only_body = breach && machine_[obstacle].has_body;
+  for (Id id : written.ids()) left_out[id] = static_cast<char>((only_body ? written[id].owner : id) == obstacle);
+  return rebuild(written, machine_.support(), left_out, lookout_);
 }
 
-Machine rebuild(const Program& program, Support support, const ById<char>& left_out) {
-  Builder builder(support);
+Machine rebuild(const Program& program, Support support, const ById<char>& left_out, Lookout* lookout) {
+  Builder builder(support, lookout);
   Builder::Renaming renaming(program.ops.size(), Id::none);
   for (Id id : program.ids()) {
     if (left_out.empty() || left_out[id] == 0) renaming[id] = builder.copy(program[id], renaming);

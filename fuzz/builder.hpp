@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "fuzz/avoidance.hpp"
 #include "model/machine.hpp"
 
 namespace cllife {
@@ -13,7 +14,8 @@ class Builder {
   /// Where each statement of some other program went; none if it was left out.
   using Renaming = ById<Id>;
 
-  explicit Builder(Support support) : machine_(support) {}
+  /// With a lookout, it also leaves out what that stops.
+  explicit Builder(Support support, Lookout* lookout = nullptr);
 
   const Machine& machine() const { return machine_; }
   const Program& program() const { return machine_.program(); }
@@ -30,11 +32,12 @@ class Builder {
 
  private:
   Machine machine_;
+  Lookout* lookout_;
   std::optional<Breach> breach_;
 };
 
 /// `program` without the statements for which `left_out` is set, and without all that then becomes illegal.
-Machine rebuild(const Program& program, Support support, const ById<char>& left_out = {});
+Machine rebuild(const Program& program, Support support, const ById<char>& left_out = {}, Lookout* lookout = nullptr);
 
 /// One program after the other, each with its clean-up written out.
 Machine concatenate(const std::vector<Machine>& plans);

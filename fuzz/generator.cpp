@@ -3,6 +3,21 @@
 #include "model/payload.hpp"
 
 namespace cllife {
+namespace {
+
+/// The calls that make an object, and two that give an event.
+const std::vector<CallInfo>& creators() {
+  static const std::vector<CallInfo> rows = [] {
+    std::vector<CallInfo> found;
+    std::ranges::copy_if(call_table, std::back_inserter(found), [](const CallInfo& row) {
+      return !row.is(Trait::host) && (row.creates != Kind::none || row.call == Call::write || row.call == Call::marker);
+    });
+    return found;
+  }();
+  return rows;
+}
+
+}  // namespace
 
 Topics random_topics(Random& random) {
   Topics topics{Topic::core};
@@ -25,11 +40,10 @@ Generator::Generator(Builder& builder, Random& random, Topics topics)
 }
 
 template <typename Wanted>
-Id Generator::pick_where(Id owner, const Wanted& wanted) {
+Id Generator::pick_among(const IdSet& ids, Id owner, const Wanted& wanted) {
   absl::InlinedVector<Id, 32> candidates;
-  const Past& view = machine().view_in(owner);
-  for (Id id : program().ids()) {
-    if (wanted(id) && view.has(Fact::returned, id)) candidates.push_back(id);
+  for (Id id : ids & machine().view_in(owner).returned) {
+    if (wanted(id)) candidates.push_back(id);
   }
   if (candidates.empty()) return Id::none;
   if (random_.one_in(2) && std::ranges::count(candidates, focus_) != 0) return focus_;
@@ -37,11 +51,11 @@ Id Generator::pick_where(Id owner, const Wanted& wanted) {
 }
 
 Id Generator::pick(Kinds kinds, Id context, Id owner) {
-  return pick_where(owner, [&](Id id) {
+  return pick_among(machine().objects(kinds), owner, [&](Id id) {
     const Machine::Node& node = machine()[id];
     const bool usable = !node.references.empty() || node.kind == Kind::root_device ||
                         (node.dropping_callback != Id::none && node.settled_by == Id::none);
-    return kinds.has(node.kind) && usable &&
+    return usable &&
            (context == Id::none || node.context == context || kinds::devices.has(node.kind));
   });
 }
@@ -61,11 +75,10 @@ Id Generator::obtain(Kinds kinds, Id context, Id owner) {
     return existing != Id::none ? existing : built_program(context, owner);
 
   absl::InlinedVector<Call, 32> makers;
-  for (const CallInfo& row : call_table) {
-    const bool makes =
-        kinds.has(row.creates) || (kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker));
+  for (const CallInfo& row : creators()) {
+    const bool makes = kinds.has(row.creates == Kind::none ? Kind::event : row.creates);
     const bool on_topic = topics_.has(row.topic) || kinds.size() == 1;
-    if (makes && row.creates != Kind::root_device && on_topic && machine().support().covers(row.needs))
+    if (makes && on_topic && machine().support().covers(row.needs))
       makers.push_back(row.call);
   }
   const Id made = makers.empty() ? Id::none : attempt(random_.pick(makers), owner, context);
@@ -105,23 +118,19 @@ Options Generator::random_options(const CallInfo& row) {
 
 bool Generator::choose_arguments(Op& op, Id subject) {
   Id context = subject == Id::none ? Id::none : machine()[subject].context;
-  const auto mention = [&](auto wanted) {
-    return pick_where(op.owner, [&](Id id) { return wanted(program()[id], machine()[id]); });
-  };
-  using Node = Machine::Node;
   switch (op.call) {
     case Call::await:
-      op.args[0] = mention([](const Op& other, const Node& node) {
-        return other.intent() != Intent::none && !node.awaited && !other.is(Trait::command);
-      });
+      op.args[0] = pick_among(machine().unawaited() - machine().commands(), op.owner, [](Id) { return true; });
       return true;
     case Call::free_host:
-      op.args[0] = mention(
-          [](const Op& other, const Node& node) { return other.has(Option::use_host_ptr) && !node.callbacks.empty(); });
+      op.args[0] = pick_among(machine().objects(kinds::memory), op.owner, [&](Id id) {
+        return program()[id].has(Option::use_host_ptr) && !machine()[id].callbacks.empty();
+      });
       return true;
     case Call::unmap:
-      op.args[1] = mention(
-          [](const Op& other, const Node& node) { return other.call == Call::map && node.settled_by == Id::none; });
+      op.args[1] = pick_among(machine().commands(), op.owner, [&](Id id) {
+        return program()[id].call == Call::map && machine()[id].settled_by == Id::none;
+      });
       if (op.args[1] != Id::none) op.args[0] = pick(Kind::queue, machine()[op.args[1]].context, op.owner);
       return true;
     case Call::submit:
@@ -216,7 +225,7 @@ bool Generator::remedy(Op& op, const Breach& breach) {
     op.waits.push_back(object);
     return true;
   }
-  return !machine().view_in(op.owner).has(Fact::done, object) && then(Op(Call::finish, culprit.args[0]));
+  return !machine().view_in(op.owner).done.has(object) && then(Op(Call::finish, culprit.args[0]));
 }
 
 Id Generator::insist(Op op) {
@@ -321,8 +330,8 @@ void Generator::extend(Id owner) {
   }
 }
 
-Machine generate(Random& random, Support support) {
-  Builder builder(support);
+Machine generate(Random& random, Support support, Lookout* lookout) {
+  Builder builder(support, lookout);
   Generator generator(builder, random, random_topics(random));
   const size_t wanted = random.between(8, 56);
   for (size_t tries = 0; tries < 3 * wanted && builder.size() < wanted; ++tries) generator.extend(Id::none);

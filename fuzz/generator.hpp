@@ -4,7 +4,6 @@
 
 #include "fuzz/builder.hpp"
 #include "fuzz/random.hpp"
-#include "fuzz/shape.hpp"
 
 namespace cllife {
 
@@ -37,7 +36,7 @@ class Generator {
   void race();
 
   template <typename Wanted>
-  Id pick_where(Id owner, const Wanted& wanted);
+  Id pick_among(const IdSet& ids, Id owner, const Wanted& wanted);
   Id pick(Kinds kinds, Id context, Id owner);
   Id obtain(Kinds kinds, Id context, Id owner);
   Id built_program(Id context, Id owner);
@@ -56,12 +55,10 @@ class Generator {
 /// Above this, no statement is added.
 inline constexpr size_t largest_generated = 100;
 
-Machine generate(Random& random, Support support);
-/// `plan`, changed or replaced so as to stay clear of what is to be avoided.
-Machine steer(Machine plan, const Avoidance& avoidance, Random& random);
+Machine generate(Random& random, Support support, Lookout* lookout = nullptr);
 /// Inserts, removes, repeats and changes statements.
-Machine mutate(const Program& program, Random& random, Support support);
+Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout = nullptr);
 /// Interleaves two programs, and lets the second work on objects of the first.
-Machine cross_over(const Program& first, const Program& second, Random& random, Support support);
+Machine cross_over(const Program& first, const Program& second, Random& random, Support support, Lookout* lookout = nullptr);
 
 }  // namespace cllife

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "model/error.hpp"
+#include "model/machine.hpp"
 #include "model/text.hpp"
 
 namespace cllife {

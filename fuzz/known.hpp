@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/shape.hpp"
+#include "fuzz/avoidance.hpp"
 #include "oracle/finding.hpp"
 #include "support/files.hpp"
 

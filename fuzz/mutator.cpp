@@ -76,14 +76,14 @@ Op tweak(const Program& program, Id id, Random& random) {
 
 }  // namespace
 
-Machine mutate(const Program& program, Random& random, Support support) {
+Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout) {
   Topics topics = random_topics(random);
   const bool costly = topics.has(Topic::builds);
   if (random.one_in(2)) {
     for (const Op& op : program.ops) topics |= op.row().topic;
     if (!costly) topics = topics - Topic::builds;
   }
-  Builder builder(support);
+  Builder builder(support, lookout);
   Generator generator(builder, random, topics);
   Stream stream(program, builder, costly);
   const size_t spacing = std::max<size_t>(program.ops.size() / random.between(1, 4), 2);
@@ -116,17 +116,8 @@ Machine mutate(const Program& program, Random& random, Support support) {
   return std::move(builder).finish();
 }
 
-Machine steer(Machine plan, const Avoidance& avoidance, Random& random) {
-  for (int tries = 0; tries < 20; ++tries) {
-    plan = avoid(std::move(plan), avoidance.shapes);
-    if (!avoidance.damps(plan.program(), random)) return plan;
-    plan = generate(random, plan.support());
-  }
-  return avoid(std::move(plan), avoidance.shapes);
-}
-
-Machine cross_over(const Program& first, const Program& second, Random& random, Support support) {
-  Builder builder(support);
+Machine cross_over(const Program& first, const Program& second, Random& random, Support support, Lookout* lookout) {
+  Builder builder(support, lookout);
   Stream ours(first, builder, false);
   Stream theirs(second, builder, false);
   const auto shared_object = [&](Kind kind) {

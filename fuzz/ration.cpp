@@ -1,6 +1,5 @@
 #include "fuzz/ration.hpp"
 
-#include "fuzz/builder.hpp"
 #include "runner/stand_ins.hpp"
 
 namespace cllife {
@@ -9,9 +8,8 @@ namespace {
 /// The programs that the driver really has to make.
 IdList costly(const Machine& plan) {
   IdList made;
-  for (Id id : plan.program().ids()) {
-    const Call call = plan.program()[id].call;
-    if (call == Call::program || call == Call::program_binary) made.push_back(id);
+  for (Id id : plan.objects(Kind::program)) {
+    if (plan.program()[id].call != Call::link) made.push_back(id);
   }
   if (!made.empty()) made.erase(std::ranges::remove(made, stand_ins(plan).program).begin(), made.end());
   return made;
@@ -21,25 +19,32 @@ size_t account(Call maker) { return maker == Call::program ? 0 : 1; }
 
 }  // namespace
 
-bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= total_ / 10; }
+bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= total_ / 50; }
 
 bool Ration::affords(const Machine& plan) const {
   return std::ranges::all_of(costly(plan), [&](Id id) { return affords(plan.program()[id].call); });
 }
 
-Machine Ration::trim(const Machine& plan) const {
+Machine Ration::trim(const Machine& plan, Lookout& lookout) const {
   const Program written = plan.written();
   ById<char> left_out(written.ops.size());
   for (Id id : costly(plan)) left_out[id] = static_cast<char>(!affords(written[id].call));
-  return rebuild(written, plan.support(), left_out);
+  return rebuild(written, plan.support(), left_out, &lookout);
 }
 
-void Ration::charge(const Machine& plan, Seconds took) {
+Ration::Seconds Ration::charge(const Machine& plan, Seconds took) {
   total_ += took;
   const IdList made = costly(plan);
-  if (made.empty()) return;
+  // The runner's own program is built, and each of its kernels compiled, when first needed.
+  constexpr std::chrono::milliseconds longest_plain{10};
+  if (made.empty() && took < longest_plain) {
+    typical_ += (took - typical_) / 32;
+    return {};
+  }
+  const Seconds excess = std::max(took - typical_, Seconds());
   const bool from_source = std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call == Call::program; });
-  spent_.at(account(from_source ? Call::program : Call::program_binary)) += took;
+  if (!made.empty()) spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
+  return excess;
 }
 
 }  // namespace cllife

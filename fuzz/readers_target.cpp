@@ -1,7 +1,5 @@
 // A libFuzzer target for cllife's own readers. Any input is read or refused, and what is read can be used.
 
-#include <sstream>
-
 #include "fuzz/known.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -12,8 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(reinterpret_cast<const char*>(data), size);
   try {
     if (text.starts_with('{')) {
-      std::istringstream in(text);
-      judge(read_trace(in));
+      judge(parse_trace(text));
     } else if (text.find("[[bug]]") != std::string::npos) {
       parse_known_bugs(text);
     } else {

@@ -27,6 +27,8 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
   if (op.call == Call::image || op.call == Call::pipe) offer(Call::buffer, subject);
   if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
   if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
+  const Id event = op.waits.empty() ? subject : op.waits.front();
+  if (program.in_callback(op) && kinds::events.has(program.kind(event))) offer(Call::status, event);
   if (op.kind() == Kind::event) offer(Call::user_event, program.context(subject));
   return plainer;
 }
@@ -39,6 +41,7 @@ uint64_t rank(const Op& op) {
     case Call::program_binary:
     case Call::buffer:
     case Call::on_complete:
+    case Call::status:
     case Call::wait: return 0;
     case Call::marker: return 1;
     case Call::read: return 2;

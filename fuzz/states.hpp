@@ -11,7 +11,7 @@
 namespace cllife {
 
 /// Packaged drivers have no coverage instrumentation, so the fuzzer's feedback is the model's states.
-inline constexpr size_t state_count = size_t{1} << 15;
+inline constexpr size_t state_count = size_t{1} << 14;
 using State = uint16_t;
 
 /// The state in which each written call is made. No driver is needed for these.
@@ -27,6 +27,7 @@ struct Commons {
   std::atomic<uint64_t> notes;
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
+  std::atomic<double> searching;        ///< Seconds spent making, running and judging programs, without compiling.
   std::atomic<int64_t> budget;          ///< Programs that may still be run.
 
   /// The first of them that nobody had seen, if any.

@@ -20,6 +20,7 @@
 namespace {
 
 using namespace cllife;
+using Clock = std::chrono::steady_clock;
 
 __attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, state_count> counters;
 
@@ -36,21 +37,22 @@ class Fuzzer {
     trace_.root_device = board_->root_device;
     support_ = trace_.driver.support;
     if (supervised_) {
-      avoided_ = parse_avoidance(board_->request.get());
+      lookout_ = Lookout(parse_avoidance(board_->request.get()));
     } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
-      avoided_ = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
+      lookout_ = Lookout(avoidance_of(load_known_bugs(trace_.driver, false, {known})));
     }
+    last_ = Clock::now();
   }
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
     Random random(seed);
     const std::optional<Program> first = blind_ || random.one_in(5) ? std::nullopt : read(parent);
     const std::optional<Program> second = first && !other.empty() ? read(other) : std::nullopt;
-    Machine plan = second  ? cross_over(*first, *second, random, support_)
-                   : first ? mutate(*first, random, support_)
-                           : generate(random, support_);
-    plan_ = steer(std::move(plan), avoided_, random);
-    if (!ration_.affords(plan_)) plan_ = avoid(ration_.trim(plan_), avoided_.shapes);
+    lookout_.draw(random);
+    plan_ = second  ? cross_over(*first, *second, random, support_, &lookout_)
+            : first ? mutate(*first, random, support_, &lookout_)
+                    : generate(random, support_, &lookout_);
+    if (!ration_.affords(plan_)) plan_ = ration_.trim(plan_, lookout_);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -67,10 +69,7 @@ class Fuzzer {
     board_->clear_trace();
     board_->recent[board_->recent_count % board_->recent.size()].set(input);
     ++board_->recent_count;
-    Executor executor(*station_, plan_, true);
-    const auto start = std::chrono::steady_clock::now();
-    executor.run();
-    ration_.charge(plan_, std::chrono::steady_clock::now() - start);
+    Executor(*station_, plan_, true).run();
     board_->phase = Board::Phase::idle;
 
     trace_.ops = plan_.program().ops;
@@ -81,6 +80,7 @@ class Fuzzer {
     tally(judgement);
     if (judgement.accusation() != nullptr) accuse();
     learn(input);
+    clock_out();
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
@@ -100,7 +100,7 @@ class Fuzzer {
   bool load(std::string_view input) {
     const std::optional<Program> program = read(input);
     Machine plan(support_);
-    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), avoided_.shapes))
+    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), lookout_.avoidance().shapes))
       return false;
     // A file that is named on the command line is always run.
     if (supervised_ && !ration_.affords(plan)) return false;
@@ -117,6 +117,13 @@ class Fuzzer {
     for (const Finding& finding : judgement.findings) {
       if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? commons_->notes : commons_->inconclusive);
     }
+  }
+
+  /// Books the time since the last program ended.
+  void clock_out() {
+    const Clock::time_point now = Clock::now();
+    const Ration::Seconds took = now - std::exchange(last_, now);
+    commons_->searching.fetch_add((took - ration_.charge(plan_, took)).count(), std::memory_order_relaxed);
   }
 
   [[noreturn]] void accuse() const {
@@ -149,8 +156,9 @@ class Fuzzer {
   Shared<Commons> commons_;
   std::optional<Station> station_;
   Support support_;
-  Avoidance avoided_;
+  Lookout lookout_{{}};
   Ration ration_;
+  Clock::time_point last_;
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;

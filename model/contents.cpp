@@ -26,7 +26,7 @@ std::optional<Breach> Machine::judge_accesses(const Step& step) const {
     const Id map = op.args[1];
     if (nodes_[map].settled_by != Id::none) return Breach{Rule::map_discipline, "{} has been unmapped before", map};
     // The pointer is not to be used before then, and handing it to an unmap may count as a use.
-    if (!step.view.has(Fact::done, map)) return Breach{Rule::map_discipline, "map {} may not be complete", map};
+    if (!step.view.done.has(map)) return Breach{Rule::map_discipline, "map {} may not be complete", map};
   }
   if (step.accesses.size() == 2 &&
       program_.storage(step.accesses[0].object) == program_.storage(step.accesses[1].object)) {
@@ -37,13 +37,13 @@ std::optional<Breach> Machine::judge_accesses(const Step& step) const {
     for (const Access& earlier : nodes_[program_.storage(access.object)].accesses) {
       const Op& other = program_[earlier.command];
       if (other.call == Call::map) {
-        if (step.before.has(Fact::done, nodes_[earlier.command].settled_by)) continue;
+        if (step.before.done.has(nodes_[earlier.command].settled_by)) continue;
         if (const auto rule = obligation::access_while_mapped(access.writes, earlier.writes)) {
           return Breach{*rule, "the mapping {} may still be live", earlier.command};
         }
         if (op.call == Call::map)
           return Breach{Rule::duplicate_map_pointer, "{} maps the same memory", earlier.command};
-      } else if ((access.writes || earlier.writes) && !step.before.has(Fact::done, earlier.command)) {
+      } else if ((access.writes || earlier.writes) && !step.before.done.has(earlier.command)) {
         // An in-order queue orders racing enqueues, though not in a way that can be told in advance.
         const bool queued = other.args[0] == op.args[0] && !program_[op.args[0]].has(Option::out_of_order);
         if (!queued || op.call == Call::map) {
@@ -67,7 +67,7 @@ void Machine::apply_accesses(const Step& step) {
   for (const Access& access : step.accesses) {
     auto& accesses = nodes_[program_.storage(access.object)].accesses;
     scrambled_ |= std::ranges::any_of(accesses, [&](const Access& earlier) {
-      return (access.writes || earlier.writes) && !node.before.has(Fact::done, earlier.command);
+      return (access.writes || earlier.writes) && !node.before.done.has(earlier.command);
     });
     accesses.push_back(access);
   }
@@ -99,11 +99,9 @@ void Machine::apply_accesses(const Step& step) {
 obligation::Borrower Machine::borrower(Id storage, const Past& view) const {
   obligation::Borrower state;
   state.destructor_entered = std::ranges::any_of(nodes_[storage].callbacks, [&](Id callback) {
-    return program_[callback].intent() == Intent::memory_destructor && view.has(Fact::done, callback);
+    return program_[callback].intent() == Intent::memory_destructor && view.done.has(callback);
   });
-  for (Id id : nodes_.ids(storage)) {
-    state.owned |= kinds::memory.has(nodes_[id].kind) && nodes_[id].needs.has(storage) && !dropped(id, view);
-  }
+  for (Id id : nodes_[storage].needed_by & objects(kinds::memory)) state.owned |= !dropped(id, view);
   state.in_use = pending_user(storage, view) != Id::none;
   return state;
 }

@@ -64,14 +64,14 @@ std::optional<Breach> Machine::judge_references(const Step& step) const {
 std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role) const {
   const Op& op = step.op;
   const Node& node = nodes_[object];
-  if (!step.view.has(Fact::returned, object)) {
+  if (!step.view.returned.has(object)) {
     return Breach{Rule::no_use_after_drop, "{} is made by another thread or callback, and may not exist yet", object};
   }
   if (role == Role::mention) return std::nullopt;
   if (node.context != step.context && !kinds::devices.has(node.kind)) {
     return Breach{Rule::valid_call, "{} belongs to another context", object};
   }
-  if (!step.view.covers(role == Role::change ? node.uses : node.changes)) {
+  if (!step.view.returned.covers(role == Role::change ? node.uses : node.changes)) {
     return Breach{Rule::no_shared_mutation, "{} may be changed by one thread or callback while another uses it",
                   object};
   }
@@ -81,7 +81,7 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
     worst.in_own_destructor |= destructor_intents.has(program_[block].intent()) && program_[block].args[0] == object;
   }
   // The callback that drops a user event cannot run before this very call, so its reference is still there.
-  if ((op.call == Call::set || op.call == Call::fail) && step.view.has(Fact::returned, node.dropping_callback))
+  if ((op.call == Call::set || op.call == Call::fail) && step.view.returned.has(node.dropping_callback))
     ++worst.owned;
 
   if (role != Role::release) {
@@ -116,8 +116,8 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
   if (node.references.size() > 1) return std::nullopt;
 
   if (node.kind == Kind::user_event) {
-    const bool set = node.settled_by != Id::none || step.view.has(Fact::done, object);
-    if (const auto rule = obligation::drop_user_event(set, !node.commands.empty() || !node.callbacks.empty())) {
+    const bool set = node.settled_by != Id::none || step.view.done.has(object);
+    if (const auto rule = obligation::drop_user_event(set, !node.waiters.empty() || !node.callbacks.empty())) {
       return Breach{*rule, "something waits for {}, and it has not been set", object};
     }
   }
@@ -129,20 +129,20 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
 
 std::optional<Breach> Machine::judge_command(const Step& step) const {
   const Op& op = step.op;
-  if ((step.opens_gate || step.terminates) && !step.view.covers(sensitive_)) {
+  if ((step.opens_gate || step.terminates) && !step.view.returned.covers(sensitive_)) {
     return Breach{Rule::no_release_while_gated,
                   "a release, a wait or an enqueue of another thread or callback may meet the user event of this call"};
   }
   if (!op.is(Trait::command)) return std::nullopt;
   for (Id event : op.waits) {
     const bool foreign = nodes_[event].kind == Kind::event && program_[event].args[0] != op.args[0];
-    if (foreign && !step.view.has(Fact::flushed, event) && !step.view.has(Fact::done, event)) {
+    if (foreign && !step.view.flushed.has(event) && !step.view.done.has(event)) {
       return Breach{Rule::flush_for_progress, "{} is on another queue, which has not been flushed", event};
     }
   }
   for (Id release : callback_releases_) {
     const Id object = program_[release].arg(Role::release);
-    if (!step.view.has(Fact::returned, release) && step.needs.has(object)) {
+    if (!step.view.returned.has(release) && step.needs.has(object)) {
       return Breach{Rule::release_blocks, "a callback may be releasing {}, and might wait for this command", object};
     }
   }

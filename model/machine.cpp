@@ -34,8 +34,7 @@ void Machine::force(const Op& op) {
 }
 
 Machine::Step Machine::prepare(const Op& op) const {
-  Step step{op, nodes_.next_id()};
-  step.view = op.call == Call::thread ? main_ : view_in(op.owner);
+  Step step{.op = op, .id = nodes_.next_id(), .view = op.call == Call::thread ? main_ : view_in(op.owner)};
   const Id subject = op.call == Call::wait ? op.waits.front() : op.args[0];
   if (op.call == Call::context) {
     step.context = step.id;
@@ -63,11 +62,11 @@ Machine::Step Machine::prepare(const Op& op) const {
   if (op.is(Trait::command)) prepare_command(step);
   list_accesses(step);
 
-  step.terminates |= op.call == Call::terminate || (op.call == Call::fail && !nodes_[subject].commands.empty());
+  step.terminates |= op.call == Call::terminate || (op.call == Call::fail && !nodes_[subject].waiters.empty());
   const Id released = op.arg(Role::release);
   if (released != Id::none && !kinds::events.has(nodes_[released].kind)) {
     const bool waits_for_users = nodes_[released].kind == Kind::svm || program_.in_callback(op);
-    step.relies |= waits_for_users && (op.is(Trait::command) || pending_user(released, Past()) != Id::none);
+    step.relies |= waits_for_users && (op.is(Trait::command) || !users(released).empty());
   }
   // After a termination a user event's callback might run at once, and drop the event before it is set.
   step.relies |=
@@ -99,23 +98,21 @@ void Machine::prepare_command(Step& step) const {
 
   const bool after_all =
       !program_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
-  for (Id earlier : nodes_[op.args[0]].commands | std::views::reverse) {
+  for (Id earlier : nodes_[op.args[0]].commands.descending()) {
     // A driver may run an out-of-order queue in order, so any earlier command can hold this one up.
     inherit_gates(nodes_[earlier].gates);
-    const bool ordered = (after_all || program_[earlier].is(Trait::fence)) && step.view.has(Fact::returned, earlier);
-    if (ordered && !step.before.has(Fact::done, earlier)) learn_completion(earlier, step.before);
+    const bool ordered = (after_all || program_[earlier].is(Trait::fence)) && step.view.returned.has(earlier);
+    if (ordered && !step.before.done.has(earlier)) learn_completion(earlier, step.before);
   }
 }
 
 void Machine::learn_completion(Id event, Past& view) const {
   view |= nodes_[event].before;
-  view.add(Fact::done, event);
+  view.done.add(event);
 }
 
 void Machine::flush(Id queue, Past& view) const {
-  for (Id command : nodes_[queue].commands) {
-    if (view.has(Fact::returned, command)) view.add(Fact::flushed, command);
-  }
+  view.flushed |= nodes_[queue].commands & view.returned;
 }
 
 int Machine::reference_for(Id object, const Past& view, bool to_release) const {
@@ -123,7 +120,7 @@ int Machine::reference_for(Id object, const Past& view, bool to_release) const {
   int position = static_cast<int>(references.size());
   while (--position >= 0) {
     const Reference& reference = references[static_cast<size_t>(position)];
-    if (view.has(Fact::returned, reference.taken) && (!to_release || view.covers(reference.uses))) break;
+    if (view.returned.has(reference.taken) && (!to_release || view.returned.covers(reference.uses))) break;
   }
   return position;
 }
@@ -137,9 +134,14 @@ void Machine::apply(Step& step) {
   node.context = step.context;
   node.situation = digest;
   node.knows = step.view;
-  node.needs = step.needs;
-  node.needs.add(step.id);
-  if (node.kind != Kind::none && node.kind != Kind::root_device) node.references.push_back({step.id, {}});
+  step.needs.add(step.id);
+  add_needs(step.id, step.needs);
+  of_kind_[static_cast<size_t>(node.kind)].add(step.id);
+  if (op.intent() != Intent::none) unawaited_.add(step.id);
+  if (node.kind != Kind::none && node.kind != Kind::root_device) {
+    node.references.push_back({step.id, {}});
+    owned_.add(step.id);
+  }
   terminates_ |= step.terminates;
   relies_ |= step.relies;
 
@@ -147,7 +149,7 @@ void Machine::apply(Step& step) {
   apply_state(step);
   if (op.is(Trait::command)) apply_command(step);
   apply_accesses(step);
-  step.view.add(Fact::returned, step.id);
+  step.view.returned.add(step.id);
   synchronize(step);
 
   if (op.owner != Id::none) {
@@ -163,14 +165,25 @@ void Machine::apply(Step& step) {
   }
 }
 
+void Machine::add_needs(Id id, const IdSet& needs) {
+  nodes_[id].needs |= needs;
+  for (Id needed : needs) nodes_[needed].needed_by.add(id);
+}
+
+IdSet Machine::objects(Kinds kinds) const {
+  IdSet found;
+  for (Kind kind : kinds & Kinds::from_bits((1U << of_kind_.size()) - 1)) found |= of_kind_[static_cast<size_t>(kind)];
+  return found;
+}
+
 void Machine::apply_references(const Step& step) {
   const Op& op = step.op;
   const auto use = [&](Id object) {
     if (object == Id::none) return;
     Node& node = nodes_[object];
-    node.uses.add(Fact::returned, step.id);
+    node.uses.add(step.id);
     const int position = reference_for(object, step.view, false);
-    if (position >= 0) node.references[static_cast<size_t>(position)].uses.add(Fact::returned, step.id);
+    if (position >= 0) node.references[static_cast<size_t>(position)].uses.add(step.id);
   };
   for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
     const Id object = op.args[i];
@@ -179,20 +192,24 @@ void Machine::apply_references(const Step& step) {
     if (role == Role::release) {
       const int position = std::max(reference_for(object, step.view, true), 0);
       if (!node.references.empty()) node.references.erase(node.references.begin() + position);
-      node.uses.add(Fact::returned, step.id);
-      node.releases.add(Fact::returned, step.id);
+      if (node.references.empty()) owned_.remove(object);
+      node.uses.add(step.id);
+      node.releases.add(step.id);
       if (op.owner != Id::none && program_[op.owner].call == Call::on_complete &&
           program_[op.owner].args[0] == object) {
         node.dropping_callback = op.owner;
       }
       if (kinds::events.has(node.kind)) continue;
-      sensitive_.add(Fact::returned, step.id);
+      sensitive_.add(step.id);
       if (program_.in_callback(op)) callback_releases_.push_back(step.id);
     } else if (role != Role::mention) {
       use(object);
     }
-    if (role == Role::retain) node.references.push_back({step.id, {}});
-    if (role == Role::change) node.changes.add(Fact::returned, step.id);
+    if (role == Role::retain) {
+      node.references.push_back({step.id, {}});
+      owned_.add(object);
+    }
+    if (role == Role::change) node.changes.add(step.id);
   }
   std::ranges::for_each(op.waits, use);
   std::ranges::for_each(step.implied, use);
@@ -233,12 +250,12 @@ void Machine::apply_state(const Step& step) {
     case Call::record:
       nodes_[first].kernel = second;
       nodes_[first].kernel_args = nodes_[second].kernel_args;
-      nodes_[first].needs |= step.needs;
+      add_needs(first, step.needs);
       pin(second, first, Rule::command_buffer_lifetime);
       for (Id argument : nodes_[second].kernel_args) pin(argument, first, Rule::keep_kernel_args);
       break;
     case Call::fail:
-      for (Id waiter : nodes_[first].commands) nodes_[waiter].doomed = true;
+      for (Id waiter : nodes_[first].waiters) nodes_[waiter].doomed = true;
       [[fallthrough]];
     case Call::set:
     case Call::finalize:
@@ -247,7 +264,7 @@ void Machine::apply_state(const Step& step) {
     case Call::unmap:
     case Call::signal:
     case Call::wait_semaphore: nodes_[second].settled_by = id; break;
-    case Call::await: nodes_[first].awaited = true; break;
+    case Call::await: unawaited_.remove(first); break;
     default: break;
   }
 }
@@ -257,14 +274,13 @@ void Machine::apply_command(Step& step) {
   node.before = std::move(step.before);
   node.gates = step.gates;
   node.doomed = step.terminates;
-  nodes_[step.op.args[0]].commands.push_back(step.id);
-  commands_.push_back(step.id);
-  if (step.op.is(Trait::to_host)) reads_.push_back(step.id);
-  sensitive_.add(Fact::returned, step.id);
+  nodes_[step.op.args[0]].commands.add(step.id);
+  commands_.add(step.id);
+  if (step.op.is(Trait::to_host)) reads_.add(step.id);
+  sensitive_.add(step.id);
   for (Id event : step.op.waits) {
-    if (nodes_[event].kind != Kind::user_event) continue;
-    add_once(nodes_[event].commands, step.id);
-    if (!is_set(event, step.view)) add_once(gating_, event);
+    nodes_[event].waiters.add(step.id);
+    if (nodes_[event].kind == Kind::user_event && !is_set(event, step.view)) add_once(gating_, event);
   }
 }
 
@@ -274,18 +290,16 @@ void Machine::synchronize(Step& step) {
   const Id subject = op.args[0];
   Node& node = nodes_[step.id];
   Past& view = step.view;
-  if (op.blocks()) sensitive_.add(Fact::returned, step.id);
+  if (op.blocks()) sensitive_.add(step.id);
   const auto learn = [&](Id event, Past& into) {
-    for (Id read : reads_) {
-      const bool completes = read == event || nodes_[event].before.has(Fact::done, read);
-      if (completes && !into.has(Fact::done, read)) node.checks.push_back(read);
-    }
+    const IdSet unknown = reads_ - into.done;
     learn_completion(event, into);
+    for (Id read : unknown & into.done) node.checks.push_back(read);
   };
 
   if (op.is(Trait::body)) {
     node.view = view;
-    node.view.add(Fact::done, step.id);
+    node.view.done.add(step.id);
     if (op.call == Call::on_complete) learn(subject, node.view);
   } else if (op.has(Option::blocking)) {
     flush(subject, view);
@@ -296,9 +310,7 @@ void Machine::synchronize(Step& step) {
     case Call::release:
     case Call::flush: flush(nodes_[subject].kind == Kind::queue ? subject : step.id, view); break;
     case Call::finish:
-      for (Id command : nodes_[subject].commands | std::views::reverse) {
-        if (view.has(Fact::returned, command) && !view.has(Fact::done, command)) learn(command, view);
-      }
+      for (Id command : (nodes_[subject].commands & view.returned) - view.done) learn(command, view);
       break;
     case Call::wait:
       for (Id event : op.waits) {
@@ -311,11 +323,11 @@ void Machine::synchronize(Step& step) {
       break;
     case Call::await:
       view |= nodes_[subject].view;
-      view.add(Fact::done, subject);
+      view.done.add(subject);
       break;
     case Call::terminate:
       for (Id command : commands_) {
-        if (nodes_[command].context == subject) view.add(Fact::flushed, command);
+        if (nodes_[command].context == subject) view.flushed.add(command);
       }
       break;
     default: break;
@@ -338,16 +350,14 @@ uint32_t Machine::situation(const Step& step) const {
   mix(static_cast<size_t>(node.kind), kind_table.size());
   mix(gone(program_.parent(subject)) | gone(node.context), 2);
   if (op.arg(Role::release) != Id::none || op.call == Call::set || op.call == Call::fail) {
-    const auto later = nodes_.ids(id_at(index(subject) + 1));
-    bool held = false;
-    for (Id id : later) held |= !nodes_[id].references.empty() && nodes_[id].needs.has(subject);
+    const bool held = (node.needed_by & owned_).first(id_at(index(subject) + 1)) != Id::none;
     mix(node.references.size() > 1, 2);
     mix(held, 2);
-    mix(pending_user(subject, step.view) != Id::none || !node.commands.empty(), 2);
+    mix(pending_user(subject, step.view) != Id::none || (node.kind == Kind::user_event ? !node.waiters.empty() : !node.commands.empty()), 2);
     mix(node.callbacks.size(), 3);
   } else {
     mix(node.settled_by == Id::none ? 0 : 1 + static_cast<size_t>(program_[node.settled_by].call == Call::fail), 3);
-    mix(step.view.has(Fact::done, subject), 2);
+    mix(step.view.done.has(subject), 2);
   }
   return digest;
 }
@@ -357,7 +367,7 @@ bool Machine::precedes(Id first, Id second) const {
   for (Id block = program_[second].owner; block != Id::none; block = program_[block].owner) {
     if (block == first) return false;
   }
-  return nodes_[second].knows.has(Fact::returned, first);
+  return nodes_[second].knows.returned.has(first);
 }
 
 Program Machine::written() const {

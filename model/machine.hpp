@@ -30,7 +30,7 @@ class Machine {
   /// can be released only after all its uses, so no use can meet a dropped object.
   struct Reference {
     Id taken;
-    Past uses;
+    IdSet uses;
   };
 
   struct Access {
@@ -54,13 +54,15 @@ class Machine {
 
     // An object.
     absl::InlinedVector<Reference, 1> references;
-    Past releases;
-    Past uses;
-    Past changes;
+    IdSet releases;
+    IdSet uses;
+    IdSet changes;
     IdSet needs;  ///< Itself and all that must exist for it to work; of a command, all that it uses.
+    IdSet needed_by;
+    IdSet waiters;  ///< The commands that list this event.
     absl::InlinedVector<Pin, 2> pins;
     IdList callbacks;
-    IdList commands;  ///< Of a queue, its commands; of a user event, its waiters.
+    IdSet commands;  ///< Of a queue.
     /// What moved it on last: the set of a user event, the build of a program, the finalize of a command-buffer, the
     /// termination of a context, the unmap of a map, the free_host of a buffer, the last command on a semaphore.
     Id settled_by = Id::none;
@@ -81,7 +83,6 @@ class Machine {
     // A callback or a thread.
     Past view;  ///< What its last statement so far knows.
     bool has_body = false;
-    bool awaited = false;
 
     /// The reads whose data can be checked once this has returned or, for a CL_COMPLETE callback, has begun.
     IdList checks;
@@ -104,6 +105,12 @@ class Machine {
   void adopt_heading(const Program& source);
   const Node& operator[](Id id) const { return nodes_[id]; }
   Support support() const { return support_; }
+  IdSet objects(Kinds kinds) const;
+  /// The objects that have a reference left.
+  const IdSet& owned() const { return owned_; }
+  /// The callbacks that no statement awaits.
+  const IdSet& unawaited() const { return unawaited_; }
+  const IdSet& commands() const { return commands_; }
 
   /// False once racing or terminated commands have made `Node::expected` unreliable.
   bool predicts_data() const { return !scrambled_ && !terminates_; }
@@ -143,6 +150,7 @@ class Machine {
   Step prepare(const Op& op) const;
   void prepare_command(Step& step) const;
   void apply(Step& step);
+  void add_needs(Id id, const IdSet& needs);
   void apply_references(const Step& step);
   void apply_state(const Step& step);
   void apply_command(Step& step);
@@ -180,6 +188,7 @@ class Machine {
   bool dropped(Id object, const Past& view) const;
   /// The first command that needs `object` and is not known to be complete.
   Id pending_user(Id object, const Past& view) const;
+  IdSet users(Id object) const { return nodes_[object].needed_by & commands_; }
   bool lets_go(const Pin& pin, const Past& view) const;
   /// An object that is not known to be dropped, and through which a driver might hold `object`.
   Id possible_holder(Id object, const Past& view) const;
@@ -188,11 +197,14 @@ class Machine {
   Support support_;
   Program program_;
   ById<Node> nodes_;
-  std::vector<Id> commands_;
-  std::vector<Id> reads_;
+  std::array<IdSet, kind_table.size()> of_kind_;
+  IdSet owned_;
+  IdSet unawaited_;
+  IdSet commands_;
+  IdSet reads_;
   IdList gating_;             ///< User events that were unset when a command listed them.
   IdList callback_releases_;  ///< Releases of anything but events, in callbacks.
-  Past sensitive_;            ///< What must not race with the opening of a gate: releases, waits, enqueues.
+  IdSet sensitive_;           ///< What must not race with the opening of a gate: releases, waits, enqueues.
   Past main_;                 ///< What the main program knew before the threads that are running, if any.
   Past joined_;               ///< What it knows after joining them.
   size_t threads_ = 0;

@@ -1,6 +1,5 @@
 #include "model/program.hpp"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
@@ -101,17 +100,19 @@ ById<std::string> names_of(const Listing& listing) {
   ById<std::string> names = listing.names;
   names.resize(listing.ops.size());
   const absl::flat_hash_set<std::string> taken(listing.names.begin(), listing.names.end());
-  absl::flat_hash_map<std::string_view, unsigned> counts;
+  constexpr size_t callbacks = kind_table.size();
+  constexpr size_t commands = callbacks + 1;
+  std::array<unsigned, commands + 1> counts{};
   for (Id id : listing.ids()) {
     if (!names[id].empty()) continue;
     const Op& op = listing[id];
-    std::string_view stem = info(op.kind()).name;
-    if (op.kind() == Kind::none && op.intent() != Intent::none) stem = "cb";
-    if (op.kind() == Kind::none && op.is(Trait::command)) stem = "cmd";
+    auto family = static_cast<size_t>(op.kind());
+    if (op.kind() == Kind::none && op.intent() != Intent::none) family = callbacks;
+    if (op.kind() == Kind::none && op.is(Trait::command)) family = commands;
     do {
-      const unsigned count = ++counts[stem];
-      names[id] = count == 1 ? std::string(stem) : std::string(stem) + std::to_string(count);
-    } while (taken.contains(names[id]));
+      names[id] = family == callbacks ? "cb" : family == commands ? "cmd" : kind_table[family].name;
+      if (++counts[family] > 1) names[id] += fmt::format_int(counts[family]).c_str();
+    } while (!taken.empty() && taken.contains(names[id]));
   }
   return names;
 }

@@ -5,17 +5,15 @@
 namespace cllife {
 
 bool Machine::is_set(Id user_event, const Past& view) const {
-  return view.has(Fact::returned, nodes_[user_event].settled_by) || view.has(Fact::done, user_event);
+  return view.returned.has(nodes_[user_event].settled_by) || view.done.has(user_event);
 }
 
 bool Machine::dropped(Id object, const Past& view) const {
-  return nodes_[object].references.empty() && view.covers(nodes_[object].releases);
+  return nodes_[object].references.empty() && view.returned.covers(nodes_[object].releases);
 }
 
 Id Machine::pending_user(Id object, const Past& view) const {
-  const auto found = std::ranges::find_if(
-      commands_, [&](Id command) { return nodes_[command].needs.has(object) && !view.has(Fact::done, command); });
-  return found == commands_.end() ? Id::none : *found;
+  return (users(object) - view.done).first();
 }
 
 bool Machine::may_fail(Id call) const {
@@ -29,17 +27,17 @@ bool Machine::may_fail(Id call) const {
 bool Machine::leaves_work_behind() const {
   for (Id id : nodes_.ids()) {
     const bool work = program_[id].is(Trait::command) || destructor_intents.has(program_[id].intent());
-    if (work && !joined_.has(Fact::done, id)) return true;
+    if (work && !joined_.done.has(id)) return true;
   }
   return false;
 }
 
 bool Machine::lets_go(const Pin& pin, const Past& view) const {
   const Op& holder = program_[pin.holder];
-  if (holder.call == Call::map) return view.has(Fact::returned, nodes_[pin.holder].settled_by);
-  if (holder.is(Trait::build)) return view.has(Fact::done, pin.holder);
-  for (Id id : nodes_.ids(pin.holder)) {
-    if (nodes_[id].kind != Kind::event && nodes_[id].needs.has(pin.holder) && !dropped(id, view)) return false;
+  if (holder.call == Call::map) return view.returned.has(nodes_[pin.holder].settled_by);
+  if (holder.is(Trait::build)) return view.done.has(pin.holder);
+  for (Id id : nodes_[pin.holder].needed_by) {
+    if (id >= pin.holder && nodes_[id].kind != Kind::event && !dropped(id, view)) return false;
   }
   return pending_user(pin.holder, view) == Id::none;
 }
@@ -49,7 +47,7 @@ bool Machine::lets_go(const Pin& pin, const Past& view) const {
 Id Machine::possible_holder(Id object, const Past& view) const {
   if (!dropped(object, view)) return object;
   IdSet reaching;  // Whatever could hold `object`.
-  std::vector<Id> work;
+  absl::InlinedVector<Id, 64> work;
   const auto reach = [&](Id id) {
     if (!reaching.has(id)) work.push_back(id);
     reaching.add(id);
@@ -67,10 +65,7 @@ Id Machine::possible_holder(Id object, const Past& view) const {
         if (nodes_[event].kind == Kind::user_event) reach(event);
       }
     }
-    for (Id id : nodes_.ids()) {
-      const bool waits = program_[id].is(Trait::command) && std::ranges::count(program_[id].waits, held) != 0;
-      if (waits || nodes_[id].needs.has(held)) reach(id);
-    }
+    for (Id id : (nodes_[held].needed_by | nodes_[held].waiters) - reaching) reach(id);
   }
   return Id::none;
 }
@@ -92,9 +87,9 @@ class Machine::Outlook {
 
   /// `flushes`: the waiter flushes the event's queue itself.
   std::optional<Breach> completes(Id event, bool flushes) {
-    if (view_.has(Fact::done, event)) return std::nullopt;
+    if (view_.done.has(event)) return std::nullopt;
     if (machine_[event].kind == Kind::user_event) return opens({event});
-    if (!flushes && !view_.has(Fact::flushed, event))
+    if (!flushes && !view_.flushed.has(event))
       return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
     return opens(machine_[event].gates);
   }
@@ -113,7 +108,7 @@ class Machine::Outlook {
   /// A thread waits only for statements earlier in the source, so it cannot be waiting for the one that asks.
   std::optional<Breach> runs(Id statement) {
     const Op& op = machine_.program_[statement];
-    if (view_.has(Fact::returned, statement) || !machine_.program_.in_callback(op)) return std::nullopt;
+    if (view_.returned.has(statement) || !machine_.program_.in_callback(op)) return std::nullopt;
     return fires(op.owner);
   }
 
@@ -125,7 +120,7 @@ class Machine::Outlook {
       case Intent::event_status: return reaches_status(op, callback);
       case Intent::apple_destructor: return Breach{Rule::apple_destructor, "{} may never run", callback};
       case Intent::context_error:
-        if (view_.has(Fact::returned, machine_[callback].settled_by)) return std::nullopt;
+        if (view_.returned.has(machine_[callback].settled_by)) return std::nullopt;
         return Breach{Rule::no_wait_cycle, "the error callback of {} may never run", callback};
       default: break;
     }
@@ -133,8 +128,7 @@ class Machine::Outlook {
     if (const Id holder = machine_.possible_holder(subject, view_); holder != Id::none) {
       return Breach{Rule::no_wait_cycle, "the destructor need not run while {} is owned or unset", holder};
     }
-    for (Id command : machine_.commands_) {
-      if (!machine_[command].needs.has(subject)) continue;
+    for (Id command : machine_.users(subject)) {
       if (auto breach = completes(command, false)) return breach;
     }
     return std::nullopt;
@@ -158,7 +152,7 @@ class Machine::Outlook {
 
 std::optional<Breach> Machine::judge_progress(const Step& step) const {
   const Op& op = step.op;
-  if (op.call == Call::fail && !step.view.covers(sensitive_)) {
+  if (op.call == Call::fail && !step.view.returned.covers(sensitive_)) {
     return Breach{Rule::failure_propagation, "another thread may be waiting for something that this failure prevents"};
   }
   if (!op.blocks()) return std::nullopt;
@@ -166,7 +160,9 @@ std::optional<Breach> Machine::judge_progress(const Step& step) const {
   if (op.is(Trait::command)) return outlook.opens(step.gates);
   if (op.call == Call::await) return outlook.fires(op.args[0]);
   if (op.call == Call::poll) return outlook.completes(op.args[0], false);
-  for (Id event : op.call == Call::wait ? op.waits : nodes_[op.args[0]].commands) {
+  IdSet awaited = op.call == Call::wait ? IdSet() : nodes_[op.args[0]].commands;
+  for (Id event : op.waits) awaited.add(event);
+  for (Id event : awaited) {
     if (auto breach = outlook.completes(event, true)) return breach;
   }
   return std::nullopt;

@@ -28,5 +28,7 @@ std::string claim_text(const Claim& claim, const ById<std::string>& names);
 /// A trace that stops in mid-line is read as far as it goes, and has `Ending::cut`.
 Trace read_trace(std::istream& in);
 void write_trace(const Trace& trace, std::ostream& out);
+Trace parse_trace(std::string_view text);
+std::string to_text(const Trace& trace);
 
 }  // namespace cllife

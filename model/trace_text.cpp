@@ -5,9 +5,8 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <istream>
 #include <nlohmann/json.hpp>
-#include <ostream>
+#include <sstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -293,6 +292,17 @@ void write_trace(const Trace& trace, std::ostream& out) {
   }
   drain(0);
   out << dump({{"end", word(ending_words, trace.ending)}, {"cause", trace.cause}, {"frames", trace.frames}}) << '\n';
+}
+
+Trace parse_trace(std::string_view text) {
+  std::istringstream in{std::string(text)};
+  return read_trace(in);
+}
+
+std::string to_text(const Trace& trace) {
+  std::ostringstream out;
+  write_trace(trace, out);
+  return std::move(out).str();
 }
 
 }  // namespace cllife

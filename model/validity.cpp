@@ -85,7 +85,7 @@ std::optional<Breach> Machine::judge_state(const Step& step) const {
 bool Machine::built(Id program, Call by, const Past& view) const {
   const Id build = nodes_[program].settled_by;
   return build != Id::none && program_[build].call == by && !program_[program].has(Option::broken) &&
-         view.has(program_[build].has(Option::notify) ? Fact::done : Fact::returned, build);
+         (program_[build].has(Option::notify) ? view.done : view.returned).has(build);
 }
 
 std::optional<Breach> Machine::judge_program_state(const Step& step) const {
@@ -158,16 +158,16 @@ std::optional<Breach> Machine::judge_extension_state(const Step& step) const {
       const Id last = nodes_[second].settled_by;
       const bool signalled = last != Id::none && program_[last].call == Call::signal;
       return invalid_unless(
-          signalled == (op.call == Call::wait_semaphore) && (last == Id::none || step.before.has(Fact::done, last)),
+          signalled == (op.call == Call::wait_semaphore) && (last == Id::none || step.before.done.has(last)),
           "signals and waits on {} must take turns", second);
     }
     case Call::terminate:
       for (Id id : nodes_.ids()) {
-        if (!step.view.has(Fact::returned, id)) return Breach{Rule::valid_call, "{} may race with the termination", id};
+        if (!step.view.returned.has(id)) return Breach{Rule::valid_call, "{} may race with the termination", id};
       }
       return invalid_unless(program_[first].has(Option::terminable), "{} is not terminable", first);
     case Call::marker_terminated:
-      return invalid_unless(step.view.has(Fact::returned, nodes_[step.context].settled_by),
+      return invalid_unless(step.view.returned.has(nodes_[step.context].settled_by),
                             "{} may not be terminated yet", step.context);
     default: return std::nullopt;
   }

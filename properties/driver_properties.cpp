@@ -1,7 +1,5 @@
 // Properties of a real driver. CLLIFE_DRIVER chooses it as --driver does, and CLLIFE_KNOWN names a file of known bugs.
 
-#include <sstream>
-
 #include "fuzz/investigator.hpp"
 #include "fuzz/known.hpp"
 #include "model/text.hpp"
@@ -75,9 +73,7 @@ TEST_F(Driver, GivesTracesThatRoundTripThroughTheirText) {
   const rc::Gen<Program> generated = for_this_driver();
   expect_property([&] {
     const Trace trace = run(admit(*generated, support_));
-    std::stringstream text;
-    write_trace(trace, text);
-    const Trace read = read_trace(text);
+    const Trace read = parse_trace(to_text(trace));
     RC_ASSERT(read.ops == trace.ops);
     RC_ASSERT(read.records == trace.records);
     RC_ASSERT(read.driver == trace.driver && read.ending == trace.ending && read.root_device == trace.root_device);

@@ -64,7 +64,8 @@ TEST(Programs, ContainTheirOwnShapeUntilItIsAvoided) {
     const std::vector<Shape> shapes{Shape(program)};
     const Machine plan = admit(program);
     RC_ASSERT(contains_any(plan.program(), shapes));
-    RC_ASSERT(!contains_any(avoid(plan, shapes).program(), shapes));
+    Lookout lookout({shapes, {}});
+    RC_ASSERT(!contains_any(rebuild(program, plan.support(), {}, &lookout).program(), shapes));
   });
 }
 

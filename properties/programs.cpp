@@ -10,17 +10,18 @@ rc::Gen<uint64_t> seeds() {
 }
 
 rc::Gen<Program> programs(Support support, Avoidance avoidance) {
-  const auto avoided = std::make_shared<const Avoidance>(std::move(avoidance));
+  const auto avoided = std::make_shared<Lookout>(std::move(avoidance));
   const auto made = rc::gen::map(seeds(), [=](uint64_t seed) {
     Random random(seed);
-    return steer(generate(random, support), *avoided, random).written();
+    avoided->draw(random);
+    return generate(random, support, avoided.get()).written();
   });
   return rc::gen::shrink(made, [=](const Program& program) {
     const auto kept = std::make_shared<const Program>(program);
     return rc::seq::mapMaybe(rc::seq::fromContainer(shrinks(*kept, support)),
                              [kept, avoided](const Shrink& step) -> rc::Maybe<Program> {
                                const std::optional<Machine> smaller = step();
-                               if (!smaller || contains_any(smaller->program(), avoided->shapes)) return rc::Nothing;
+                               if (!smaller || contains_any(smaller->program(), avoided->avoidance().shapes)) return rc::Nothing;
                                return smaller->written();
                              });
   });

@@ -122,6 +122,8 @@ class Writer {
     }
   }
 
+  bool awaited(Id id) const { return program_[id].intent() != Intent::none && !plan_.unawaited().has(id); }
+
   bool mentions(Of of, Id id) const {
     return std::ranges::any_of(terms_, [&](const Term& term) { return term.of == of && term.op == id; });
   }
@@ -171,6 +173,7 @@ class Writer {
 
   std::string test() {
     std::vector<std::string> parts;
+    const History history(item_.trace);
     for (const auto& [left, is, right] : item_.finding.evidence) {
       constexpr std::array signs{"==", "!=", "<", ">"};
       if (left.of == Of::callback_count && right.value == 0) continue;  // The test is inside the callback.
@@ -178,7 +181,7 @@ class Writer {
       const std::string b = value(right, left);
       // What was seen too late must come at all. What was never seen need not.
       if (left.of == Of::moment && right.stage != Stage::end &&
-          History(item_.trace).stamp({right.op, right.stage}) != Stamp::never)
+          history.stamp({right.op, right.stage}) != Stamp::never)
         parts.push_back(b);
       parts.push_back(left.of == Of::moment ? fmt::format("before({}, {})", a, b)
                                             : fmt::format("{} {} {}", a, signs.at(static_cast<size_t>(is)), b));
@@ -267,7 +270,7 @@ class Writer {
     }
     body += block(id);
     body += stamp(ended(id));
-    if (plan_[id].awaited) body += fmt::format("  {} = 1;\n", state("atomic_int", id, "done"));
+    if (awaited(id)) body += fmt::format("  {} = 1;\n", state("atomic_int", id, "done"));
     const std::string signature =
         op.call == Call::at_exit
             ? fmt::format("__attribute__((destructor)) static void {}(void)", c_.callback_name(id))
@@ -357,7 +360,7 @@ class Writer {
       text += fmt::format("  {}{};\n", left, call);
       code = c_.sets_err(id) ? "err" : name + " ? CL_SUCCESS : CL_OUT_OF_RESOURCES";
     }
-    const bool wanted = mentions(Of::code, id) || (plan_.may_fail(id) && plan_[id].awaited);
+    const bool wanted = mentions(Of::code, id) || (plan_.may_fail(id) && awaited(id));
     if (wanted) return text + fmt::format("  {} = {};\n", state("cl_int", id, "code"), code);
     if (!plan_.may_fail(id)) return text + fmt::format("  CHECK({});\n", code);
     return returns_handle ? text : text + fmt::format("  {};  // It may return an error.\n", code);

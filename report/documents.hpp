@@ -51,6 +51,8 @@ struct Totals {
   uint64_t notes = 0;
   uint64_t inconclusive = 0;
   uint64_t cross_checked = 0;
+  /// Seconds, summed over jobs, that did not go to restarts, doubts or compiling.
+  double searching = 0;
   RuleCounts tested{};
   std::vector<Sample> progress = {};
 };

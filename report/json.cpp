@@ -118,6 +118,7 @@ std::string to_json(const Summary& summary) {
             {"notes", totals.notes},
             {"inconclusive", totals.inconclusive},
             {"cross_checked", totals.cross_checked},
+{"searching", totals.searching},
             {"findings", Json::array()},
             {"known", Json::array()},
             {"skipped", Json::object()}};
@@ -145,7 +146,7 @@ Totals totals_from_json(std::string_view text) {
   Totals totals;
   read_json(text, [&](const Json& json) {
     totals = {json.at("executions"), json.at("calls"), json.at("seconds"),      json.at("states"),
-              json.at("restarts"),   json.at("notes"), json.at("inconclusive"), json.at("cross_checked")};
+              json.at("restarts"),   json.at("notes"), json.at("inconclusive"), json.at("cross_checked"), json.at("searching")};
     for (const auto& [id, count] : json.at("tested").items()) {
       if (const auto rule = find_rule(id)) totals.tested[static_cast<size_t>(*rule)] = count;
     }

@@ -3,8 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "support/files.hpp"
@@ -55,8 +53,7 @@ void ask_source(const std::string& source, const Environment& extra, std::vector
     environment["CLLIFE_PLATFORM"] = std::to_string(platform);
     Process worker({part_path("cllife-worker")}, environment, board);
     if (worker.watch([] { return Patience::full(true); }) != Process::Event::replied) continue;
-    std::istringstream header{std::string(board->header.get())};
-    found.push_back({read_trace(header).driver, source, std::move(environment)});
+    found.push_back({parse_trace(board->header.get()).driver, source, std::move(environment)});
   }
 }
 

@@ -3,7 +3,6 @@
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -12,26 +11,6 @@
 #include <fstream>
 
 namespace cllife {
-namespace {
-
-std::vector<char*> pointers(const std::vector<std::string>& strings) {
-  std::vector<char*> list;
-  list.reserve(strings.size() + 1);
-  for (const std::string& text : strings) list.push_back(const_cast<char*>(text.c_str()));
-  list.push_back(nullptr);
-  return list;
-}
-
-std::vector<std::string> variables(const Environment& changes) {
-  std::vector<std::string> all;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) all.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : changes) all.push_back(fmt::format("{}={}", name, value));
-  return all;
-}
-
-}  // namespace
 
 Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
                  int extra)
@@ -58,8 +37,7 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&pid_, command.front().c_str(), &actions, &attributes, pointers(command).data(),
-                                pointers(variables(environment)).data());
+  const int error = spawn(pid_, command, environment, attributes, &actions);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.front());

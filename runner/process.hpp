@@ -4,18 +4,15 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runner/board.hpp"
 #include "runner/shared.hpp"
+#include "support/spawn.hpp"
 
 namespace cllife {
-
-/// Variables to set on top of this process's own.
-using Environment = std::map<std::string, std::string>;
 
 /// How long a worker may make no progress. Neither clock runs while its threads wait for a processor, so a busy machine
 /// cannot make a hang.

@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 
 #include <cstring>
-#include <sstream>
 
 #include "model/payload.hpp"
 #include "model/text.hpp"
@@ -53,6 +52,8 @@ void on_fatal_signal(int signal) {
 }
 
 Platform open_platform(Board& board) {
+  // A slow native kernel and a poll sleep for less than the default slack. The driver's threads inherit this.
+  prctl(PR_SET_TIMERSLACK, 1000UL);
   const char* position = std::getenv("CLLIFE_PLATFORM");
   auto platform = Platform::open(position != nullptr ? std::strtoul(position, nullptr, 10) : 0, board.platforms);
   if (!platform) throw std::runtime_error("no OpenCL driver was found; on Debian, install the package pocl-opencl-icd");
@@ -93,9 +94,7 @@ Station::Station(Board& board)
   checked(static_cast<void*>(arena_) == MAP_FAILED ? -1 : 0, "mmap");
   Trace description;
   description.driver = platform_.driver;
-  std::ostringstream text;
-  write_trace(description, text);
-  board.header.set(text.str());
+  board.header.set(to_text(description));
   board.root_device = reinterpret_cast<uint64_t>(platform_.device);
 }
 

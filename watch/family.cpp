@@ -1,7 +1,6 @@
 #include "watch/family.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include <set>
 
 #include "model/error.hpp"
+#include "support/spawn.hpp"
 
 namespace cllife::watch {
 namespace {
@@ -26,28 +26,13 @@ constexpr auto time_to_show_up = 1s;
 constexpr auto time_to_end = 3s;
 constexpr timespec poll_interval{0, 20'000'000};
 
-std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-pid_t spawn(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
-            const sigset_t& mask) {
-  std::vector<std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!variables.contains({*entry, std::strcspn(*entry, "=")})) environment.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : variables) environment.push_back(fmt::format("{}={}", name, value));
+pid_t start(const std::vector<std::string>& command, const Environment& variables, const sigset_t& mask) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &mask);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), nullptr, &attributes, pointers_to(command).data(),
-                                 pointers_to(environment).data());
+  const int error = spawn(child, command, variables, attributes);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw InputError(fmt::format("cannot run {}: {}", command.front(), std::strerror(error)));
   return child;
@@ -89,7 +74,7 @@ Outcome run_family(const std::vector<std::string>& command, const std::map<std::
   // They stay held afterwards, so that a second signal cannot cost the report.
   const HeldSignals signals;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const pid_t leader = spawn(command, variables, signals.before);
+  const pid_t leader = start(command, variables, signals.before);
   std::signal(SIGPIPE, SIG_IGN);
 
   std::optional<Outcome> outcome;

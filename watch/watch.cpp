@@ -7,7 +7,6 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -119,9 +118,7 @@ void write_traces(const std::string& path, const Collector& collector, const Fol
         .read(reinterpret_cast<char*>(entries.data()), static_cast<std::streamsize>(std::span(entries).size_bytes()));
     const Trace trace = trace_of(process, entries);
     const std::string name = ++written == 1 ? path : fmt::format("{}.{}", path, written);
-    std::ostringstream text;
-    write_trace(trace, text);
-    write_file(name, text.view());
+    write_file(name, to_text(trace));
     say(printable(fmt::format("cllife: {} holds {} calls of {}{}", name, trace.ops.size(), process.program,
                               trace.cause.empty() ? "" : ", and is cut: " + trace.cause)) +
         '\n');

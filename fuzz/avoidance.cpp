@@ -1,0 +1,102 @@
+#include "fuzz/avoidance.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "model/text.hpp"
+
+namespace cllife {
+
+void Avoidance::damp(std::span<const Program> ways, uint64_t sightings) {
+  constexpr uint64_t most_odds = 256;
+  if (ways.empty() || (ways.size() < 2 && sightings < 4)) return;
+  std::vector<Gist> gists;
+  Gist common = Gist().set();
+  for (const Program& way : ways) common &= gists.emplace_back(gist(way));
+  const auto shared_by = [&](const Gist& part) {
+    return part.none() ? 0 : std::ranges::count_if(gists, [&](const Gist& whole) { return covers(whole, part); });
+  };
+  // One odd way does not make the others less alike.
+  if (common.none()) common = std::ranges::max(gists, {}, shared_by);
+  const auto alike = static_cast<size_t>(shared_by(common));
+  if (alike < std::min<size_t>(ways.size(), 2)) return;
+  dampers.push_back({common, static_cast<uint32_t>(std::min(sightings << std::min<size_t>(alike, 16), most_odds))});
+}
+
+std::string to_text(const Avoidance& avoidance) {
+  std::string text;
+  for (const Shape& shape : avoidance.shapes) text += to_text(shape.pattern()) + '\f';
+  for (const Damper& damper : avoidance.dampers) text += fmt::format("{} {}\f", damper.gist.to_string(), damper.odds);
+  return text;
+}
+
+Avoidance parse_avoidance(std::string_view text) {
+  Avoidance avoidance;
+  std::istringstream parts{std::string(text)};
+  for (std::string part; std::getline(parts, part, '\f');) {
+    if (part.starts_with("life")) {
+      avoidance.shapes.emplace_back(parse_program(part));
+    } else {
+      Damper& damper = avoidance.dampers.emplace_back();
+      std::istringstream(part) >> damper.gist >> damper.odds;
+    }
+  }
+  return avoidance;
+}
+
+Lookout::Lookout(Avoidance avoidance) : avoidance_(std::move(avoidance)) {
+  for (size_t position = 0; position < avoidance_.shapes.size(); ++position) {
+    for (const CallInfo& row : call_table) {
+      if (avoidance_.shapes[position].may_end_with(row.call))
+        ending_with_[static_cast<size_t>(row.call)].push_back(position);
+    }
+  }
+}
+
+void Lookout::draw(Random& random) {
+  damped_.clear();
+  for (const Damper& damper : avoidance_.dampers) {
+    if (!random.one_in(damper.odds)) damped_.push_back(damper.gist);
+  }
+}
+
+void Lookout::start() {
+  seen_ = Id{0};
+  calls_.reset();
+  gist_.reset();
+}
+
+void Lookout::catch_up(const Program& program, Id end) {
+  for (Id id : IdRange{index(seen_), index(end)}) {
+    calls_.set(static_cast<size_t>(program[id].call));
+    if (!damped_.empty()) gist_ |= gist(program, id, program[id]);
+  }
+  seen_ = end;
+}
+
+Id Lookout::match(const Program& program, Id id, const Op& op) const {
+  const Shape::Calls present = Shape::Calls(calls_).set(static_cast<size_t>(op.call));
+  for (size_t position : ending_with_[static_cast<size_t>(op.call)]) {
+    if (const Id found = avoidance_.shapes[position].ends_at(program, id, op, present); found != Id::none) return found;
+  }
+  return Id::none;
+}
+
+bool Lookout::stops(const Program& program, const Op& next) {
+  const Id id = program.ops.next_id();
+  catch_up(program, id);
+  const Gist grown = damped_.empty() ? gist_ : gist_ | gist(program, id, next);
+  if (grown != gist_ && std::ranges::any_of(damped_, [&](const Gist& part) { return covers(grown, part); })) return true;
+  return match(program, id, next) != Id::none;
+}
+
+Id Lookout::stops_clean_up(const Program& plan) {
+  for (Id id : plan.ops.ids(seen_)) {
+    catch_up(plan, id);
+    if (const Id found = plan[id].clean_up ? match(plan, id, plan[id]) : Id::none; found != Id::none) return found;
+  }
+  return Id::none;
+}
+
+}  // namespace cllife

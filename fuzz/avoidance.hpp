@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+
+#include "fuzz/gist.hpp"
+#include "fuzz/random.hpp"
+#include "fuzz/shape.hpp"
+
+namespace cllife {
+
+/// Some causes have more shapes than can ever be listed. Once several are known, only one program in `odds` may have
+/// their gist.
+struct Damper {
+  Gist gist;
+  uint32_t odds;
+};
+
+/// What a search stays clear of.
+struct Avoidance {
+  std::vector<Shape> shapes;
+  std::vector<Damper> dampers;
+
+  /// Adds a damper for one cause, if it keeps coming up.
+  void damp(std::span<const Program> ways, uint64_t sightings);
+};
+
+/// For passing to a worker.
+std::string to_text(const Avoidance& avoidance);
+Avoidance parse_avoidance(std::string_view text);
+
+/// Watches one program at a time as it grows, and stops the statement that would complete what is to be avoided.
+class Lookout {
+ public:
+  explicit Lookout(Avoidance avoidance);
+
+  /// Draws which dampers hold from now on.
+  void draw(Random& random);
+  /// What follows is about another program.
+  void start();
+  bool stops(const Program& program, const Op& next);
+  /// A written statement without which the clean-up of `plan` would not complete a shape; none if it completes none.
+  Id stops_clean_up(const Program& plan);
+  const Avoidance& avoidance() const { return avoidance_; }
+
+ private:
+  void catch_up(const Program& program, Id end);
+  Id match(const Program& program, Id id, const Op& op) const;
+
+  Avoidance avoidance_;
+  std::array<std::vector<size_t>, call_count> ending_with_;  ///< Positions among the shapes.
+  std::vector<Gist> damped_;
+  Id seen_{0};
+  Shape::Calls calls_;
+  Gist gist_;
+};
+
+}  // namespace cllife

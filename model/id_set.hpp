@@ -1,0 +1,109 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "model/id.hpp"
+
+namespace cllife {
+
+/// A set of operations. The model does little but combine these, so the first 128, which is all that most programs
+/// have, take no allocation and no loop.
+class IdSet {
+ public:
+  IdSet() = default;
+  IdSet(const IdSet& other) : near_(other.near_), far_(other.far_ ? std::make_unique<Far>(*other.far_) : nullptr) {}
+  IdSet(IdSet&&) noexcept = default;
+  IdSet& operator=(IdSet other) noexcept {
+    near_ = other.near_;
+    far_.swap(other.far_);
+    return *this;
+  }
+
+  bool has(Id id) const { return (word(index(id) / 64) & bit(id)) != 0; }
+  void add(Id id) { slot(index(id) / 64) |= bit(id); }
+  void remove(Id id) { slot(index(id) / 64) &= ~bit(id); }
+
+  IdSet& operator|=(const IdSet& other) {
+    return merge(other, [](uint64_t ours, uint64_t theirs) { return ours | theirs; });
+  }
+  IdSet& operator&=(const IdSet& other) {
+    return merge(other, [](uint64_t ours, uint64_t theirs) { return ours & theirs; });
+  }
+  IdSet& operator-=(const IdSet& other) {
+    return merge(other, [](uint64_t ours, uint64_t theirs) { return ours & ~theirs; });
+  }
+  friend IdSet operator|(IdSet left, const IdSet& right) { return std::move(left |= right); }
+  friend IdSet operator&(IdSet left, const IdSet& right) { return std::move(left &= right); }
+  friend IdSet operator-(IdSet left, const IdSet& right) { return std::move(left -= right); }
+
+  bool covers(const IdSet& other) const {
+    uint64_t lacking = (other.near_[0] & ~near_[0]) | (other.near_[1] & ~near_[1]);
+    for (size_t i = near_words; i < other.words(); ++i) lacking |= other.word(i) & ~word(i);
+    return lacking == 0;
+  }
+
+  /// The least member that is not less than `from`, or none.
+  Id first(Id from = Id{0}) const {
+    uint64_t mask = ~(bit(from) - 1);
+    for (size_t i = index(from) / 64; i < words(); ++i, mask = ~uint64_t{0}) {
+      if (const uint64_t found = word(i) & mask) return id_at(64 * i + static_cast<size_t>(std::countr_zero(found)));
+    }
+    return Id::none;
+  }
+  bool empty() const { return first() == Id::none; }
+
+  /// Goes through the members in ascending order.
+  struct Iterator {
+    const IdSet* set;
+    Id at;
+    Id operator*() const { return at; }
+    void operator++() { at = set->first(id_at(index(at) + 1)); }
+    bool operator==(const Iterator&) const = default;
+  };
+  Iterator begin() const { return {this, first()}; }
+  Iterator end() const { return {this, Id::none}; }
+  absl::InlinedVector<Id, 64> descending() const {
+    absl::InlinedVector<Id, 64> ids;
+    for (Id id : *this) ids.push_back(id);
+    std::ranges::reverse(ids);
+    return ids;
+  }
+
+ private:
+  using Far = std::vector<uint64_t>;
+  static constexpr size_t near_words = 2;
+
+  static uint64_t bit(Id id) { return uint64_t{1} << (index(id) % 64); }
+  size_t words() const { return near_words + (far_ ? far_->size() : 0); }
+  uint64_t word(size_t i) const { return i < near_words ? near_[i] : i < words() ? (*far_)[i - near_words] : 0; }
+  uint64_t& slot(size_t i) { return i < near_words ? near_[i] : far_slot(i); }
+  [[gnu::noinline]] uint64_t& far_slot(size_t i) {
+    if (!far_) far_ = std::make_unique<Far>();
+    if (i >= words()) far_->resize(i + 1 - near_words);
+    return (*far_)[i - near_words];
+  }
+
+  template <typename Combine>
+  IdSet& merge(const IdSet& other, Combine combine) {
+    for (size_t i = 0; i < near_words; ++i) near_[i] = combine(near_[i], other.near_[i]);
+    if (far_ || other.far_) [[unlikely]] {
+      merge_far(other, combine);
+    }
+    return *this;
+  }
+  template <typename Combine>
+  [[gnu::noinline]] void merge_far(const IdSet& other, Combine combine) {
+    far_slot(std::max(words(), other.words()) - 1);
+    for (size_t i = near_words; i < words(); ++i) (*far_)[i - near_words] = combine(word(i), other.word(i));
+  }
+
+  std::array<uint64_t, near_words> near_{};
+  std::unique_ptr<Far> far_;  ///< Never empty, if it exists.
+};
+
+}  // namespace cllife
