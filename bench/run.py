@@ -10,12 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build/bin"
-FAULT_DRIVER = ROOT / "build/lib/cllife/libcllife_fault_driver.so"
+PARTS = ROOT / "build/lib/cllife"
+FAULT_DRIVER = PARTS / "libcllife_fault_driver.so"
 POCL = {"OCL_ICD_VENDORS": "pocl.icd"}
 
 
@@ -37,35 +42,68 @@ def campaign(*options: object, env: dict[str, str] | None = None) -> tuple[dict[
         return json.loads((Path(out) / "summary.json").read_text()), seconds
 
 
+def peer_rates(peer: str, seconds: int) -> tuple[float, float]:
+    """Calls and inputs a second of another libFuzzer target. A loader layer counts its calls."""
+    output, took, _ = timed(peer, f"-max_total_time={seconds}", "-len_control=0",
+                            env=POCL | {"OPENCL_LAYERS": str(PARTS / "libcllife-bench-count.so")})
+    calls, runs = (int(re.findall(pattern, output)[-1]) for pattern in (r"calls: (\d+)", r"Done (\d+) runs"))
+    return calls / took, runs / took
+
+
 def throughput(given: argparse.Namespace) -> None:
-    bare = float(timed(BIN / "cllife-bench-bare", env=POCL)[0])
-    print(f"bare loop: {bare:,.0f} calls/s")
-    for jobs in (1, 2):
-        summary, _ = campaign("--driver", "pocl", "--jobs", jobs, "--time", given.seconds, "--seed", jobs)
-        calls = summary["calls"] / summary["seconds"]
-        print(f"{jobs} job(s): {calls:,.0f} calls/s ({calls / bare:.2f} of the bare loop), "
-              f"{summary['executions'] / summary['seconds']:,.0f} programs/s, {summary['restarts']} restarts")
-    if given.peer:
-        output, seconds, _ = timed(given.peer, f"-max_total_time={given.seconds}", "-len_control=0", env=POCL)
-        runs = int(re.findall(r"(?:Done |#)(\d+)", output)[-1])
-        print(f"peer: {runs / seconds:,.0f} inputs/s")
+    """Each round runs all in turn, so that a change in the machine's speed hits all alike."""
+    rates: dict[str, list[tuple[float, ...]]] = defaultdict(list)
+    for seed in range(1, given.rounds + 1):
+        rates["bare loop"].append((float(timed(BIN / "cllife-bench-bare", env=POCL)[0]),))
+        if given.peer:
+            rates["peer"].append(peer_rates(given.peer, given.seconds // 2))
+        for jobs in (1, 2):
+            summary, _ = campaign("--driver", "pocl", "--jobs", jobs, "--time", given.seconds, "--seed", seed)
+            rates[f"{jobs} job(s)"].append((summary["calls"] / summary["seconds"], summary["executions"] / summary["seconds"],
+                                            1 - summary["searching"] / summary["seconds"] / jobs))
+    medians = {name: [statistics.median(column) for column in zip(*rounds)] for name, rounds in rates.items()}
+    for name, row in medians.items():
+        parts = [f"{row[0]:,.0f} calls/s"]
+        parts += [f"{row[0] / medians[other][0]:.2f} of {other}" for other in medians if other not in (name, "2 job(s)")]
+        parts += [f"{programs:,.0f} programs/s" for programs in row[1:2]]
+        parts += [f"{lost:.0%} lost to restarts, doubts and compiling" for lost in row[2:]]
+        print(f"{name}: {', '.join(parts)}")
+
+
+@dataclass
+class Hunt:
+    """One search for one planted fault."""
+
+    fault: str
+    blind: bool
+    found: bool
+    programs: int
+    until_seen: float
+    until_confirmed: float
+
+
+def hunt(fault: str, seed: int, blind: bool) -> Hunt:
+    rule = fault.split("/")[0]
+    summary, seconds = campaign("--driver", FAULT_DRIVER, "--fresh", "--jobs", 1, "--time", 60, "--seed", seed,
+                                "--until", rule, *["--blind"] * blind, env={"CLLIFE_FAULT": fault})
+    times = [finding["found_at"] for finding in summary["findings"] if finding["rule"] == rule]
+    return Hunt(fault, blind, bool(times), summary["executions"], min(times, default=summary["seconds"]), seconds)
 
 
 def faults(given: argparse.Namespace) -> None:
-    names = re.findall(r'"([a-z-]+)",', (ROOT / "tests/fault_driver/faults.hpp").read_text())
-    modes: list[list[str]] = [[], ["--blind"]] if given.blind else [[]]
-    for mode in modes:
-        results = []
-        for name in names:
-            for seed in range(1, given.seeds + 1):
-                summary, seconds = campaign("--driver", FAULT_DRIVER, "--fresh", "--jobs", 1, "--time", 60, "--seed", seed,
-                                            "--until", name, *mode, env={"CLLIFE_FAULT": name})
-                found = any(finding["rule"] == name for finding in summary["findings"])
-                results.append((seconds, summary["executions"], found, name))
-        slowest = max(results)
-        print(f"{'blind' if mode else 'feedback'}: {sum(r[2] for r in results)} of {len(results)} found; until minimized "
-              f"and confirmed, median {statistics.median(r[0] for r in results):.2f} s, slowest {slowest[0]:.1f} s "
-              f"({slowest[3]}); geometric mean {statistics.geometric_mean(r[1] for r in results):.0f} programs")
+    names = given.fault or re.findall(r'"([a-z/-]+)",', (ROOT / "tests/fault_driver/faults.hpp").read_text())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        hunts = list(pool.map(lambda job: hunt(*job), product(names, range(1, given.seeds + 1), (False, True))))
+
+    def mean(chosen: list[Hunt], blind: bool, measure: str) -> float:
+        return statistics.geometric_mean(getattr(one, measure) for one in chosen if one.blind == blind)
+
+    print("Geometric means, with feedback / blind:")
+    for name in [*names, "all"]:
+        chosen = [one for one in hunts if name in (one.fault, "all")]
+        print(f"{name:30} found {sum(one.found for one in chosen)} of {len(chosen)}", *(
+            f"{measure} {mean(chosen, False, measure):.{digits}f} / {mean(chosen, True, measure):.{digits}f}"
+            for measure, digits in (("programs", 0), ("until_seen", 3), ("until_confirmed", 2))), sep="; ")
 
 
 def oracle(_given: argparse.Namespace) -> None:
@@ -93,9 +131,10 @@ def main() -> None:
     parts = {part.__name__: part for part in (throughput, faults, oracle, commands, layer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
-    parser.add_argument("--seconds", type=int, default=30, help="of each campaign for throughput")
-    parser.add_argument("--seeds", type=int, default=3, help="for each fault")
-    parser.add_argument("--blind", action="store_true", help="also search for the faults with no feedback")
+    parser.add_argument("--seconds", type=int, default=60, help="of each campaign for throughput")
+    parser.add_argument("--rounds", type=int, default=3, help="for throughput")
+    parser.add_argument("--seeds", type=int, default=10, help="for each fault")
+    parser.add_argument("--fault", action="append", help="search only for this one; may be repeated")
     parser.add_argument("--peer", help="another libFuzzer target for OpenCL")
     parser.add_argument("--peer-layer", help="another loader layer")
     given = parser.parse_args()

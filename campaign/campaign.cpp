@@ -143,7 +143,7 @@ class Campaign {
     totals.notes += commons_->notes;
     totals.inconclusive += commons_->inconclusive;
     totals.cross_checked += commons_->cross_checked;
-    totals.searching += commons_->searching;
+    totals.searching += commons_->ration.searching();
     for (size_t rule = 0; rule < rule_count; ++rule) totals.tested[rule] += commons_->tested[rule];
     triage_.describe(summary);
     return summary;

@@ -41,10 +41,12 @@ class Triage {
     KnownBug bug;
     bool reproduces = true;
     std::vector<Cause> causes = {};
+    uint64_t sightings = 0;
   };
 
   std::string known_id(const Case& item) const;
   bool recognizes(const Sighting& seen);
+  bool knows_the_place(const Sighting& seen);
   bool worth_a_look(const Sighting& seen);
   bool joins_known_cause(const Sighting& minimal, const std::vector<Program>& shapes);
   void file(Case item, double now, double took);
@@ -61,6 +63,7 @@ class Triage {
   Avoidance known_avoidance_;
   std::vector<Shape> avoided_;               ///< Of the entries.
   std::map<std::string, uint64_t> elusive_;  ///< How often each kind of doubt has come and not been reproduced.
+  std::map<std::string, uint64_t> revisits_;  ///< How often each has come in a place that was known.
   uint64_t inconclusive_ = 0;
 };
 

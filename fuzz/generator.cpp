@@ -312,22 +312,32 @@ void Generator::race() {
   focus_ = outer;
 }
 
+/// Drops what a statement has just put to use, and looks at what comes of that.
+void Generator::drop_under(Id statement) {
+  const Op op = program()[statement];
+  const Id used = op.args[1];
+  if (!kinds::counted.has(program().kind(used))) return;
+  if (op.is(Trait::command) && random_.one_in(op.call == Call::submit ? 2 : 12)) {
+    const Op read(Call::read, op.args[0], machine()[used].kernel_args[0]);
+    add(op.owner, Op(Call::release, used));
+    add(op.owner, read);
+  } else if (op.call == Call::set_buffer && topics_.has(Topic::destructors) && random_.one_in(3)) {
+    Op wait(Call::await, add(op.owner, Op(Call::on_destroy_memory, used)));
+    wait.owner = op.owner;
+    insist(wait);
+  }
+}
+
 void Generator::extend(Id owner) {
   const Call call = random_.pick(deck_);
-  if (call != Call::thread) {
-    const Id added = attempt(call, owner);
-    // What a command uses is dropped under it, and then its work is looked at.
-    const Id used = added != Id::none && program()[added].is(Trait::command) ? program()[added].args[1] : Id::none;
-    if (kinds::counted.has(program().kind(used)) && random_.one_in(call == Call::submit ? 2 : 12)) {
-      const Op read(Call::read, program()[added].args[0], machine()[used].kernel_args[0]);
-      add(owner, Op(Call::release, used));
-      add(owner, read);
-    }
-    if (added != Id::none && owner == Id::none)
-      focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
-  } else if (owner == Id::none && builder_.size() < largest_generated) {
-    race();
+  if (call == Call::thread) {
+    if (owner == Id::none && builder_.size() < largest_generated) race();
+    return;
   }
+  const Id added = attempt(call, owner);
+  if (added == Id::none) return;
+  drop_under(added);
+  if (owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
 }
 
 Machine generate(Random& random, Support support, Lookout* lookout) {

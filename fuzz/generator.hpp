@@ -34,6 +34,7 @@ class Generator {
   bool remedy(Op& op, const Breach& breach);
   void fill_block(Id callback);
   void race();
+  void drop_under(Id statement);
 
   template <typename Wanted>
   Id pick_among(const IdSet& ids, Id owner, const Wanted& wanted);

@@ -19,7 +19,7 @@ size_t account(Call maker) { return maker == Call::program ? 0 : 1; }
 
 }  // namespace
 
-bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= total_ / 50; }
+bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= searching_ / 50; }
 
 bool Ration::affords(const Machine& plan) const {
   return std::ranges::all_of(costly(plan), [&](Id id) { return affords(plan.program()[id].call); });
@@ -32,19 +32,17 @@ Machine Ration::trim(const Machine& plan, Lookout& lookout) const {
   return rebuild(written, plan.support(), left_out, &lookout);
 }
 
-Ration::Seconds Ration::charge(const Machine& plan, Seconds took) {
-  total_ += took;
+void Ration::charge(const Machine& plan, double seconds) {
   const IdList made = costly(plan);
   // The runner's own program is built, and each of its kernels compiled, when first needed.
-  constexpr std::chrono::milliseconds longest_plain{10};
-  if (made.empty() && took < longest_plain) {
-    typical_ += (took - typical_) / 32;
-    return {};
-  }
-  const Seconds excess = std::max(took - typical_, Seconds());
+  constexpr double longest_plain = 0.01;
+  const double typical = typical_;
+  const bool plain = made.empty() && seconds < longest_plain;
+  const double excess = plain ? 0 : std::max(seconds - typical, 0.0);
+  searching_ += seconds - excess;
+  if (plain) typical_.store(typical + (seconds - typical) / 32, std::memory_order_relaxed);
   const bool from_source = std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call == Call::program; });
   if (!made.empty()) spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
-  return excess;
 }
 
 }  // namespace cllife

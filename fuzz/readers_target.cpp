@@ -2,6 +2,7 @@
 
 #include "fuzz/known.hpp"
 #include "model/error.hpp"
+#include "model/machine.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/machine.hpp"
+#include "fuzz/ration.hpp"
 #include "oracle/finding.hpp"
 
 namespace cllife {
@@ -27,7 +27,7 @@ struct Commons {
   std::atomic<uint64_t> notes;
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
-  std::atomic<double> searching;        ///< Seconds spent making, running and judging programs, without compiling.
+  Ration ration;
   std::atomic<int64_t> budget;          ///< Programs that may still be run.
 
   /// The first of them that nobody had seen, if any.

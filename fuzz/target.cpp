@@ -8,7 +8,6 @@
 
 #include "fuzz/generator.hpp"
 #include "fuzz/known.hpp"
-#include "fuzz/ration.hpp"
 #include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -52,7 +51,7 @@ class Fuzzer {
     plan_ = second  ? cross_over(*first, *second, random, support_, &lookout_)
             : first ? mutate(*first, random, support_, &lookout_)
                     : generate(random, support_, &lookout_);
-    if (!ration_.affords(plan_)) plan_ = ration_.trim(plan_, lookout_);
+    if (!commons_->ration.affords(plan_)) plan_ = commons_->ration.trim(plan_, lookout_);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -80,7 +79,8 @@ class Fuzzer {
     tally(judgement);
     if (judgement.accusation() != nullptr) accuse();
     learn(input);
-    clock_out();
+    const Clock::time_point now = Clock::now();
+    commons_->ration.charge(plan_, std::chrono::duration<double>(now - std::exchange(last_, now)).count());
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
@@ -103,7 +103,7 @@ class Fuzzer {
     if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), lookout_.avoidance().shapes))
       return false;
     // A file that is named on the command line is always run.
-    if (supervised_ && !ration_.affords(plan)) return false;
+    if (supervised_ && !commons_->ration.affords(plan)) return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
@@ -117,13 +117,6 @@ class Fuzzer {
     for (const Finding& finding : judgement.findings) {
       if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? commons_->notes : commons_->inconclusive);
     }
-  }
-
-  /// Books the time since the last program ended.
-  void clock_out() {
-    const Clock::time_point now = Clock::now();
-    const Ration::Seconds took = now - std::exchange(last_, now);
-    commons_->searching.fetch_add((took - ration_.charge(plan_, took)).count(), std::memory_order_relaxed);
   }
 
   [[noreturn]] void accuse() const {
@@ -157,8 +150,7 @@ class Fuzzer {
   std::optional<Station> station_;
   Support support_;
   Lookout lookout_{{}};
-  Ration ration_;
-  Clock::time_point last_;
+  Clock::time_point last_;  ///< When the last program ended.
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;

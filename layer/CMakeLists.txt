@@ -21,12 +21,25 @@ target_link_options(cllife_shim PRIVATE -nostdlib++ -static-libgcc LINKER:--as-n
 cllife_part(cllife_shim)
 
 # The model's tables are compiled again, with these options.
-add_library(cllife_layer MODULE
-  api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp box.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp
-  gates.cpp host_memory.cpp kernels.cpp objects.cpp process.cpp recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
-  visit.cpp ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
-target_compile_definitions(cllife_layer PRIVATE NDEBUG)
-target_link_libraries(cllife_layer PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
-target_link_options(cllife_layer PRIVATE -static-libstdc++ -static-libgcc
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+function(add_layer target)
+  add_library(${target} MODULE ${ARGN}
+    api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp box.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp
+    gates.cpp host_memory.cpp kernels.cpp objects.cpp process.cpp recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
+    visit.cpp ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
+  target_compile_definitions(${target} PRIVATE NDEBUG)
+  target_link_libraries(${target} PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endfunction()
+
+add_layer(cllife_layer)
+target_link_options(cllife_layer PRIVATE -static-libstdc++ -static-libgcc)
 cllife_part(cllife_layer)
+
+# For tests, whose programs bring the sanitizer's runtime.
+if(CLLIFE_SANITIZE)
+  add_layer(cllife_layer_sanitized EXCLUDE_FROM_ALL)
+  target_compile_options(cllife_layer_sanitized PRIVATE -O1 -fsanitize=${CLLIFE_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(cllife_layer_sanitized PRIVATE LINKER:-z,undefs)
+else()
+  add_library(cllife_layer_sanitized ALIAS cllife_layer)
+endif()

@@ -16,13 +16,16 @@ namespace cllife {
 class IdSet {
  public:
   IdSet() = default;
-  IdSet(const IdSet& other) : near_(other.near_), far_(other.far_ ? std::make_unique<Far>(*other.far_) : nullptr) {}
+  IdSet(const IdSet& other) : near_(other.near_), far_(other.far_ ? other.copy_far() : nullptr) {}
   IdSet(IdSet&&) noexcept = default;
-  IdSet& operator=(IdSet other) noexcept {
+  IdSet& operator=(const IdSet& other) {
     near_ = other.near_;
-    far_.swap(other.far_);
+    if (far_ || other.far_) [[unlikely]] {
+      far_.reset(other.far_ ? other.copy_far() : nullptr);
+    }
     return *this;
   }
+  IdSet& operator=(IdSet&&) noexcept = default;
 
   bool has(Id id) const { return (word(index(id) / 64) & bit(id)) != 0; }
   void add(Id id) { slot(index(id) / 64) |= bit(id); }
@@ -78,12 +81,18 @@ class IdSet {
   using Far = std::vector<uint64_t>;
   static constexpr size_t near_words = 2;
 
+  // What is rare stays out of line, so that the rest is small enough to be inlined.
+  struct Delete {
+    [[gnu::noinline, gnu::cold]] void operator()(Far* far) const { delete far; }
+  };
+  [[gnu::noinline, gnu::cold]] Far* copy_far() const { return new Far(*far_); }
+
   static uint64_t bit(Id id) { return uint64_t{1} << (index(id) % 64); }
   size_t words() const { return near_words + (far_ ? far_->size() : 0); }
   uint64_t word(size_t i) const { return i < near_words ? near_[i] : i < words() ? (*far_)[i - near_words] : 0; }
   uint64_t& slot(size_t i) { return i < near_words ? near_[i] : far_slot(i); }
-  [[gnu::noinline]] uint64_t& far_slot(size_t i) {
-    if (!far_) far_ = std::make_unique<Far>();
+  [[gnu::noinline, gnu::cold]] uint64_t& far_slot(size_t i) {
+    if (!far_) far_.reset(new Far);
     if (i >= words()) far_->resize(i + 1 - near_words);
     return (*far_)[i - near_words];
   }
@@ -97,13 +106,13 @@ class IdSet {
     return *this;
   }
   template <typename Combine>
-  [[gnu::noinline]] void merge_far(const IdSet& other, Combine combine) {
+  [[gnu::noinline, gnu::cold]] void merge_far(const IdSet& other, Combine combine) {
     far_slot(std::max(words(), other.words()) - 1);
     for (size_t i = near_words; i < words(); ++i) (*far_)[i - near_words] = combine(word(i), other.word(i));
   }
 
   std::array<uint64_t, near_words> near_{};
-  std::unique_ptr<Far> far_;  ///< Never empty, if it exists.
+  std::unique_ptr<Far, Delete> far_;  ///< Never empty, if it exists.
 };
 
 }  // namespace cllife

@@ -13,7 +13,9 @@ constexpr uint32_t none = UINT32_MAX;
 class Graph {
  public:
   Graph(const History& history, const Order& order, Clauses clauses)
-      : history_(history), order_(order), clauses_(clauses), flipped_(order.choices.size()) {}
+      : history_(history), order_(order), clauses_(clauses), flipped_(order.choices.size()), races_(!order.choices.empty()) {
+    nodes_.reserve(order.constraints.size());
+  }
 
   Solution solve() {
     constexpr int most_flips = 64;
@@ -54,16 +56,17 @@ class Graph {
                                             : counts(clauses_, order_.choices[edge - order_.constraints.size()]);
   }
 
-  /// Nothing is both a command and an object with destructors, so the two share their slots.
+  /// Nothing is both a command and an object with destructors, so an operation has the nodes of one or the other.
   uint32_t node(Moment moment) {
-    constexpr uint32_t slots = 4;
+    const bool object = moment.stage() >= Stage::expires;
+    const auto least = static_cast<uint32_t>(object ? Stage::expires : races_ ? Stage::placed : Stage::started);
     uint32_t& first = first_node_[moment.op()];
     if (first == none) {
       first = static_cast<uint32_t>(nodes_.size());
-      nodes_.resize(nodes_.size() + slots);
+      const auto most = static_cast<uint32_t>(object ? Stage::deleted : Stage::completed);
+      for (uint32_t stage = least; stage <= most; ++stage) nodes_.emplace_back();
     }
-    const Stage base = moment.stage() >= Stage::expires ? Stage::expires : Stage::placed;
-    return first + static_cast<uint32_t>(moment.stage()) - static_cast<uint32_t>(base);
+    return first + static_cast<uint32_t>(moment.stage()) - least;
   }
 
   /// What was not seen comes after the end of the trace, if at all.
@@ -148,6 +151,7 @@ class Graph {
   const Order& order_;
   Clauses clauses_;
   std::vector<bool> flipped_;
+  bool races_;  ///< Only calls that race have a moment at which they are placed.
   ById<uint32_t> first_node_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> next_;

@@ -58,7 +58,7 @@ class Rules {
   explicit Rules(const History& history) : history_(history) {}
 
   Order apply() && {
-    order_.constraints.reserve(history_.calls().size() * 2);
+    order_.constraints.reserve(history_.calls().size() * 3);
     for (Id id : history_.calls()) {
       const Op& op = history_.op(id);
       if (op.kind() != Kind::none) creation(id, op);

@@ -32,6 +32,7 @@ struct KnownStatus {
   std::string title;
   std::string link;
   bool reproduces;
+  uint64_t sightings = 0;  ///< In this run, in shapes that are not listed and were not minimized.
 };
 
 struct Sample {

@@ -125,7 +125,7 @@ std::string to_json(const Summary& summary) {
   for (const Entry& entry : summary.entries) json["findings"].push_back(brief(entry));
   for (const KnownStatus& bug : summary.known) {
     json["known"].push_back(
-        {{"id", bug.id}, {"title", bug.title}, {"link", bug.link}, {"perhaps_fixed", !bug.reproduces}});
+        {{"id", bug.id}, {"title", bug.title}, {"link", bug.link}, {"perhaps_fixed", !bug.reproduces}, {"sightings", bug.sightings}});
   }
   for (const auto& [call, lack] : skipped_calls(driver.support)) json["skipped"][call] = lack;
   for (const RuleInfo& rule : all_rules()) {

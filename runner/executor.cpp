@@ -28,13 +28,14 @@ thread_local struct {
 
 }  // namespace
 
-Executor::Executor(Station& station, const Machine& plan, bool reuse)
+Executor::Executor(Station& station, const Machine& plan, bool search)
     : station_(station),
       board_(station.board()),
       plan_(plan),
       program_(plan.program()),
       slots_(program_.ops.size()),
-      generation_(++generations) {
+      generation_(++generations),
+      hold_(search && generation_ % 16 != 0 ? payload::slow_microseconds / 6 : payload::slow_microseconds) {
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
     for (Id block = id; block != Id::none; block = program_[block].owner) slots_[block].end = id_at(index(id) + 1);
@@ -48,7 +49,7 @@ Executor::Executor(Station& station, const Machine& plan, bool reuse)
     if (op.call == Call::program_binary) binary_ = station.binary();
     if (op.is(Trait::build)) station.warm_context();
   }
-  if (reuse) choose_stand_ins();
+  if (search) choose_stand_ins();
 }
 
 void Executor::choose_stand_ins() {
@@ -256,8 +257,7 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
   const bool first = intent != Intent::arm_printf && state.compare_exchange_strong(pending, Delivery::running);
   if (first) {
     if (op.call == Call::on_complete && status == CL_COMPLETE) check_reads(id);
-    if (op.call == Call::native && op.has(Option::slow))
-      std::this_thread::sleep_for(std::chrono::microseconds(payload::slow_microseconds));
+    if (op.call == Call::native && op.has(Option::slow)) std::this_thread::sleep_for(hold_);
     if (memory != nullptr) std::for_each_n(memory, payload::words, [](uint32_t& word) { ++word; });
     if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
       const auto free = intent == Intent::svm_free ? clSVMFree : station_.platform().extensions.clSVMFreeARM;

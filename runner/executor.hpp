@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <optional>
 
 #include "model/machine.hpp"
@@ -11,8 +12,9 @@ namespace cllife {
 /// One run of one program, in this process, logged to the station's board. Only one may exist at a time.
 class Executor {
  public:
-  /// With `reuse`, the station's warm objects stand in where the program cannot tell.
-  Executor(Station& station, const Machine& plan, bool reuse);
+  /// In a `search`, the station's warm objects stand in where the program cannot tell, and a slow native kernel mostly
+  /// lasts just long enough for the host to get through the statements that follow.
+  Executor(Station& station, const Machine& plan, bool search);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -75,6 +77,7 @@ class Executor {
   ById<Slot> slots_;
   std::string_view binary_;
   uint64_t generation_;
+  std::chrono::microseconds hold_;  ///< How long a slow native kernel takes.
   std::atomic<uint32_t> threads_ = 0;
   std::atomic<uint32_t> calls_ = 0;
 };
