@@ -8,9 +8,29 @@
 
 namespace cllife {
 
+namespace {
+
+/// The sort of callback under which a call was made. Of several, the outermost that is not for CL_COMPLETE, since
+/// those also run inside their own registration.
+std::optional<Call> callback_around(Id call, const Trace& trace) {
+  const auto entry = std::ranges::find(trace.records, call, &Record::op);
+  std::vector<Call> open;
+  for (const Record& record : std::span(trace.records.begin(), entry)) {
+    if (entry == trace.records.end() || record.thread != entry->thread) continue;
+    if (record.tag == Tag::callback) open.push_back(trace[record.op].call);
+    if (record.tag == Tag::callback_end && !open.empty()) open.pop_back();
+  }
+  if (open.empty()) return std::nullopt;
+  const auto found = std::ranges::find_if(open, [](Call sort) { return sort != Call::on_complete; });
+  return found != open.end() ? *found : Call::on_complete;
+}
+
+}  // namespace
+
 std::string place_of(const Finding& finding, const Trace& trace) {
-  if (finding.rule == Rule::hang && finding.culprit != Id::none && trace.in_callback(trace[finding.culprit])) {
-    return fmt::format("in callback {}", static_cast<int>(trace[trace[finding.culprit].owner].call));
+  if (finding.rule == Rule::hang) {
+    const std::optional<Call> sort = callback_around(finding.culprit, trace);
+    return sort ? fmt::format("in callback {}", static_cast<int>(*sort)) : "";
   }
   if (finding.rule != Rule::crash || trace.frames.empty()) return "";
   // A driver's own assertion says what is wrong wherever it stands. Those of glibc's locks say only that memory is bad.

@@ -17,11 +17,14 @@ void Avoidance::damp(std::span<const Program> ways, uint64_t sightings) {
   const auto shared_by = [&](const Gist& part) {
     return part.none() ? 0 : std::ranges::count_if(gists, [&](const Gist& whole) { return covers(whole, part); });
   };
-  // One odd way does not make the others less alike.
-  if (common.none()) common = std::ranges::max(gists, {}, shared_by);
-  const auto alike = static_cast<size_t>(shared_by(common));
-  if (alike < std::min<size_t>(ways.size(), 2)) return;
-  dampers.push_back({common, static_cast<uint32_t>(std::min(sightings << std::min<size_t>(alike, 16), most_odds))});
+  // Ways with nothing common to all may still fall into groups.
+  while (!gists.empty()) {
+    const Gist part = common.any() ? common : std::ranges::max(gists, {}, shared_by);
+    const auto alike = static_cast<size_t>(shared_by(part));
+    if (alike < std::min<size_t>(ways.size(), 2)) return;
+    dampers.push_back({part, static_cast<uint32_t>(std::min(sightings << std::min<size_t>(alike, 16), most_odds))});
+    std::erase_if(gists, [&](const Gist& whole) { return covers(whole, part); });
+  }
 }
 
 std::string to_text(const Avoidance& avoidance) {

@@ -13,8 +13,22 @@ bool stands_for(const Listing& pattern, const Op& wanted, const CallInfo& row) {
     case Call::buffer: return row.call == Call::sub_buffer;
     case Call::queue: return row.call == Call::queue_with_properties;
     case Call::program: return row.call == Call::program_binary;
+    case Call::kernel: return row.call == Call::clone;
     default: return is_any_use(pattern, wanted) && !row.is(Trait::host);
   }
+}
+
+/// A kernel cannot run without its arguments, so the only `set_arg` of a parameter, with an object that nothing else
+/// names, says nothing. `named` is how often each statement is named.
+bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
+  if (op.arg(Role::change) == Id::none || pattern.kind(op.args[0]) != Kind::kernel || op.call == Call::clone) return false;
+  const auto sets_it = [&](const Op& other) {
+    return other.arg(Role::change) == op.args[0] && other.call != Call::clone && other.slot == op.slot;
+  };
+  const auto runs = [](const Op& other) { return other.call == Call::launch || other.call == Call::record; };
+  const bool plain = op.args[1] == Id::none || (named[op.args[1]] == 1 && pattern[op.args[1]].options.empty() &&
+                                                 !Kinds{Kind::sub_buffer, Kind::svm}.has(pattern.kind(op.args[1])));
+  return plain && op.owner == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 && std::ranges::any_of(pattern.ops, runs);
 }
 
 }  // namespace
@@ -74,7 +88,8 @@ class Shape::Matcher {
     if (id == Id::none) return false;
     if (bound_[index(wanted)] != Id::none) return bound_[index(wanted)] == id;
     const Op& pattern = pattern_[wanted];
-    const Op& op = at(id);
+    const bool cloned = pattern.call == Call::kernel && at(id).call == Call::clone;
+    const Op& op = cloned ? plan_[plan_.original(at(id).args[0])] : at(id);
     if (!stands_for(pattern_, pattern, op.row()) || !op.options.covers(pattern.options) ||
         (op.waits.empty() && !pattern.waits.empty()) || std::ranges::count(bound_, id) != 0)
       return false;
@@ -97,10 +112,11 @@ class Shape::Matcher {
 };
 
 Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
-  ById<char> named(pattern_.ops.size());
-  for (const Op& op : pattern_.ops) op.each_named([&](Id id) { named[id] = 1; });
+  ById<int> named(pattern_.ops.size());
+  for (const Op& op : pattern_.ops) op.each_named([&](Id id) { ++named[id]; });
   for (Id id : pattern_.ids()) {
     const Op& op = pattern_[id];
+    if (is_forced(pattern_, op, named)) continue;
     if (op.kind() == Kind::none || op.is(Trait::command) || named[id] == 0) actions_.push_back(id);
     const auto fits = [&](const CallInfo& row) { return stands_for(pattern_, op, row); };
     if (std::ranges::count_if(call_table, fits) == 1) calls_.set(static_cast<size_t>(op.call));

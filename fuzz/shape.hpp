@@ -9,7 +9,7 @@ namespace cllife {
 
 /// A minimized program, as a pattern. A program contains it if it makes the same calls on the same objects in the same
 /// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, `read`
-/// for any on a buffer, `buffer` for a sub-buffer too and `status` in a callback for any call that names the event. An
+/// for any on a buffer, `buffer` for a sub-buffer too, `kernel` for a clone, and `status` in a callback for any call that names the event. An
 /// option that is absent may be present.
 class Shape {
  public:
