@@ -107,17 +107,20 @@ bool Triage::recognizes(const Sighting& seen) {
   return false;
 }
 
-/// A crash or a hang in the very place of one that is known would be filed with it, whatever it shrinks to. Its shape is
-/// worth the time of minimizing only if it keeps coming.
+/// A crash or a hang in the very place of one that is known would be filed with it, whatever it shrinks to. Its shape
+/// is worth the time of minimizing only if it keeps coming.
 bool Triage::knows_the_place(const Sighting& seen) {
   const std::string place = place_of(seen.finding, seen.trace);
   if (place.empty()) return false;
-  const auto is_here = [&](const Cause& cause) { return cause.symptom == seen.finding.symptom && cause.place == place; };
+  const auto is_here = [&](const Cause& cause) {
+    return cause.symptom == seen.finding.symptom && cause.place == place;
+  };
   const std::scoped_lock lock(mutex_);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& other) {
     return !other.perhaps_fixed && other.item.hits != 0 && !other.item.flaky() && is_here(Cause(other.item));
   });
-  const auto known = std::ranges::find_if(known_, [&](const Known& other) { return std::ranges::any_of(other.causes, is_here); });
+  const auto known =
+      std::ranges::find_if(known_, [&](const Known& other) { return std::ranges::any_of(other.causes, is_here); });
   if (entry == entries_.end() && known == known_.end()) return false;
   constexpr uint64_t one_in = 4;
   if (++revisits_[kind_of(seen)] % one_in == 0) return false;
@@ -181,7 +184,8 @@ void Triage::file(Case item, double now, double took) {
 }
 
 bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) {
-  if (doubt.seen && (recognizes(*doubt.seen) || knows_the_place(*doubt.seen) || !worth_a_look(*doubt.seen))) return true;
+  if (doubt.seen && (recognizes(*doubt.seen) || knows_the_place(*doubt.seen) || !worth_a_look(*doubt.seen)))
+    return true;
   const auto start = std::chrono::steady_clock::now();
   std::optional<Case> item;
   if (const auto seen = reproduce(doubt, investigator)) {

@@ -61,8 +61,8 @@ class Triage {
   std::vector<Known> known_;
   std::vector<Entry> entries_;
   Avoidance known_avoidance_;
-  std::vector<Shape> avoided_;               ///< Of the entries.
-  std::map<std::string, uint64_t> elusive_;  ///< How often each kind of doubt has come and not been reproduced.
+  std::vector<Shape> avoided_;                ///< Of the entries.
+  std::map<std::string, uint64_t> elusive_;   ///< How often each kind of doubt has come and not been reproduced.
   std::map<std::string, uint64_t> revisits_;  ///< How often each has come in a place that was known.
   uint64_t inconclusive_ = 0;
 };

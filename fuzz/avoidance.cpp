@@ -90,7 +90,8 @@ bool Lookout::stops(const Program& program, const Op& next) {
   const Id id = program.ops.next_id();
   catch_up(program, id);
   const Gist grown = damped_.empty() ? gist_ : gist_ | gist(program, id, next);
-  if (grown != gist_ && std::ranges::any_of(damped_, [&](const Gist& part) { return covers(grown, part); })) return true;
+  if (grown != gist_ && std::ranges::any_of(damped_, [&](const Gist& part) { return covers(grown, part); }))
+    return true;
   return match(program, id, next) != Id::none;
 }
 

@@ -42,7 +42,7 @@ Generator::Generator(Builder& builder, Random& random, Topics topics)
 template <typename Wanted>
 Id Generator::pick_among(const IdSet& ids, Id owner, const Wanted& wanted) {
   absl::InlinedVector<Id, 32> candidates;
-  for (Id id : ids & machine().view_in(owner).returned) {
+  for (Id id : ids& machine().view_in(owner).returned) {
     if (wanted(id)) candidates.push_back(id);
   }
   if (candidates.empty()) return Id::none;
@@ -55,8 +55,7 @@ Id Generator::pick(Kinds kinds, Id context, Id owner) {
     const Machine::Node& node = machine()[id];
     const bool usable = !node.references.empty() || node.kind == Kind::root_device ||
                         (node.dropping_callback != Id::none && node.settled_by == Id::none);
-    return usable &&
-           (context == Id::none || node.context == context || kinds::devices.has(node.kind));
+    return usable && (context == Id::none || node.context == context || kinds::devices.has(node.kind));
   });
 }
 
@@ -78,8 +77,7 @@ Id Generator::obtain(Kinds kinds, Id context, Id owner) {
   for (const CallInfo& row : creators()) {
     const bool makes = kinds.has(row.creates == Kind::none ? Kind::event : row.creates);
     const bool on_topic = topics_.has(row.topic) || kinds.size() == 1;
-    if (makes && on_topic && machine().support().covers(row.needs))
-      makers.push_back(row.call);
+    if (makes && on_topic && machine().support().covers(row.needs)) makers.push_back(row.call);
   }
   const Id made = makers.empty() ? Id::none : attempt(random_.pick(makers), owner, context);
   return kinds.has(program().kind(made)) ? made : existing;
@@ -328,6 +326,25 @@ void Generator::drop_under(Id statement) {
   }
 }
 
+/// Puts to use something that leans on an object that has just been dropped.
+void Generator::lean_on(Id dropped, Id owner) {
+  IdSet leaning = machine()[dropped].needed_by;
+  for (Id kernel : machine().objects(Kind::kernel)) {
+    if (program()[kernel].args[0] == dropped) leaning.add(kernel);
+  }
+  const Id survivor = pick_among(leaning & machine().owned(), owner, [](Id) { return true; });
+  if (survivor == Id::none) return;
+  focus_ = survivor;
+  for (int draws = 0; draws < 16; ++draws) {
+    const CallInfo& row = info(random_.pick(deck_));
+    const auto takes_it = [&](const Parameter& parameter) {
+      return parameter.kinds.has(program().kind(survivor)) && parameter.role != Role::release &&
+             parameter.role != Role::mention;
+    };
+    if (std::ranges::any_of(row.parameters, takes_it) && attempt(row.call, owner, survivor) != Id::none) return;
+  }
+}
+
 void Generator::extend(Id owner) {
   const Call call = random_.pick(deck_);
   if (call == Call::thread) {
@@ -338,6 +355,9 @@ void Generator::extend(Id owner) {
   if (added == Id::none) return;
   drop_under(added);
   if (owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
+  const Id subject = program()[added].args[0];
+  if (call == Call::release && !machine().owned().has(subject) && depth_ == 0 && random_.one_in(2))
+    lean_on(subject, owner);
 }
 
 Machine generate(Random& random, Support support, Lookout* lookout) {

@@ -35,6 +35,7 @@ class Generator {
   void fill_block(Id callback);
   void race();
   void drop_under(Id statement);
+  void lean_on(Id dropped, Id owner);
 
   template <typename Wanted>
   Id pick_among(const IdSet& ids, Id owner, const Wanted& wanted);
@@ -60,6 +61,7 @@ Machine generate(Random& random, Support support, Lookout* lookout = nullptr);
 /// Inserts, removes, repeats and changes statements.
 Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout = nullptr);
 /// Interleaves two programs, and lets the second work on objects of the first.
-Machine cross_over(const Program& first, const Program& second, Random& random, Support support, Lookout* lookout = nullptr);
+Machine cross_over(const Program& first, const Program& second, Random& random, Support support,
+                   Lookout* lookout = nullptr);
 
 }  // namespace cllife

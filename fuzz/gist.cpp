@@ -7,7 +7,8 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   Gist traits;
   const auto bit = [](Call call) { return static_cast<size_t>(call); };
   const auto dooms = [](const Op& fail, const Op& command) {
-    return fail.call == Call::fail && command.is(Trait::command) && std::ranges::count(command.waits, fail.args[0]) != 0;
+    return fail.call == Call::fail && command.is(Trait::command) &&
+           std::ranges::count(command.waits, fail.args[0]) != 0;
   };
   for (const Op& earlier : std::span(program.ops).first(op.call == Call::fail || !op.waits.empty() ? index(id) : 0)) {
     if (dooms(op, earlier)) traits.set(bit(Call::fail));

@@ -21,14 +21,16 @@ bool stands_for(const Listing& pattern, const Op& wanted, const CallInfo& row) {
 /// A kernel cannot run without its arguments, so the only `set_arg` of a parameter, with an object that nothing else
 /// names, says nothing. `named` is how often each statement is named.
 bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
-  if (op.arg(Role::change) == Id::none || pattern.kind(op.args[0]) != Kind::kernel || op.call == Call::clone) return false;
+  if (op.arg(Role::change) == Id::none || pattern.kind(op.args[0]) != Kind::kernel || op.call == Call::clone)
+    return false;
   const auto sets_it = [&](const Op& other) {
     return other.arg(Role::change) == op.args[0] && other.call != Call::clone && other.slot == op.slot;
   };
   const auto runs = [](const Op& other) { return other.call == Call::launch || other.call == Call::record; };
   const bool plain = op.args[1] == Id::none || (named[op.args[1]] == 1 && pattern[op.args[1]].options.empty() &&
-                                                 !Kinds{Kind::sub_buffer, Kind::svm}.has(pattern.kind(op.args[1])));
-  return plain && op.owner == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 && std::ranges::any_of(pattern.ops, runs);
+                                                !Kinds{Kind::sub_buffer, Kind::svm}.has(pattern.kind(op.args[1])));
+  return plain && op.owner == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 &&
+         std::ranges::any_of(pattern.ops, runs);
 }
 
 }  // namespace
@@ -37,7 +39,12 @@ bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
 class Shape::Matcher {
  public:
   Matcher(const Shape& shape, const Listing& plan, Id id, const Op& op)
-      : shape_(shape), pattern_(shape.pattern_), plan_(plan), last_(id), last_op_(op), bound_(pattern_.ops.size(), Id::none) {}
+      : shape_(shape),
+        pattern_(shape.pattern_),
+        plan_(plan),
+        last_(id),
+        last_op_(op),
+        bound_(pattern_.ops.size(), Id::none) {}
 
   bool matches() { return bind(shape_.actions_.back(), last_) && match_list(shape_.actions_.size(), last_, 0); }
 

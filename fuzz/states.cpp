@@ -36,6 +36,14 @@ void add_observed_states(const Trace& trace, std::vector<State>& states) {
   }
 }
 
+size_t Commons::count_new(const std::vector<State>& reached) const {
+  absl::InlinedVector<State, 64> found;
+  for (State state : reached) {
+    if (!seen[state].load(std::memory_order_relaxed) && std::ranges::count(found, state) == 0) found.push_back(state);
+  }
+  return found.size();
+}
+
 std::optional<State> Commons::mark(const std::vector<State>& reached) {
   std::optional<State> first;
   for (State state : reached) {

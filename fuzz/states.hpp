@@ -11,7 +11,7 @@
 namespace cllife {
 
 /// Packaged drivers have no coverage instrumentation, so the fuzzer's feedback is the model's states.
-inline constexpr size_t state_count = size_t{1} << 14;
+inline constexpr size_t state_count = size_t{1} << 15;
 using State = uint16_t;
 
 /// The state in which each written call is made. No driver is needed for these.
@@ -28,8 +28,10 @@ struct Commons {
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
   Ration ration;
-  std::atomic<int64_t> budget;          ///< Programs that may still be run.
+  std::atomic<int64_t> budget;  ///< Programs that may still be run.
 
+  /// How many different ones nobody has seen.
+  size_t count_new(const std::vector<State>& reached) const;
   /// The first of them that nobody had seen, if any.
   std::optional<State> mark(const std::vector<State>& reached);
 };

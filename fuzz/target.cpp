@@ -2,13 +2,13 @@
 // Under `cllife fuzz` it hands each doubt to its supervisor; alone, it prints the finding and aborts.
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/socket.h>
 
 #include <cstring>
 
-#include "fuzz/generator.hpp"
+#include "fuzz/breeder.hpp"
 #include "fuzz/known.hpp"
-#include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -35,23 +35,26 @@ class Fuzzer {
     trace_.driver = station_->platform().driver;
     trace_.root_device = board_->root_device;
     support_ = trace_.driver.support;
+    Avoidance avoidance;
     if (supervised_) {
-      lookout_ = Lookout(parse_avoidance(board_->request.get()));
+      avoidance = parse_avoidance(board_->request.get());
     } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
-      lookout_ = Lookout(avoidance_of(load_known_bugs(trace_.driver, false, {known})));
+      avoidance = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
     }
+    breeder_.emplace(support_, std::move(avoidance), *commons_);
     last_ = Clock::now();
   }
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
     Random random(seed);
-    const std::optional<Program> first = blind_ || random.one_in(5) ? std::nullopt : read(parent);
-    const std::optional<Program> second = first && !other.empty() ? read(other) : std::nullopt;
-    lookout_.draw(random);
-    plan_ = second  ? cross_over(*first, *second, random, support_, &lookout_)
-            : first ? mutate(*first, random, support_, &lookout_)
-                    : generate(random, support_, &lookout_);
-    if (!commons_->ration.affords(plan_)) plan_ = commons_->ration.trim(plan_, lookout_);
+    const auto parents = [&] {
+      std::vector<Program> programs;
+      for (std::string_view text : {parent, other}) {
+        if (auto program = read(text); program && !program->ops.empty()) programs.push_back(std::move(*program));
+      }
+      return programs;
+    };
+    plan_ = blind_ ? breeder_->fresh(random) : breeder_->next(random, parents);
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -100,7 +103,8 @@ class Fuzzer {
   bool load(std::string_view input) {
     const std::optional<Program> program = read(input);
     Machine plan(support_);
-    if (!program || program->probe || first_breach(*program, plan) || contains_any(plan.program(), lookout_.avoidance().shapes))
+    if (!program || program->probe || first_breach(*program, plan) ||
+        contains_any(plan.program(), breeder_->avoidance().shapes))
       return false;
     // A file that is named on the command line is always run.
     if (supervised_ && !commons_->ration.affords(plan)) return false;
@@ -149,8 +153,8 @@ class Fuzzer {
   Shared<Commons> commons_;
   std::optional<Station> station_;
   Support support_;
-  Lookout lookout_{{}};
-  Clock::time_point last_;  ///< When the last program ended.
+  std::optional<Breeder> breeder_;
+  Clock::time_point last_;   ///< When the last program ended.
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;
@@ -171,6 +175,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     const fs::path bundled = fs::canonical("/proc/self/exe").parent_path() / "vendors";
     if (fs::is_directory(bundled) && !fs::is_empty(bundled))
       setenv("OCL_ICD_VENDORS", fs::directory_iterator(bundled)->path().c_str(), 0);
+    // Otherwise the top of the heap is given back and faulted in again for every program.
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     fuzzer = new Fuzzer;
   } catch (const std::exception& error) {
     fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());

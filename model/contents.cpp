@@ -101,7 +101,7 @@ obligation::Borrower Machine::borrower(Id storage, const Past& view) const {
   state.destructor_entered = std::ranges::any_of(nodes_[storage].callbacks, [&](Id callback) {
     return program_[callback].intent() == Intent::memory_destructor && view.done.has(callback);
   });
-  for (Id id : nodes_[storage].needed_by & objects(kinds::memory)) state.owned |= !dropped(id, view);
+  for (Id id : nodes_[storage].needed_by& objects(kinds::memory)) state.owned |= !dropped(id, view);
   state.in_use = pending_user(storage, view) != Id::none;
   return state;
 }

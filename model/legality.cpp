@@ -81,8 +81,7 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
     worst.in_own_destructor |= destructor_intents.has(program_[block].intent()) && program_[block].args[0] == object;
   }
   // The callback that drops a user event cannot run before this very call, so its reference is still there.
-  if ((op.call == Call::set || op.call == Call::fail) && step.view.returned.has(node.dropping_callback))
-    ++worst.owned;
+  if ((op.call == Call::set || op.call == Call::fail) && step.view.returned.has(node.dropping_callback)) ++worst.owned;
 
   if (role != Role::release) {
     const auto rule = obligation::use(worst, node.kind);

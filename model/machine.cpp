@@ -111,9 +111,7 @@ void Machine::learn_completion(Id event, Past& view) const {
   view.done.add(event);
 }
 
-void Machine::flush(Id queue, Past& view) const {
-  view.flushed |= nodes_[queue].commands & view.returned;
-}
+void Machine::flush(Id queue, Past& view) const { view.flushed |= nodes_[queue].commands & view.returned; }
 
 int Machine::reference_for(Id object, const Past& view, bool to_release) const {
   const auto& references = nodes_[object].references;
@@ -172,7 +170,7 @@ void Machine::add_needs(Id id, const IdSet& needs) {
 
 IdSet Machine::objects(Kinds kinds) const {
   IdSet found;
-  for (Kind kind : kinds & Kinds::from_bits((1U << of_kind_.size()) - 1)) found |= of_kind_[static_cast<size_t>(kind)];
+  for (Kind kind : kinds& Kinds::from_bits((1U << of_kind_.size()) - 1)) found |= of_kind_[static_cast<size_t>(kind)];
   return found;
 }
 
@@ -294,7 +292,7 @@ void Machine::synchronize(Step& step) {
   const auto learn = [&](Id event, Past& into) {
     const IdSet unknown = reads_ - into.done;
     learn_completion(event, into);
-    for (Id read : unknown & into.done) node.checks.push_back(read);
+    for (Id read : unknown& into.done) node.checks.push_back(read);
   };
 
   if (op.is(Trait::body)) {
@@ -340,7 +338,6 @@ uint32_t Machine::situation(const Step& step) const {
   const auto mix = [&](size_t value, size_t classes) {
     digest = digest * static_cast<uint32_t>(classes) + static_cast<uint32_t>(std::min(value, classes - 1));
   };
-  const auto gone = [&](Id id) { return static_cast<size_t>(id != Id::none && nodes_[id].references.empty()); };
   const Id subject = op.is(Trait::command) && op.args[1] != Id::none ? op.args[1] : op.args[0];
   mix(op.owner == Id::none ? 0 : 1 + static_cast<size_t>(program_[op.owner].intent()), intent_names.size() + 1);
   mix(step.terminates ? 2 : step.gates.size(), step.terminates ? 3 : 2);
@@ -348,12 +345,21 @@ uint32_t Machine::situation(const Step& step) const {
 
   const Node& node = nodes_[subject];
   mix(static_cast<size_t>(node.kind), kind_table.size());
-  mix(gone(program_.parent(subject)) | gone(node.context), 2);
+  // The newest of the dropped objects that the call leans on, be it only as what a clone was made from.
+  IdSet leaned_on = step.needs | node.needs;
+  if (program_[subject].call == Call::clone) leaned_on.add(program_[subject].args[0]);
+  leaned_on -= owned_;
+  leaned_on -= objects({Kind::none, Kind::root_device});
+  Kind dropped = Kind::none;
+  for (Id id : leaned_on) dropped = nodes_[id].kind;
+  mix(static_cast<size_t>(dropped), kind_table.size());
   if (op.arg(Role::release) != Id::none || op.call == Call::set || op.call == Call::fail) {
     const bool held = (node.needed_by & owned_).first(id_at(index(subject) + 1)) != Id::none;
     mix(node.references.size() > 1, 2);
     mix(held, 2);
-    mix(pending_user(subject, step.view) != Id::none || (node.kind == Kind::user_event ? !node.waiters.empty() : !node.commands.empty()), 2);
+    const Id user = pending_user(subject, step.view);
+    mix(user == Id::none ? 0 : program_[user].is(Trait::to_host) ? 1 : 2, 3);
+    mix(!(node.waiters - step.view.done).empty(), 2);
     mix(node.callbacks.size(), 3);
   } else {
     mix(node.settled_by == Id::none ? 0 : 1 + static_cast<size_t>(program_[node.settled_by].call == Call::fail), 3);

@@ -12,9 +12,7 @@ bool Machine::dropped(Id object, const Past& view) const {
   return nodes_[object].references.empty() && view.returned.covers(nodes_[object].releases);
 }
 
-Id Machine::pending_user(Id object, const Past& view) const {
-  return (users(object) - view.done).first();
-}
+Id Machine::pending_user(Id object, const Past& view) const { return (users(object) - view.done).first(); }
 
 bool Machine::may_fail(Id call) const {
   const Op& op = program_[call];

@@ -167,8 +167,8 @@ std::optional<Breach> Machine::judge_extension_state(const Step& step) const {
       }
       return invalid_unless(program_[first].has(Option::terminable), "{} is not terminable", first);
     case Call::marker_terminated:
-      return invalid_unless(step.view.returned.has(nodes_[step.context].settled_by),
-                            "{} may not be terminated yet", step.context);
+      return invalid_unless(step.view.returned.has(nodes_[step.context].settled_by), "{} may not be terminated yet",
+                            step.context);
     default: return std::nullopt;
   }
 }

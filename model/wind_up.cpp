@@ -15,7 +15,8 @@ class Janitor {
     return sweep(machine_.objects(Kind::user_event), &Janitor::set) ||
            sweep(machine_.unawaited(), &Janitor::await_event) ||
            sweep(machine_.commands() - knows().done, &Janitor::drain) || sweep(machine_.commands(), &Janitor::unmap) ||
-           sweep(machine_.owned().descending(), &Janitor::release) || sweep(machine_.unawaited(), &Janitor::await_destructor);
+           sweep(machine_.owned().descending(), &Janitor::release) ||
+           sweep(machine_.unawaited(), &Janitor::await_destructor);
   }
 
  private:
@@ -38,8 +39,8 @@ class Janitor {
 
   bool set(Id id) {
     const Machine::Node& node = machine_[id];
-    return node.settled_by == Id::none &&
-           (owned(id) || node.dropping_callback != Id::none) && attempt(Op(Call::set, id));
+    return node.settled_by == Id::none && (owned(id) || node.dropping_callback != Id::none) &&
+           attempt(Op(Call::set, id));
   }
 
   bool await_event(Id id) {
@@ -63,8 +64,7 @@ class Janitor {
   bool unmap(Id id) {
     if (op(id).call != Call::map || machine_[id].settled_by != Id::none) return false;
     for (Id queue : machine_.objects(Kind::queue)) {
-      if (machine_[queue].context == machine_[id].context &&
-          attempt(Op(Call::unmap, queue, id))) {
+      if (machine_[queue].context == machine_[id].context && attempt(Op(Call::unmap, queue, id))) {
         return true;
       }
     }
@@ -81,9 +81,7 @@ class Janitor {
     return progress;
   }
 
-  bool await_destructor(Id id) {
-    return destructor_intents.has(op(id).intent()) && attempt(Op(Call::await, id));
-  }
+  bool await_destructor(Id id) { return destructor_intents.has(op(id).intent()) && attempt(Op(Call::await, id)); }
 
   Machine& machine_;
 };

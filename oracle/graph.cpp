@@ -13,7 +13,11 @@ constexpr uint32_t none = UINT32_MAX;
 class Graph {
  public:
   Graph(const History& history, const Order& order, Clauses clauses)
-      : history_(history), order_(order), clauses_(clauses), flipped_(order.choices.size()), races_(!order.choices.empty()) {
+      : history_(history),
+        order_(order),
+        clauses_(clauses),
+        flipped_(order.choices.size()),
+        races_(!order.choices.empty()) {
     nodes_.reserve(order.constraints.size());
   }
 

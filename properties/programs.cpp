@@ -21,7 +21,8 @@ rc::Gen<Program> programs(Support support, Avoidance avoidance) {
     return rc::seq::mapMaybe(rc::seq::fromContainer(shrinks(*kept, support)),
                              [kept, avoided](const Shrink& step) -> rc::Maybe<Program> {
                                const std::optional<Machine> smaller = step();
-                               if (!smaller || contains_any(smaller->program(), avoided->avoidance().shapes)) return rc::Nothing;
+                               if (!smaller || contains_any(smaller->program(), avoided->avoidance().shapes))
+                                 return rc::Nothing;
                                return smaller->written();
                              });
   });

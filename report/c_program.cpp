@@ -180,8 +180,7 @@ class Writer {
       const std::string a = value(left, right);
       const std::string b = value(right, left);
       // What was seen too late must come at all. What was never seen need not.
-      if (left.of == Of::moment && right.stage != Stage::end &&
-          history.stamp({right.op, right.stage}) != Stamp::never)
+      if (left.of == Of::moment && right.stage != Stage::end && history.stamp({right.op, right.stage}) != Stamp::never)
         parts.push_back(b);
       parts.push_back(left.of == Of::moment ? fmt::format("before({}, {})", a, b)
                                             : fmt::format("{} {} {}", a, signs.at(static_cast<size_t>(is)), b));

@@ -118,14 +118,17 @@ std::string to_json(const Summary& summary) {
             {"notes", totals.notes},
             {"inconclusive", totals.inconclusive},
             {"cross_checked", totals.cross_checked},
-{"searching", totals.searching},
+            {"searching", totals.searching},
             {"findings", Json::array()},
             {"known", Json::array()},
             {"skipped", Json::object()}};
   for (const Entry& entry : summary.entries) json["findings"].push_back(brief(entry));
   for (const KnownStatus& bug : summary.known) {
-    json["known"].push_back(
-        {{"id", bug.id}, {"title", bug.title}, {"link", bug.link}, {"perhaps_fixed", !bug.reproduces}, {"sightings", bug.sightings}});
+    json["known"].push_back({{"id", bug.id},
+                             {"title", bug.title},
+                             {"link", bug.link},
+                             {"perhaps_fixed", !bug.reproduces},
+                             {"sightings", bug.sightings}});
   }
   for (const auto& [call, lack] : skipped_calls(driver.support)) json["skipped"][call] = lack;
   for (const RuleInfo& rule : all_rules()) {
@@ -145,8 +148,9 @@ std::string to_json(const Summary& summary) {
 Totals totals_from_json(std::string_view text) {
   Totals totals;
   read_json(text, [&](const Json& json) {
-    totals = {json.at("executions"), json.at("calls"), json.at("seconds"),      json.at("states"),
-              json.at("restarts"),   json.at("notes"), json.at("inconclusive"), json.at("cross_checked"), json.at("searching")};
+    totals = {json.at("executions"),   json.at("calls"),         json.at("seconds"),
+              json.at("states"),       json.at("restarts"),      json.at("notes"),
+              json.at("inconclusive"), json.at("cross_checked"), json.at("searching")};
     for (const auto& [id, count] : json.at("tested").items()) {
       if (const auto rule = find_rule(id)) totals.tested[static_cast<size_t>(*rule)] = count;
     }

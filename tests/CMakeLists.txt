@@ -14,6 +14,7 @@ target_link_libraries(cllife-tests PRIVATE cllife::campaign cllife::litmus absl:
 target_compile_definitions(cllife-tests PRIVATE
   CLLIFE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" CLLIFE_SOURCE="${PROJECT_SOURCE_DIR}" CLLIFE_BUILD="${PROJECT_BINARY_DIR}"
   CLLIFE_SANITIZE="${CLLIFE_SANITIZE}" FAULT_DRIVER="$<TARGET_FILE:cllife_fault_driver>"
-  INSTRUMENTED_DRIVER="$<TARGET_FILE:cllife_fault_driver_instrumented>")
-add_dependencies(cllife-tests cllife cllife-fuzz-readers cllife_fault_driver cllife_fault_driver_instrumented)
+  SANITIZED_LAYER="$<TARGET_FILE:cllife_layer_sanitized>" INSTRUMENTED_DRIVER="$<TARGET_FILE:cllife_fault_driver_instrumented>")
+add_dependencies(cllife-tests cllife cllife-fuzz-readers cllife_fault_driver cllife_fault_driver_instrumented
+                 cllife_layer_sanitized)
 gtest_discover_tests(cllife-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

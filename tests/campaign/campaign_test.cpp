@@ -1,5 +1,7 @@
 #include "campaign/campaign.hpp"
 
+#include <thread>
+
 #include "tests/helpers.hpp"
 
 namespace cllife {
@@ -86,6 +88,22 @@ TEST(Campaign, SettlesADoubtThatWasLeftPending) {
   run_campaign(faulty(), options);
   scratch.file("out/pending/doubt.life", "d = device; c = context; retain d; queue c; count d");
   EXPECT_THAT(news(run_campaign(faulty("root-device-fixed"), options)), testing::Contains(HasSubstr("root = device")));
+}
+
+TEST(Campaign, FindsNoHangOrLeakOnABusyMachine) {
+  std::vector<std::jthread> spinners(2 * size_t{std::thread::hardware_concurrency()});
+  for (std::jthread& spinner : spinners) {
+    spinner = std::jthread([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+      }
+    });
+  }
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1000;
+  const Summary summary = run_campaign(faulty(), options);
+  EXPECT_EQ(summary.totals.executions, 1000);
+  EXPECT_THAT(news(summary), testing::IsEmpty());
 }
 
 TEST(Campaign, StopsCleanlyOnCtrlC) {

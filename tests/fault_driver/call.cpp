@@ -116,8 +116,7 @@ void unlocked(const Task& user_code) {
 }
 
 void pause_briefly() {
-  // Linux adds 50 microseconds of timer slack.
-  unlocked([] { std::this_thread::sleep_for(std::chrono::microseconds(50)); });
+  unlocked([] { std::this_thread::sleep_for(std::chrono::microseconds(100)); });
 }
 
 void wait_until(const std::function<bool()>& done) {

@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "fuzz/generator.hpp"
 #include "tests/helpers.hpp"
 
 namespace cllife {
@@ -39,6 +40,24 @@ TEST(Target, TakesTheCoverageOfAnInstrumentedDriver) {
   };
   EXPECT_EQ(edges(FAULT_DRIVER), 0);
   EXPECT_GT(edges(INSTRUMENTED_DRIVER), 500);
+}
+
+// Under a sanitizer, this is what exercises the layer's threads and callbacks.
+TEST(Target, RunsUnderTheLayerWithNoApplicationFinding) {
+  const Scratch scratch;
+  fs::create_directory(scratch / "programs");
+  const Support support = faulty().driver.support;
+  Random random(1);
+  for (int written = 0; written < 3000;) {
+    const Machine plan = generate(random, support);
+    // A driver may refuse a command behind a failure, and the runner then leaves the program unfinished.
+    if (!plan.terminates()) scratch.file("programs/" + std::to_string(written++), to_text(plan.written()));
+  }
+  const auto result = scratch.shell(on_fault_driver + R"(echo 'no-leak *Station::warm_*' > warm
+    CLLIFE_SUPPRESSIONS=warm OPENCL_LAYERS=)" SANITIZED_LAYER R"( $FUZZER -runs=0 programs)");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(result.output, HasSubstr("cllife: no"));
+  EXPECT_THAT(result.output, Not(testing::ContainsRegex("cllife: (violation|suspect)")));
 }
 
 TEST(Readers, SurviveAShortSearch) {
