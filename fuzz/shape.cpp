@@ -66,7 +66,8 @@ class Shape::Matcher {
     if (actions == 0) return true;
     const Id wanted = shape_.actions_[actions - 1];
     if (const Id id = bound_[index(wanted)]; id != Id::none) return id < end && match_list(actions, id, 0);
-    for (Id id : IdRange{0, index(end)}) {
+    for (size_t position = index(end); position-- > 0;) {
+      const Id id = id_at(position);
       if (stands_for(pattern_, pattern_[wanted], plan_[id].row()) && attempt(wanted, id, actions, id, 0)) return true;
     }
     return false;
@@ -78,7 +79,13 @@ class Shape::Matcher {
     const bool any_use = is_any_use(pattern_, action);
     const std::span<const Id> events = any_use ? std::span(action.args).first(1) : std::span(action.waits);
     if (position == events.size()) return match(actions - 1, id);
-    const auto fits = [&](Id event) { return attempt(events[position], event, actions, id, position + 1); };
+    absl::InlinedVector<Id, 8> tried;
+    const auto fits = [&](Id event) {
+      if (std::ranges::count(tried, event) != 0) return false;
+      tried.push_back(event);
+      const Id bound = bound_[index(events[position])];
+      return (bound == Id::none || bound == event) && attempt(events[position], event, actions, id, position + 1);
+    };
     return (any_use && fits(at(id).args[0])) || std::ranges::any_of(at(id).waits, fits);
   }
 

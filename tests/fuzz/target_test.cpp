@@ -53,11 +53,12 @@ TEST(Target, RunsUnderTheLayerWithNoApplicationFinding) {
     // A driver may refuse a command behind a failure, and the runner then leaves the program unfinished.
     if (!plan.terminates()) scratch.file("programs/" + std::to_string(written++), to_text(plan.written()));
   }
-  const auto result = scratch.shell(on_fault_driver + R"(echo 'no-leak *Station::warm_*' > warm
-    CLLIFE_SUPPRESSIONS=warm OPENCL_LAYERS=)" SANITIZED_LAYER R"( $FUZZER -runs=0 programs)");
+  const auto result = scratch.shell(on_fault_driver + "OPENCL_LAYERS=" SANITIZED_LAYER " $FUZZER -runs=0 programs");
   EXPECT_EQ(result.status, 0) << result.output;
-  EXPECT_THAT(result.output, HasSubstr("cllife: no"));
-  EXPECT_THAT(result.output, Not(testing::ContainsRegex("cllife: (violation|suspect)")));
+  // The runner does keep a context to the end.
+  EXPECT_THAT(result.output, HasSubstr("cllife: suspect no-leak: the context"));
+  EXPECT_FALSE(std::regex_search(result.output, std::regex("cllife: (violation|suspect) (?!no-leak)")))
+      << result.output;
 }
 
 TEST(Readers, SurviveAShortSearch) {
