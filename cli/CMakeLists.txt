@@ -1,5 +1,5 @@
 add_executable(cllife main.cpp common.cpp fuzz.cpp run.cpp questions.cpp lookup.cpp watch.cpp)
-target_link_libraries(cllife PRIVATE cllife::campaign cllife::litmus cllife::watch CLI11::CLI11)
+target_link_libraries(cllife PRIVATE cllife::campaign cllife::litmus cllife::watch absl::strings CLI11::CLI11)
 target_compile_definitions(cllife PRIVATE CLLIFE_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to compile.
 target_compile_options(cllife PRIVATE -O0)

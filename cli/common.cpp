@@ -8,6 +8,21 @@
 
 namespace cllife::cli {
 
+void KnownOptions::add_to(CLI::App& command) {
+  command.add_option("--known", files, known_help)->allow_extra_args(false);
+  command.add_flag("--no-known", not_shipped, "Ignore cllife's own list of known bugs");
+}
+
+std::vector<KnownBug> KnownOptions::load(const Driver& driver) const {
+  return load_known_bugs(driver, !not_shipped, {files.begin(), files.end()});
+}
+
+Rule rule_named(const std::string& id) {
+  const std::optional<Rule> rule = find_rule(id);
+  if (!rule) throw InputError(id + " is not a rule or a question; 'cllife rules' lists them");
+  return *rule;
+}
+
 Program load_program(const fs::path& file) {
   const std::string text = read_file(file);
   return in_file(file, [&] {
@@ -17,16 +32,17 @@ Program load_program(const fs::path& file) {
   });
 }
 
-bool print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known) {
-  Program plan;
-  if (!judgement.findings.empty() && !known.empty()) plan.ops = trace.ops;
-  bool fresh = false;
+bool has_news(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known) {
+  return std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
+    return accuses(finding.verdict) && find_known(known, finding, trace) == nullptr;
+  });
+}
+
+void print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known) {
   for (const Finding& finding : judgement.findings) {
-    const KnownBug* bug = find_known(known, finding, plan);
-    fresh |= accuses(finding.verdict) && bug == nullptr;
+    const KnownBug* bug = find_known(known, finding, trace);
     fmt::print("{}", to_terminal(finding, trace.driver, bug != nullptr ? "known bug " + bug->id : ""));
   }
-  return fresh;
 }
 
 }  // namespace cllife::cli

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands.hpp"
 #include "fuzz/known.hpp"
 #include "runner/drivers.hpp"
 
@@ -12,10 +13,24 @@ inline constexpr const char* driver_help =
     "Part of a platform's name, or an .icd file, a library or a conda prefix (default: PoCL, or the only driver)";
 inline constexpr const char* known_help = "A file of known bugs, besides cllife's own";
 
+/// The options that say which bugs are known.
+struct KnownOptions {
+  std::vector<std::string> files;
+  bool not_shipped = false;
+
+  void add_to(CLI::App& command);
+  std::vector<KnownBug> load(const Driver& driver) const;
+};
+
+/// Throws InputError if there is none.
+Rule rule_named(const std::string& id);
+
 /// Reads a program and checks that it is legal. Errors name the file and the line.
 Program load_program(const fs::path& file);
 
-/// Prints the findings of one trace, notes included. Gives whether one accuses the driver and is not known.
-bool print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known);
+/// Whether a finding accuses the driver and is not known.
+bool has_news(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known);
+/// Prints the findings of one trace, notes included.
+void print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known);
 
 }  // namespace cllife::cli

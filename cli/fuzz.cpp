@@ -14,8 +14,8 @@
 #include "fuzz/investigator.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -36,11 +36,7 @@ int conclude(const Summary& summary, const fs::path& out) {
   const Totals& totals = summary.totals;
   std::vector<std::vector<std::string>> rows;
   for (const Entry& entry : summary.entries) {
-    const char* state = entry.perhaps_fixed   ? "perhaps fixed"
-                        : entry.is_new()      ? "new"
-                        : entry.known.empty() ? "noted"
-                                              : "known";
-    rows.push_back({std::string("  ") + state, entry.name, std::string(to_string(entry.item.finding.verdict)),
+    rows.push_back({fmt::format("  {}", entry.state()), entry.name, std::string(to_string(entry.item.finding.verdict)),
                     entry.item.finding.observed});
   }
   for (const KnownStatus& bug : summary.known) {
@@ -100,7 +96,10 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
     return !fs::exists(folder) ||
            (fs::is_directory(folder) && (fs::is_empty(folder) || fs::exists(folder / "finding.json")));
   };
-  if (out.empty()) out = file.stem().string() + ".minimized";
+  if (out.empty()) {
+    out = file.stem().string() + ".minimized";
+    for (int number = 2; fs::exists(out); ++number) out = fmt::format("{}.minimized-{}", file.stem().string(), number);
+  }
   if (!is_free(out)) throw InputError(out.string() + ": this is not a finding's folder, and cllife leaves it alone");
   const Target target = choose_driver(driver);
   const std::vector<KnownBug> known = load_known_bugs(target.driver, true, known_files);
@@ -112,8 +111,10 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
     seen = investigator.reproduce(plan, "", Investigator::most_runs);
   std::optional<Case> item = seen ? investigator.confirm(investigator.minimize(*seen)) : std::nullopt;
   if (!item) {
-    fmt::print("{} does not fail on {}\n", file.string(), escape::line(target.driver.title()));
-    return nothing_new;
+    fmt::print("{} {} on {}\n", escape::line(file.string()),
+               seen ? "failed once, and not again with the full deadline," : "does not fail",
+               escape::line(target.driver.title()));
+    return seen ? nothing_judged : nothing_new;
   }
   const KnownBug* bug = find_known(known, item->finding, item->plan.program());
   const Entry entry{name_for(*item), std::move(*item), bug != nullptr ? bug->id : ""};
@@ -144,7 +145,9 @@ void add_fuzz(CLI::App& app, int& status) {
   command->add_option("--jobs", options.jobs, "Workers (default: one a processor)")
       ->check(CLI::Range(1, 256).description(""));
   command->add_option("--seed", options.seed, "Fixes what is generated, not the driver's schedule (default: random)");
-  command->add_flag("--fresh", options.fresh, "Start with no corpus, no known bugs and nothing to avoid");
+  command->add_flag(
+      "--fresh", options.fresh,
+      "Start with no corpus and without cllife's own list of known bugs; earlier findings move to earlier/");
   command->add_option("--out", given->out, "The campaign's folder; one that exists is resumed (default: out)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
   command->add_option("--programs", options.programs, "Stop after so many programs")
@@ -155,9 +158,7 @@ void add_fuzz(CLI::App& app, int& status) {
     CampaignOptions options = given->options;
     options.known.assign(given->known.begin(), given->known.end());
     if (!given->out.empty()) options.out = given->out;
-    options.until = find_rule(given->until);
-    if (!given->until.empty() && !options.until)
-      throw InputError(given->until + " is not a rule; 'cllife rules' lists them");
+    if (!given->until.empty()) options.until = rule_named(given->until);
     status = fuzz(given->driver, options);
   });
 
@@ -166,7 +167,7 @@ void add_fuzz(CLI::App& app, int& status) {
       ->required()
       ->expected(1);
   command->add_option("--driver", given->driver, driver_help);
-  command->add_option("--out", given->out, "The folder to write (default: FILE's name with .minimized)");
+  command->add_option("--out", given->out, "The folder to write (default: a new one, FILE's name with .minimized)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
   command->callback([given, &status] {
     status = minimize(given->driver, given->inputs.front(), given->out, {given->known.begin(), given->known.end()});

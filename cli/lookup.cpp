@@ -4,17 +4,14 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
-#include "model/error.hpp"
-#include "report/escape.hpp"
 #include "report/reference.hpp"
+#include "support/escape.hpp"
 
 namespace cllife::cli {
 namespace {
 
 void rules(const std::string& id, bool markdown) {
-  const auto rule = find_rule(id);
-  if (!id.empty() && !rule) throw InputError(id + " is not a rule; 'cllife rules' lists them");
-  fmt::print("{}", rule ? describe_rule(*rule) : markdown ? rules_reference() : list_rules());
+  fmt::print("{}", !id.empty() ? describe_rule(rule_named(id)) : markdown ? rules_reference() : list_rules());
 }
 
 void drivers(const std::string& wanted) {

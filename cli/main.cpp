@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
   return status;
 } catch (const std::exception& error) {
   std::fflush(stdout);
-  std::fprintf(stderr, "cllife: %s\n", error.what());
+  const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  std::fprintf(stderr, "cllife: %s\n", no_memory ? "out of memory" : error.what());
   return cllife::cli::bad_input;
 }

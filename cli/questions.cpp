@@ -1,5 +1,6 @@
 // cllife allowed, litmus and compare.
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
@@ -7,8 +8,8 @@
 #include "litmus/answers.hpp"
 #include "litmus/table.hpp"
 #include "model/error.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -17,7 +18,7 @@ struct Arguments {
   std::vector<std::string> files;
   std::vector<std::string> drivers;
   std::vector<std::string> saved;
-  std::vector<std::string> known;
+  KnownOptions known;
   std::string version = to_string(latest_version);
   std::string format = "text";
   std::string json;
@@ -25,14 +26,12 @@ struct Arguments {
   std::string question;
   uint32_t runs = 10;
   bool no_probes = false;
-  bool no_known = false;
   bool all = false;
 
   std::vector<Litmus> suite() const { return load_suite({files.begin(), files.end()}); }
   Survey survey_of(const std::string& driver, const std::vector<Litmus>& programs) const {
     const Target target = choose_driver(driver);
-    return survey(target, programs,
-                  {runs, !no_probes, load_known_bugs(target.driver, !no_known, {known.begin(), known.end()})});
+    return survey(target, programs, {runs, !no_probes, known.load(target.driver)});
   }
 };
 
@@ -58,7 +57,6 @@ int allowed(const Arguments& given) {
 int litmus(const Arguments& given) {
   const std::vector<Litmus> suite = given.suite();
   const Survey result = given.survey_of(given.drivers.empty() ? "" : given.drivers.front(), suite);
-  if (!given.json.empty()) write_file(given.json, to_json({result}));
   std::array<size_t, cell_words.size()> counts{};
   std::vector<std::vector<std::string>> rows;
   std::string failures;
@@ -80,6 +78,7 @@ int litmus(const Arguments& given) {
       "refused\n",
       to_columns(rows), failures, escape::line(result.driver), count(conforms), count(fails), count(known),
       count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
+  if (!given.json.empty()) write_file(given.json, to_json({result}));
   if (count(fails) != 0) return new_finding;
   return count(conforms) + count(known) + count(noted) == 0 ? nothing_judged : nothing_new;
 }
@@ -94,7 +93,7 @@ void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, con
     const fs::path folder = out / "questions" / info(row.rule).id;
     fs::create_directories(folder);
     write_file(folder / "issue.md", question_issue(row.rule, suite, table));
-    write_file(folder / (row.program + ".c"),
+    write_file(folder / (absl::StrReplaceAll(row.program, {{"/", "-"}}) + ".c"),
                question_program(*std::ranges::find(suite, row.program, &Litmus::name), row.rule));
   }
 }
@@ -102,9 +101,8 @@ void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, con
 int compare_drivers(const Arguments& given) {
   std::vector<Litmus> suite = given.suite();
   if (!given.question.empty()) {
-    const auto rule = find_rule(given.question);
-    if (!rule) throw InputError(given.question + " is not a rule or a question; 'cllife rules' lists them");
-    std::erase_if(suite, [&](const Litmus& one) { return std::ranges::count(one.subjects(), *rule) == 0; });
+    const Rule rule = rule_named(given.question);
+    std::erase_if(suite, [&](const Litmus& one) { return std::ranges::count(one.subjects(), rule) == 0; });
   }
   std::vector<Survey> surveys;
   for (const std::string& file : given.saved) {
@@ -118,12 +116,12 @@ int compare_drivers(const Arguments& given) {
     fails |= std::ranges::count(surveys.back().cells | std::views::values, Cell::Is::fails, &Cell::is) != 0;
   }
   const Comparison table = compare(suite, surveys);
-  if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
   const std::string& format = given.format;
   fmt::print("{}", format == "json"       ? to_json(surveys)
                    : format == "html"     ? to_html(table)
                    : format == "markdown" ? to_markdown(table)
                                           : to_terminal(table));
+  if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
   return fails ? new_finding : nothing_new;
 }
 
@@ -135,7 +133,8 @@ void add_questions(CLI::App& app, int& status) {
   asks->add_option("FILE", given->files, "A .life program")->required()->expected(1);
   asks->add_option("--opencl,--spec", given->version, "The version of the specification (default: 3.1)")
       ->check(CLI::IsMember({"1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"}));
-  asks->add_flag("--all", given->all, "List every order, even for a long program that has claims");
+  asks->add_flag("--all", given->all, "List the orders beside the claims for up to 40 moments, instead of 12");
+  asks->footer("Exit status: 0, 1 if a claim is wrong, 2 for bad usage or input, 3 if the solver ran out of time.");
   asks->callback([given, &status] { status = allowed(*given); });
 
   CLI::App* runs = app.add_subcommand("litmus", "Run the litmus programs: a quick conformance check of a driver");
@@ -157,11 +156,13 @@ void add_questions(CLI::App& app, int& status) {
 
   for (CLI::App* command : {runs, compares}) {
     command->add_option("PROGRAMS", given->files, "Files or folders (default: cllife's own)");
-    command->add_option("--runs", given->runs, "Runs of each program (default: 10)")
+    command
+        ->add_option(
+            "--runs", given->runs,
+            "Runs of each program (default: 10); 20 times as many with threads, a tenth with a build or a probe")
         ->check(CLI::Range(1U, 1'000'000U).description(""));
     command->add_flag("--no-probes", given->no_probes, "Run only legal programs");
-    command->add_option("--known", given->known, known_help)->allow_extra_args(false);
-    command->add_flag("--no-known", given->no_known, "Ignore cllife's own list of known bugs");
+    given->known.add_to(*command);
   }
 }
 

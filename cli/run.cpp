@@ -10,8 +10,8 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
-#include "report/escape.hpp"
 #include "runner/runner.hpp"
+#include "support/escape.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -20,19 +20,15 @@ struct Arguments {
   std::vector<std::string> files;
   std::string driver;
   std::string trace;
-  std::vector<std::string> known;
-  bool no_known = false;
+  KnownOptions known;
   unsigned repeat = 1;
-
-  std::vector<KnownBug> known_bugs(const Driver& of) const {
-    return load_known_bugs(of, !no_known, {known.begin(), known.end()});
-  }
 };
 
 /// Prints how one trace came out, and gives its exit status.
 int conclude(const std::string& file, const Trace& trace, const Judgement& judgement,
              const std::vector<KnownBug>& known) {
-  const bool fresh = print_findings(judgement, trace, known);
+  print_findings(judgement, trace, known);
+  const bool fresh = has_news(judgement, trace, known);
   const bool partial = trace.ending == Ending::cut || trace.ending == Ending::abandoned;
   const bool unsettled = std::ranges::count(judgement.findings, Verdict::inconclusive, &Finding::verdict) != 0;
   std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver"
@@ -54,7 +50,7 @@ int run(const Arguments& given) {
   for (const std::string& file : given.files) programs.push_back(load_program(file));
   Runner runner(choose_driver(given.driver));
   const Driver& driver = runner.target().driver;
-  const std::vector<KnownBug> known = given.known_bugs(driver);
+  const std::vector<KnownBug> known = given.known.load(driver);
 
   int status = nothing_judged;
   for (size_t i = 0; i < programs.size(); ++i) {
@@ -67,9 +63,13 @@ int run(const Arguments& given) {
     runner.restart();
     Trace trace;
     Judgement judgement;
-    for (unsigned round = 0; round < given.repeat && judgement.accusation() == nullptr; ++round) {
-      trace = runner.run(plan, Patience::full(compiles(programs[i])));
-      judgement = judge(trace, round == 0 ? Rigour::cross_check : Rigour::confirm);
+    for (unsigned round = 0; round < given.repeat && !has_news(judgement, trace, known); ++round) {
+      Trace latest = runner.run(plan, Patience::full(compiles(programs[i])));
+      Judgement found = judge(latest, round == 0 ? Rigour::cross_check : Rigour::confirm);
+      // The run that is reported is the one that shows most.
+      if (judgement.accusation() != nullptr && !has_news(found, latest, known)) continue;
+      trace = std::move(latest);
+      judgement = std::move(found);
     }
     if (!given.trace.empty()) write_file(given.trace, to_text(trace));
     const int outcome = conclude(given.files[i], trace, judgement, known);
@@ -83,7 +83,7 @@ int check(const Arguments& given) {
   std::ifstream in(file, std::ios::binary);
   if (!in || fs::is_directory(file)) throw InputError(fmt::format("{}: {}", file, std::strerror(in ? EISDIR : errno)));
   const Trace trace = in_file(file, [&] { return read_trace(in); });
-  return conclude(file, trace, in_file(file, [&] { return judge(trace); }), given.known_bugs(trace.driver));
+  return conclude(file, trace, in_file(file, [&] { return judge(trace); }), given.known.load(trace.driver));
 }
 
 }  // namespace
@@ -102,10 +102,7 @@ void add_run(CLI::App& app, int& status) {
   checks->add_option("TRACE", given->files, "A trace from run, watch or a finding")->required()->expected(1);
   checks->callback([given, &status] { status = check(*given); });
 
-  for (CLI::App* command : {runs, checks}) {
-    command->add_option("--known", given->known, known_help)->allow_extra_args(false);
-    command->add_flag("--no-known", given->no_known, "Ignore cllife's own list of known bugs");
-  }
+  for (CLI::App* command : {runs, checks}) given->known.add_to(*command);
 }
 
 }  // namespace cllife::cli

@@ -32,6 +32,8 @@ void add_watch(CLI::App& app, int& status) {
                                  ->take_all()
                                  ->option_text("...")
                                  ->required();
+  command->footer(
+      "Exit status: 1 a violation or suspect, 2 bad usage, 3 the layer never loaded; otherwise the command's own.");
   command->positionals_at_end();
   command->formatter(std::make_shared<Usage>());
   command->callback([request, words, &status] {

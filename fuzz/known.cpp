@@ -102,7 +102,7 @@ bool KnownBug::applies_to(const Driver& candidate) const {
   return candidate.is_named(driver) && cut_to(from) >= from && cut_to(to) <= to;
 }
 
-bool KnownBug::explains(const Finding& finding, const Program& plan) const {
+bool KnownBug::explains(const Finding& finding, const Listing& plan) const {
   return finding.rule == rule && (symptom.empty() || symptom == finding.symptom) && contains_any(plan, shapes);
 }
 
@@ -143,7 +143,7 @@ std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const 
   return bugs;
 }
 
-const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Program& plan) {
+const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Listing& plan) {
   const auto found = std::ranges::find_if(bugs, [&](const KnownBug& entry) { return entry.explains(finding, plan); });
   return found == bugs.end() ? nullptr : &*found;
 }

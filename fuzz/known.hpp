@@ -26,7 +26,7 @@ struct KnownBug {
 
   bool applies_to(const Driver& driver) const;
   /// `plan` includes its clean-up.
-  bool explains(const Finding& finding, const Program& plan) const;
+  bool explains(const Finding& finding, const Listing& plan) const;
 };
 
 /// Throws InputError.
@@ -34,7 +34,7 @@ std::vector<KnownBug> parse_known_bugs(std::string_view toml);
 /// The entries for `driver` in `files`, and with `shipped` in cllife's own.
 std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const std::vector<fs::path>& files = {});
 
-const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Program& plan);
+const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Listing& plan);
 void add_to(Avoidance& avoidance, const KnownBug& bug);
 Avoidance avoidance_of(const std::vector<KnownBug>& bugs);
 

@@ -147,7 +147,7 @@ Id Shape::ends_at(const Listing& plan, Id id, const Op& op, const Calls& present
   return matcher.matches() ? matcher.last_written() : Id::none;
 }
 
-bool contains_any(const Program& plan, std::span<const Shape> shapes) {
+bool contains_any(const Listing& plan, std::span<const Shape> shapes) {
   Shape::Calls present;
   for (Id id : plan.ids()) {
     present.set(static_cast<size_t>(plan[id].call));

@@ -31,6 +31,6 @@ class Shape {
 };
 
 /// The clean-up counts as part of `plan`.
-bool contains_any(const Program& plan, std::span<const Shape> shapes);
+bool contains_any(const Listing& plan, std::span<const Shape> shapes);
 
 }  // namespace cllife

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the layer asks the driver for itself. It never asks about an object that the application does not own.
+// What the layer asks the driver for itself. It asks only through objects that the application owns.
 
 #include <CL/cl_icd.h>
 

@@ -56,12 +56,13 @@ Argument* argument_to_set(Visit& visit, cl_uint index) {
   visit.slot = index;
   const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
   if (!arguments || index >= arguments->slots.size()) return nullptr;
-  if (const auto broken = obligation::change_kernel(arguments->being_changed)) {
+  if (const auto broken = obligation::change_kernel(arguments->being_changed.exchange(true))) {
     report({.rule = *broken,
             .function = visit.name(),
             .message = fmt::format("{} while another thread sets an argument of the same kernel", visit.name()),
             .subject = subject_of(*visit.owned(0))});
   }
+  visit.changing = {arguments, &arguments->being_changed};
   return &arguments->slots[index];
 }
 

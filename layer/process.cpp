@@ -25,7 +25,8 @@ decltype(&cllife_shim_connect) connect_shim = nullptr;
 std::atomic<bool> shim_sees_free;
 
 std::vector<Fault> leaks() {
-  std::map<std::pair<Site, std::string_view>, Fault> by_site;
+  // Whole stacks come first, since they decide whether the bare lines are suppressed.
+  std::map<std::pair<Site, std::string_view>, Fault, std::greater<>> by_site;
   const auto add = [&](const Fault& leak) {
     const auto [known, is_new] = by_site.try_emplace({leak.at, leak.subject.noun}, leak);
     if (!is_new) ++known->second.count;

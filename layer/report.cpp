@@ -36,6 +36,8 @@ struct Log {
   std::string process;
   bool traced = false;
   std::atomic<bool> announced = false;
+  std::mutex backlog_mutex;
+  std::string backlog;  ///< What could not be written, for want of a descriptor, say.
   std::mutex mutex;
   std::map<std::tuple<Rule, Verdict, std::string_view, Site, Site>, Repeats> seen;
 };
@@ -82,7 +84,14 @@ void append(std::string lines) {
     lines.insert(0, line({{"is", "start"}, {"pid", getpid()}, {"program", program_invocation_short_name}}));
   }
   const int file = open((log->folder + '/' + wire::log_name).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (file < 0) return;
+  {
+    const Lock lock(log->backlog_mutex);
+    lines.insert(0, std::exchange(log->backlog, {}));
+    if (file < 0) {
+      log->backlog = std::move(lines);
+      return;
+    }
+  }
   write_all(file, lines);
   close(file);
 }
@@ -170,6 +179,8 @@ void close_log() {
     if (repeats.count > exact_repeats) lines += repeat_line(repeats);
   }
   append(lines + line({{"is", "end"}}));
+  const Lock last(log->backlog_mutex);
+  write_all(STDERR_FILENO, log->backlog);
 }
 
 void log_unchecked(std::string_view why) { append(line({{"is", "unchecked"}, {"why", why}})); }

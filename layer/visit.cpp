@@ -220,6 +220,7 @@ void Visit::leave(cl_int code, const void* returned) {
     }
     if (callback != nullptr) callback->refused();
   }
+  if (changing) *changing = false;
   if (is(Trait::command)) end_command(code);
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     for (const Awaited& awaited : awaited_) awaited.ended();

@@ -73,8 +73,9 @@ class Visit {
   absl::InlinedVector<Access, 4> accesses;  ///< Beyond the memory objects among the arguments.
   std::optional<Stamp> mentions;            ///< The operation that the trace names in place of the second argument.
   Callback* callback = nullptr;
-  std::function<void(Visit&)> before;  ///< Runs when the command is known, just before the real call.
-  std::function<void(Visit&)> then;    ///< Runs if the call succeeds.
+  std::shared_ptr<std::atomic<bool>> changing;  ///< Cleared when the real call has returned.
+  std::function<void(Visit&)> before;           ///< Runs when the command is known, just before the real call.
+  std::function<void(Visit&)> then;             ///< Runs if the call succeeds.
 
   // For `then`.
   const void* result = nullptr;

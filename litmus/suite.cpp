@@ -44,10 +44,14 @@ std::vector<Litmus> load_suite(const std::vector<fs::path>& places) {
     }
   }
   std::ranges::sort(files);
+  files.erase(std::ranges::unique(files).begin(), files.end());
+  std::map<fs::path, int> stems;
+  for (const fs::path& file : files) ++stems[file.stem()];
   std::vector<Litmus> suite;
   for (const fs::path& file : files) {
     const std::string text = read_file(file);
-    suite.push_back({file.stem(), file, text, in_file(file, [&] { return checked_program(text); })});
+    suite.push_back({stems[file.stem()] == 1 ? file.stem() : file, file, text,
+                     in_file(file, [&] { return checked_program(text); })});
   }
   return suite;
 }

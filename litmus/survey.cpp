@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fuzz/investigator.hpp"
 #include "model/error.hpp"
 #include "oracle/judge.hpp"
 #include "report/terminal.hpp"
@@ -27,8 +28,14 @@ class Surveyor {
     if (cell.is != Cell::Is::fails) return cell;
     // An accusation that is news is made only by a process of its own, and with full patience.
     runner_.restart();
-    cell = repeat(plan, true);
+    Cell again = repeat(plan, true);
     runner_.restart(Birth::forked);
+    if (again.is == Cell::Is::fails || again.is == Cell::Is::known) return again;
+    // A race need not show twice. It stands if its own trace proves it, and a hang that patience cures is none.
+    if (proves_itself(*first_)) return cell;
+    if (first_->evidence.empty() && first_->rule != Rule::crash) return again;
+    cell.is = Cell::Is::inconclusive;
+    cell.accusing = 0;
     return cell;
   }
 
@@ -54,17 +61,19 @@ class Surveyor {
     return cell;
   }
 
-  void weigh(Cell& cell, const Finding& finding, const Trace& trace, const Program& plan) const {
+  void weigh(Cell& cell, const Finding& finding, const Trace& trace, const Program& plan) {
     if (cell.is == Cell::Is::fails || plan.probe) return;
     if (finding.verdict == Verdict::inconclusive && cell.is == Cell::Is::conforms) cell.is = Cell::Is::inconclusive;
     if (!accuses(finding.verdict)) return;
     const KnownBug* bug = find_known(options_.known, finding, plan);
     cell.is = bug != nullptr ? Cell::Is::known : Cell::Is::fails;
+    first_ = finding;
     cell.known = bug != nullptr ? bug->id : "";
     cell.explanation = to_terminal(finding, trace.driver);
   }
 
   Runner runner_;
+  std::optional<Finding> first_;  ///< That made the last failing cell fail.
   const SurveyOptions& options_;
 };
 

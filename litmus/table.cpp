@@ -4,8 +4,8 @@
 
 #include "litmus/answers.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {
@@ -37,21 +37,27 @@ std::string model_says(const Litmus& litmus) {
   return parts.empty() ? "any result" : fmt::format("{}", fmt::join(parts, "; "));
 }
 
-Row rule_row(Rule rule, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
-  Row row{rule, "", "required"};
+/// With a `program`, the row is for all of `suite`, whatever that is about.
+Row rule_row(Rule rule, std::span<const Litmus> suite, const std::vector<Survey>& surveys,
+             const std::string& program = "") {
+  Row row{rule, program, "required"};
   for (const Survey& survey : surveys) {
     std::vector<std::string>& lines = row.cells.emplace_back();
     uint32_t kept = 0;
+    bool fails = false;
+    bool ran = false;
     for (const Litmus& litmus : suite) {
-      const Cell* cell = is_about(litmus, rule) ? cell_of(survey, litmus) : nullptr;
+      const Cell* cell = !program.empty() || is_about(litmus, rule) ? cell_of(survey, litmus) : nullptr;
       if (cell == nullptr || cell->is == Cell::Is::noted) continue;
+      ran = true;
+      fails |= accused(*cell);
       if (cell->is == Cell::Is::conforms) kept += cell->runs();
       if (cell->is == Cell::Is::inconclusive) lines.push_back(litmus.name + " is inconclusive");
       if (accused(*cell)) lines.push_back(fmt::format("{} fails {}/{}", litmus.name, cell->accusing, cell->runs()));
     }
-    row.fails.push_back(
-        std::ranges::any_of(lines, [](const std::string& line) { return !line.ends_with("inconclusive"); }));
-    if (kept != 0 || lines.empty()) lines.push_back(kept == 0 ? "not supported" : fmt::format("kept {0}/{0}", kept));
+    row.fails.push_back(fails);
+    if (kept != 0) lines.push_back(fmt::format("kept {0}/{0}", kept));
+    if (lines.empty()) lines.emplace_back(ran ? "not supported" : "not run");
   }
   return row;
 }
@@ -76,9 +82,7 @@ std::string title(const Row& row) { return row.program.empty() ? std::string(inf
 
 template <typename Escape>
 std::string joined(const std::vector<std::string>& lines, const Escape& escape) {
-  std::string text;
-  for (const std::string& line : lines) text += (text.empty() ? "" : "<br>") + escape(line);
-  return text;
+  return fmt::format("{}", fmt::join(lines | std::views::transform(escape), "<br>"));
 }
 
 std::string markdown_rules(const Comparison& table) {
@@ -90,7 +94,8 @@ std::string markdown_rules(const Comparison& table) {
   }
   text += "\n" + rule + "\n";
   for (const Row& row : table.rules) {
-    text += fmt::format("| `{}` | {} |", title(row), row.model);
+    text += fmt::format("| {} | {} |", row.program.empty() ? "`" + title(row) + "`" : escape::markdown(row.program),
+                        row.model);
     for (size_t i = 0; i < row.cells.size(); ++i)
       text += fmt::format(" {0}{1}{0} |", row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
     text += "\n";
@@ -135,6 +140,13 @@ Comparison compare(const std::vector<Litmus>& suite, const std::vector<Survey>& 
     for (const Litmus& litmus : suite | std::views::filter(about))
       table.questions.push_back(question_row(rule.rule, litmus, surveys));
   }
+  for (const Litmus& litmus : suite) {
+    const auto has_a_row = [](Rule rule) {
+      return info(rule).group == RuleGroup::driver || info(rule).group == RuleGroup::question;
+    };
+    if (!litmus.program.illegal && std::ranges::none_of(litmus.subjects(), has_a_row))
+      table.rules.push_back(rule_row(Rule::crash, {&litmus, 1}, surveys, litmus.name));
+  }
   return table;
 }
 
@@ -144,7 +156,7 @@ std::string to_terminal(const Comparison& table) {
   for (const Row& row : table.rules) {
     const size_t height = std::ranges::max(row.cells, {}, &std::vector<std::string>::size).size();
     for (size_t level = 0; level < height; ++level) {
-      lines.push_back({level == 0 ? title(row) : "", level == 0 ? row.model : ""});
+      lines.push_back({level == 0 ? escape::line(title(row)) : "", level == 0 ? row.model : ""});
       for (const auto& cell : row.cells) lines.back().push_back(level < cell.size() ? cell[level] : "");
     }
   }

@@ -98,9 +98,9 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
 
 std::optional<Breach> Machine::judge_release(const Step& step, Id object) const {
   const Node& node = nodes_[object];
-  const auto unset = std::ranges::find_if(gating_, [&](Id gate) { return !is_set(gate, step.view); });
-  if (const auto rule = obligation::release_behind_gate(node.kind, unset != gating_.end())) {
-    return Breach{*rule, "a command may still be waiting for user event {}", *unset};
+  const Id gate = unset(gating_, step.view).first();
+  if (const auto rule = obligation::release_behind_gate(node.kind, gate != Id::none)) {
+    return Breach{*rule, "a command may still be waiting for user event {}", gate};
   }
   if (node.kind == Kind::svm) {
     const Id user = pending_user(object, step.op.is(Trait::command) ? step.before : step.view);

@@ -7,13 +7,6 @@
 #include "model/error.hpp"
 
 namespace cllife {
-namespace {
-
-void add_once(IdList& list, Id id) {
-  if (std::ranges::find(list, id) == list.end()) list.push_back(id);
-}
-
-}  // namespace
 
 Machine::Machine(Support support) : support_(support) {
   constexpr size_t typical = 96;
@@ -79,31 +72,27 @@ Machine::Step Machine::prepare(const Op& op) const {
 void Machine::prepare_command(Step& step) const {
   const Op& op = step.op;
   step.before = step.view;
-  const auto inherit_gates = [&](const IdList& gates) {
-    for (Id gate : gates) {
-      if (!is_set(gate, step.view)) add_once(step.gates, gate);
-    }
-  };
   for (Id event : op.waits) {
     if (nodes_[event].kind == Kind::user_event) {
-      inherit_gates({event});
+      step.gates.add(event);
       const Id setter = nodes_[event].settled_by;
       step.terminates |= setter != Id::none && program_[setter].call == Call::fail;
     } else {
-      inherit_gates(nodes_[event].gates);
+      step.gates |= nodes_[event].gates;
       learn_completion(event, step.before);
     }
   }
-  step.opens_gate = !step.gates.empty();
+  step.opens_gate = !unset(step.gates, step.view).empty();
 
   const bool after_all =
       !program_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
   for (Id earlier : nodes_[op.args[0]].commands.descending()) {
     // A driver may run an out-of-order queue in order, so any earlier command can hold this one up.
-    inherit_gates(nodes_[earlier].gates);
+    step.gates |= nodes_[earlier].gates;
     const bool ordered = (after_all || program_[earlier].is(Trait::fence)) && step.view.returned.has(earlier);
     if (ordered && !step.before.done.has(earlier)) learn_completion(earlier, step.before);
   }
+  step.gates = unset(step.gates, step.view);
 }
 
 void Machine::learn_completion(Id event, Past& view) const {
@@ -278,7 +267,7 @@ void Machine::apply_command(Step& step) {
   sensitive_.add(step.id);
   for (Id event : step.op.waits) {
     nodes_[event].waiters.add(step.id);
-    if (nodes_[event].kind == Kind::user_event && !is_set(event, step.view)) add_once(gating_, event);
+    if (nodes_[event].kind == Kind::user_event && !is_set(event, step.view)) gating_.add(event);
   }
 }
 
@@ -340,7 +329,7 @@ uint32_t Machine::situation(const Step& step) const {
   };
   const Id subject = op.is(Trait::command) && op.args[1] != Id::none ? op.args[1] : op.args[0];
   mix(op.owner == Id::none ? 0 : 1 + static_cast<size_t>(program_[op.owner].intent()), intent_names.size() + 1);
-  mix(step.terminates ? 2 : step.gates.size(), step.terminates ? 3 : 2);
+  mix(step.terminates ? 2 : step.gates.empty() ? 0 : 1, step.terminates ? 3 : 2);
   if (subject == Id::none) return digest;
 
   const Node& node = nodes_[subject];

@@ -76,7 +76,7 @@ class Machine {
 
     // A command.
     Past before;                       ///< What has happened when it starts.
-    IdList gates;                      ///< The user events that might hold it up.
+    IdSet gates;                       ///< The user events that might hold it up.
     bool doomed = false;               ///< It lists a user event that fails.
     std::optional<uint32_t> expected;  ///< What a read or a map shows.
 
@@ -136,7 +136,7 @@ class Machine {
     Id context = Id::none;
     Past view = {};
     Past before = {};
-    IdList gates = {};
+    IdSet gates = {};
     IdSet needs = {};
     IdList implied = {};        ///< Objects that must be owned though the statement does not name them.
     Id kernel_user = Id::none;  ///< The kernel or command-buffer whose `kernel_args` a command runs with.
@@ -185,10 +185,14 @@ class Machine {
   // progress.cpp
   std::optional<Breach> judge_progress(const Step& step) const;
   bool is_set(Id user_event, const Past& view) const;
+  /// Those of `user_events` that may not have been set.
+  IdSet unset(IdSet user_events, const Past& view) const;
   bool dropped(Id object, const Past& view) const;
   /// The first command that needs `object` and is not known to be complete.
   Id pending_user(Id object, const Past& view) const;
   IdSet users(Id object) const { return nodes_[object].needed_by & commands_; }
+  /// Its queue and its context are both dropped before it is known to be complete, so a driver might terminate it.
+  bool may_lose_its_context(Id command) const;
   bool lets_go(const Pin& pin, const Past& view) const;
   /// An object that is not known to be dropped, and through which a driver might hold `object`.
   Id possible_holder(Id object, const Past& view) const;
@@ -202,7 +206,7 @@ class Machine {
   IdSet unawaited_;
   IdSet commands_;
   IdSet reads_;
-  IdList gating_;             ///< User events that were unset when a command listed them.
+  IdSet gating_;              ///< User events that were unset when a command listed them.
   IdList callback_releases_;  ///< Releases of anything but events, in callbacks.
   IdSet sensitive_;           ///< What must not race with the opening of a gate: releases, waits, enqueues.
   Past main_;                 ///< What the main program knew before the threads that are running, if any.

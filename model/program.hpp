@@ -141,6 +141,7 @@ struct Program : Listing {
 };
 
 inline constexpr size_t max_statements = 2000;
+inline constexpr size_t max_listed_events = 20'000;  ///< In all wait lists together.
 inline constexpr size_t max_nesting = 16;
 inline constexpr size_t max_threads = 4;
 

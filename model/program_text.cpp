@@ -140,6 +140,8 @@ class Parser {
     if (calls.empty()) refuse("{} is not a call", shown(verb));
     if (program_.ops.size() == max_statements) refuse("more statements than the limit of {}", max_statements);
     Op op = operands(info(calls.front()), rest, !name.empty());
+    listed_ += op.waits.size();
+    if (listed_ > max_listed_events) refuse("more events in wait lists than the limit of {}", max_listed_events);
     op.call = *find_call(verb, program_, op.args);
     op.slot = op.row().slot;
     op.line = line_;
@@ -212,6 +214,7 @@ class Parser {
   std::vector<Id> open_;
   std::vector<std::pair<uint32_t, std::vector<std::string_view>>> claims_;  ///< They may name later statements.
   Id last_ = Id::none;                                                      ///< What a block would belong to.
+  size_t listed_ = 0;
   uint32_t line_ = 1;
 };
 

@@ -8,11 +8,28 @@ bool Machine::is_set(Id user_event, const Past& view) const {
   return view.returned.has(nodes_[user_event].settled_by) || view.done.has(user_event);
 }
 
+IdSet Machine::unset(IdSet user_events, const Past& view) const {
+  for (Id gate : user_events) {
+    if (is_set(gate, view)) user_events.remove(gate);
+  }
+  return user_events;
+}
+
 bool Machine::dropped(Id object, const Past& view) const {
   return nodes_[object].references.empty() && view.returned.covers(nodes_[object].releases);
 }
 
 Id Machine::pending_user(Id object, const Past& view) const { return (users(object) - view.done).first(); }
+
+bool Machine::may_lose_its_context(Id command) const {
+  const auto outlasts_it = [&](Id object) {
+    for (Id release : nodes_[object].releases) {
+      if (nodes_[release].knows.done.has(command)) return true;
+    }
+    return owned_.has(object);
+  };
+  return !outlasts_it(nodes_[command].context) && !outlasts_it(program_[command].args[0]);
+}
 
 bool Machine::may_fail(Id call) const {
   const Op& op = program_[call];
@@ -73,12 +90,16 @@ class Machine::Outlook {
  public:
   Outlook(const Machine& machine, const Past& view) : machine_(machine), view_(view) {}
 
-  std::optional<Breach> opens(const IdList& gates) {
+  std::optional<Breach> opens(Id gate) {
+    if (machine_.is_set(gate, view_)) return std::nullopt;
+    const Id setter = machine_[gate].settled_by;
+    if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
+    return std::nullopt;
+  }
+
+  std::optional<Breach> opens(const IdSet& gates) {
     for (Id gate : gates) {
-      if (machine_.is_set(gate, view_)) continue;
-      const Id setter = machine_[gate].settled_by;
-      if (setter == Id::none || runs(setter))
-        return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
+      if (auto breach = opens(gate)) return breach;
     }
     return std::nullopt;
   }
@@ -86,7 +107,7 @@ class Machine::Outlook {
   /// `flushes`: the waiter flushes the event's queue itself.
   std::optional<Breach> completes(Id event, bool flushes) {
     if (view_.done.has(event)) return std::nullopt;
-    if (machine_[event].kind == Kind::user_event) return opens({event});
+    if (machine_[event].kind == Kind::user_event) return opens(event);
     if (!flushes && !view_.flushed.has(event))
       return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
     return opens(machine_[event].gates);
@@ -136,7 +157,8 @@ class Machine::Outlook {
     const Id event = op.args[0];
     if (op.call == Call::on_complete) return completes(event, false);
     const Breach open{Rule::early_callback_on_error, "{} need not run", callback};
-    if (machine_[event].kind == Kind::event) return machine_.terminates_ ? open : completes(event, false);
+    if (machine_[event].kind == Kind::event)
+      return machine_.terminates_ || machine_.may_lose_its_context(event) ? open : completes(event, false);
     const Id setter = machine_[event].settled_by;
     const bool fails = setter != Id::none && machine_.program_[setter].call == Call::fail;
     return op.call == Call::on_running || fails || machine_.terminates_ ? std::optional(open) : std::nullopt;

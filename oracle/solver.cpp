@@ -60,6 +60,8 @@ struct Solver::State {
       core.push_back(static_cast<size_t>(member.decl().name().to_int()));
     std::ranges::sort(core);
     for (size_t i = core.size(); i-- > 0;) {
+      // A chain of these is shown as one step, and may be as long as the program.
+      if (core[i] < order.constraints.size() && order.constraints[core[i]].clause == Clause::program_order) continue;
       std::vector<size_t> smaller = core;
       smaller.erase(smaller.begin() + static_cast<ptrdiff_t>(i));
       if (check(smaller) == z3::unsat) core = std::move(smaller);

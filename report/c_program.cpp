@@ -10,7 +10,7 @@
 #include "report/c_calls.hpp"
 #include "report/c_scaffolding.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "model/payload.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {
@@ -186,7 +186,9 @@ std::string main_function(const Case& item, bool compiles) {
   return text +
          fmt::format(
              R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
-  if (fork() == 0) {{
+  const pid_t child = fork();
+  if (child < 0) return perror("fork"), 2;
+  if (child == 0) {{
     set_up(argc > 1 ? argv[1] : "");
 {}    quit(NO_FAULT, "no fault");
   }}

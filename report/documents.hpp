@@ -25,6 +25,9 @@ struct Entry {
   bool perhaps_fixed = false;  ///< It is from an earlier run, and did not show again.
 
   bool is_new() const { return known.empty() && !perhaps_fixed && accuses(item.finding.verdict); }
+  std::string_view state() const {
+    return perhaps_fixed ? "perhaps fixed" : is_new() ? "new" : known.empty() ? "noted" : "known";
+  }
 };
 
 struct KnownStatus {

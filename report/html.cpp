@@ -4,8 +4,8 @@
 
 #include "model/text.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {
@@ -36,9 +36,10 @@ line.offence { stroke: var(--red); stroke-width: 2; stroke-dasharray: 4 3; } svg
 )";
 
 std::string status(const Entry& entry) {
-  if (entry.perhaps_fixed) return "perhaps fixed";
-  if (!entry.known.empty()) return "known: " + markup(entry.known);
-  return entry.is_new() ? "<b>new</b>" : "noted";
+  return fmt::format("{0}{1}{2}", entry.is_new() ? "<b>" : "", entry.state(),
+                     entry.is_new()        ? "</b>"
+                     : entry.known.empty() ? ""
+                                           : ": " + markup(entry.known));
 }
 
 std::string findings_table(const Summary& summary) {

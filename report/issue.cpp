@@ -5,8 +5,8 @@
 #include "model/text.hpp"
 #include "oracle/explain.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "report/documents.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 

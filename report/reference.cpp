@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "oracle/order.hpp"
-#include "report/escape.hpp"
 #include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {

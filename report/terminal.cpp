@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 

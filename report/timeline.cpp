@@ -4,7 +4,7 @@
 
 #include "oracle/explain.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {

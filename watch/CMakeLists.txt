@@ -1,7 +1,7 @@
 cllife_library(watch
   SOURCES calls.cpp collector.cpp family.cpp render.cpp suppressions.cpp symbols.cpp watch.cpp
-  PUBLIC cllife::model nlohmann_json::nlohmann_json
-  PRIVATE cllife::support absl::flat_hash_map absl::strings PkgConfig::dw)
+  PUBLIC cllife::model cllife::support nlohmann_json::nlohmann_json
+  PRIVATE absl::flat_hash_map absl::strings PkgConfig::dw)
 
 add_executable(cllife-print print_main.cpp)
 target_link_libraries(cllife-print PRIVATE cllife::watch)

@@ -88,7 +88,14 @@ std::optional<size_t> Collector::fold(const Json& line, const Process& process) 
                   .released = stack_of(line.at("released")),
                   .related_label = line.at("related_label"),
                   .related = stack_of(line.at("related"))};
-  if (suppressions_.cover(finding)) return std::nullopt;
+  // The layer keeps whole stacks only for a line's first calls. Later ones share the fate of those.
+  const auto innermost = [&](const char* stack) { return line.at(stack).empty() ? "" : line.at(stack)[0].dump(); };
+  const std::string lines = fmt::format("{} {} {}", info(*rule).id, innermost("stack"), innermost("created"));
+  const bool is_cut = line.at("stack").size() == 1 || line.at("created").size() == 1;
+  const bool covered = suppressions_.cover(finding);
+  if (!is_cut) always_suppressed_.try_emplace(lines, true).first->second &= covered;
+  const auto earlier = always_suppressed_.find(lines);
+  if (covered || (is_cut && earlier != always_suppressed_.end() && earlier->second)) return std::nullopt;
   const std::string key = fmt::format("{} {} {} {} {} {}", info(*rule).id, to_string(finding.verdict), finding.call,
                                       finding.kind, key_of(finding.stack), key_of(finding.created));
   const auto [known, is_new] = finding_by_key_.try_emplace(key, findings_.size());

@@ -56,6 +56,7 @@ class Collector {
   std::vector<Finding> findings_;
   std::map<std::string, size_t> finding_by_key_;
   std::map<std::pair<std::string, size_t>, Source> sources_;
+  std::map<std::string, bool> always_suppressed_;  ///< By rule and innermost frames, of findings with whole stacks.
   uint64_t suppressed_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <iterator>
 
+#include "support/escape.hpp"
 #include "watch/collector.hpp"
 #include "watch/render.hpp"
 
@@ -12,7 +13,7 @@ int main(int argc, char** argv) {
   try {
     if (argc > 1 && *argv[1] != '\0') suppressions = Suppressions::read(argv[1]);
   } catch (const std::exception& error) {
-    std::cerr << "cllife: " << printable(error.what()) << '\n';
+    std::cerr << "cllife: " << cllife::escape::line(error.what()) << '\n';
   }
   Collector collector(std::move(suppressions));
   collector.feed(std::string(std::istreambuf_iterator<char>(std::cin), {}));

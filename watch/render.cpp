@@ -1,5 +1,6 @@
 #include "watch/render.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
+
+#include "support/escape.hpp"
 
 namespace cllife::watch {
 namespace {
@@ -30,7 +33,7 @@ std::string place_of(const Frame& frame) {
   const std::string place = frame.line != 0
                                 ? fmt::format("{}:{}", frame.file, frame.line)
                                 : fmt::format("{}+{:#x}", fs::path(frame.module).filename().string(), frame.offset);
-  return printable(frame.function.empty() ? place : frame.function + "  " + place);
+  return escape::line(frame.function.empty() ? place : frame.function + "  " + place);
 }
 
 std::string stack_text(std::string_view label, const Stack& stack) {
@@ -80,11 +83,8 @@ std::string uri_of(const fs::path& file) {
 }
 
 /// Brackets would make a link of it.
-Json sarif_message(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text)
-    escaped += letter == '[' || letter == ']' ? std::string{'\\', letter} : std::string{letter};
-  return {{"text", escaped}};
+Json sarif_message(const std::string& text) {
+  return {{"text", absl::StrReplaceAll(text, {{"[", "\\["}, {"]", "\\]"}})}};
 }
 
 Json sarif_location(const Frame& frame) {
@@ -116,26 +116,12 @@ Json sarif_result(const Finding& finding) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool is_c1_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
-    if (is_c1_control) {
-      shown += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
-    } else {
-      shown += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, text[i]);
-    }
-  }
-  return shown;
-}
-
 std::string to_text(const Finding& finding) {
   std::string text = fmt::format("cllife: {} {}: {}\n", to_string(finding.verdict), info(finding.rule).id,
-                                 printable(headline(finding)));
+                                 escape::line(headline(finding)));
   if (!finding.kind.empty()) {
     text += fmt::format("  object: {} {}", finding.kind, finding.handle);
-    text += finding.pid != 0 ? fmt::format(" of {} (process {})\n", printable(finding.program), finding.pid) : "\n";
+    text += finding.pid != 0 ? fmt::format(" of {} (process {})\n", escape::line(finding.program), finding.pid) : "\n";
   }
   text += stack_text("", finding.stack);
   for (const auto& [label, stack] : history(finding)) text += stack_text(label, *stack);
@@ -144,7 +130,7 @@ std::string to_text(const Finding& finding) {
 
 std::string to_summary(std::span<const Finding> findings, const Coverage& coverage) {
   std::string text;
-  for (const std::string& gap : coverage.unchecked) text += fmt::format("cllife: {}\n", printable(gap));
+  for (const std::string& gap : coverage.unchecked) text += fmt::format("cllife: {}\n", escape::line(gap));
   if (coverage.processes == 0) return text;
   std::vector<std::string> parts;
   for (Verdict verdict : {Verdict::violation, Verdict::suspect, Verdict::note}) {
@@ -180,7 +166,8 @@ std::string to_json(std::span<const Finding> findings, const Coverage& coverage)
       entry["related"] = {{"what", finding.related_label}, {"stack", stack_json(finding.related)}};
     list.push_back(entry);
   }
-  return dump({{"findings", list},
+  return dump({{"cllife_watch", 1},
+               {"findings", list},
                {"processes", coverage.processes},
                {"suppressed", coverage.suppressed},
                {"unchecked", coverage.unchecked}});

@@ -9,7 +9,6 @@ namespace cllife::watch {
 
 /// For a terminal, with no control character from the application's names in it.
 std::string to_text(const Finding& finding);
-std::string printable(std::string_view text);
 
 /// What a report says beside its findings.
 struct Coverage {

@@ -101,7 +101,8 @@ Stack look_up(Dwfl_Module* module, Frame frame) {
 const Frame* site_of(const Stack& stack) {
   const auto own = std::ranges::find_if(stack, [](const Frame& frame) {
     return frame.file.starts_with('/') && !frame.file.starts_with("/usr/include/") &&
-           !frame.file.starts_with("/usr/lib/");
+           !frame.file.starts_with("/usr/lib/") && frame.file.find("/CL/") == std::string::npos &&
+           frame.file.find("/include/c++/") == std::string::npos;
   });
   return own != stack.end() ? &*own : stack.empty() ? nullptr : &stack.front();
 }

@@ -10,7 +10,9 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "support/escape.hpp"
 #include "support/files.hpp"
+#include "support/spawn.hpp"
 #include "watch/calls.hpp"
 #include "watch/family.hpp"
 #include "watch/render.hpp"
@@ -58,10 +60,10 @@ std::string library(const char* name, const Folder& folder) {
   return folder.path() / name;
 }
 
-std::map<std::string, std::string> variables_for(const Request& request, const Folder& folder) {
+Environment variables_for(const Request& request, const Folder& folder) {
   // The last layer is the nearest to the application, and sees its calls as it makes them.
   const std::string layers = joined(variable("OPENCL_LAYERS"), library(wire::layer_name, folder));
-  std::map<std::string, std::string> variables{
+  Environment variables{
       {wire::folder_variable, folder.path()},
       {"OPENCL_LAYERS", layers},
       {wire::layers_variable, layers},
@@ -119,8 +121,8 @@ void write_traces(const std::string& path, const Collector& collector, const Fol
     const Trace trace = trace_of(process, entries);
     const std::string name = ++written == 1 ? path : fmt::format("{}.{}", path, written);
     write_file(name, to_text(trace));
-    say(printable(fmt::format("cllife: {} holds {} calls of {}{}", name, trace.ops.size(), process.program,
-                              trace.cause.empty() ? "" : ", and is cut: " + trace.cause)) +
+    say(escape::line(fmt::format("cllife: {} holds {} calls of {}{}", name, trace.ops.size(), process.program,
+                                 trace.cause.empty() ? "" : ", and is cut: " + trace.cause)) +
         '\n');
   }
   if (written == 0) say("cllife: no trace was written, since no process made a context\n");
@@ -132,9 +134,12 @@ Result watch(const Request& request) {
   Collector collector(request.suppressions.empty() ? Suppressions() : Suppressions::read(request.suppressions));
   // A path that cannot be written is to show now, and not after a long run.
   write_reports(request, collector, false);
-  if (const fs::path parent = fs::absolute(request.trace.empty() ? "." : request.trace).parent_path();
-      !fs::is_directory(parent)) {
-    throw InputError(fmt::format("cannot write {}: there is no such folder", request.trace));
+  if (!request.trace.empty()) {
+    const fs::path place =
+        fs::exists(request.trace) ? fs::path(request.trace) : fs::absolute(request.trace).parent_path();
+    if (fs::is_directory(request.trace)) throw InputError(request.trace + " is a folder");
+    if (access(place.c_str(), W_OK) != 0)
+      throw InputError(fmt::format("cannot write {}: {}", request.trace, std::strerror(errno)));
   }
   const Folder folder;
   const auto variables = variables_for(request, folder);
@@ -150,7 +155,11 @@ Result watch(const Request& request) {
     }
     const std::span fresh = std::span(collector.findings()).subspan(std::exchange(shown, collector.findings().size()));
     for (const Finding& finding : fresh) say(to_text(finding));
-    if (!fresh.empty()) write_reports(request, collector, false);
+    try {
+      if (!fresh.empty()) write_reports(request, collector, false);
+    } catch (
+        const std::system_error&) {  // NOLINT(bugprone-empty-catch): the command goes on, and the last write says so.
+    }
     return std::ranges::any_of(collector.processes(), [](const Process& process) {
       return !process.ended && process.pid > 0 && kill(process.pid, 0) == 0;
     });

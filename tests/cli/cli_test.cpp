@@ -42,6 +42,29 @@ TEST(Cli, RefusesBadInputWithFileLineAndCause) {
   expect(scratch, "cllife rules no-such-rule", 2, "is not a rule");
 }
 
+TEST(Cli, TakesInputUpToItsLimitsAndRefusesTheRestInLittleMemory) {
+  const Scratch scratch;
+  std::string gated = "c = context; q = queue c\n";
+  for (size_t i = 1; i < max_statements / 2; ++i) gated += fmt::format("g{0} = user_event c; marker q after g{0}\n", i);
+  scratch.file("gated.life", gated);
+  // A sanitizer reserves terabytes.
+  const std::string capped = std::string_view(CLLIFE_SANITIZE).empty() ? "ulimit -v 2000000; cllife " : "cllife ";
+  expect(scratch, capped + "run --driver $FAULTY gated.life", 0, "conforms");
+  expect(scratch, capped + "run /dev/zero", 2, "larger than the limit");
+  expect(scratch, capped + "check /dev/zero", 2, "longer than the limit");
+}
+
+TEST(Cli, KeepsApartProgramsWithOneName) {
+  const Scratch scratch;
+  const std::string set_up = R"(export CLLIFE_FAULT=root-device-fixed; mkdir -p a b
+    echo 'd = device; count d' > a/repro.life; echo 'context' > b/repro.life; echo 'd = device; retain d' > repro.life
+    )";
+  expect(scratch, set_up + "cllife litmus --driver $FAULTY a b", 1, "1 conform, 1 fail");
+  expect(scratch, set_up + "cllife compare --driver $FAULTY a b", 1, "a/repro");
+  expect(scratch, set_up + "cllife minimize --driver $FAULTY a/repro.life; cllife minimize --driver $FAULTY repro.life",
+         1, "Written to repro.minimized-2");
+}
+
 TEST(Cli, SaysWhichPackageToInstallWhenThereIsNoDriver) {
   expect(Scratch(), "mkdir none; OCL_ICD_VENDORS=$PWD/none cllife fuzz", 2, "pocl-opencl-icd");
 }

@@ -45,7 +45,7 @@ TEST(Suppressions, AMistakeIsRefusedWithItsLine) {
 
 TEST(Reports, NamesStayText) {
   const std::vector findings{leak_in("f\x1b[2J\"\n", "/a b/\xff#.c")};
-  EXPECT_THAT(to_text(findings[0]), HasSubstr("f\\x1b[2J\"\\x0a"));
+  EXPECT_THAT(to_text(findings[0]), HasSubstr("f\\x1b[2J\"\\n"));
   EXPECT_EQ(nlohmann::json::parse(to_json(findings, {}))["findings"][0]["stack"][1]["function"], "f\x1b[2J\"\n");
   const auto place = nlohmann::json::parse(to_sarif(findings, {}))["runs"][0]["results"][0]["locations"][0];
   EXPECT_EQ(place["physicalLocation"]["artifactLocation"]["uri"], "file:///a%20b/%FF%23.c");

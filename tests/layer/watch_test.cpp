@@ -96,6 +96,13 @@ TEST_F(Watched, SuppressedFindingsAreCountedAndDoNotFail) {
   EXPECT_EQ(seen.report["suppressed"], 1);
 }
 
+TEST_F(Watched, ASuppressedCallerStaysSuppressedWhenStacksAreNoLongerTaken) {
+  write_file(path("quiet"), "no-leak main\n");
+  const Seen seen = watch(buggy("leak_in_a_loop"), "--suppressions quiet");
+  EXPECT_EQ(seen.status, 0) << seen.err;
+  EXPECT_EQ(seen.report["suppressed"], 3000);
+}
+
 TEST_F(Watched, SarifHasTheRuleAndTheLine) {
   const Seen seen = watch(buggy("quiet_misuse"), "--sarif out.sarif");
   const auto result = nlohmann::json::parse(read_file(path("out.sarif"))).at("runs").at(0).at("results").at(0);

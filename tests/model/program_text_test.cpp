@@ -49,6 +49,9 @@ TEST(ProgramText, RefusesWhatIsPastItsLimits) {
   std::string deep = "ctx = context; gate = user_event ctx\n";
   for (size_t i = 0; i <= max_statements; ++i) flat += "context\n";
   for (size_t i = 0; i <= max_nesting; ++i) deep += "on_complete gate {\n";
+  std::string listing = "ctx = context; gate = user_event ctx; wait";
+  for (size_t i = 0; i <= max_listed_events; ++i) listing += " gate";
+  EXPECT_THAT(refusal_of(listing), HasSubstr("limit of 20000"));
   EXPECT_THAT(refusal_of(flat), HasSubstr("limit of 2000"));
   EXPECT_THAT(refusal_of(deep), HasSubstr("limit of 16"));
 }

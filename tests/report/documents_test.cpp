@@ -2,6 +2,7 @@
 
 #include "oracle/judge.hpp"
 #include "report/reference.hpp"
+#include "support/escape.hpp"
 #include "tests/helpers.hpp"
 
 namespace cllife {
@@ -42,6 +43,10 @@ TEST(Documents, KeepADriversTextAsTextInMarkdown) {
   for (const char* part :
        {"**Expected:**", "**Observed:**", "OpenCL_API.html#", "sequenceDiagram", "int main(", "10 of 10"})
     EXPECT_THAT(issue, HasSubstr(part));
+}
+
+TEST(Documents, EscapeAnUnderscoreOnlyWhereItCouldOpenEmphasis) {
+  EXPECT_EQ(escape::markdown("CL_COMPLETE a-_b_ __c__ www.d"), R"(CL_COMPLETE a-\_b_ \_\_c_\_ www\.d)");
 }
 
 TEST(Documents, TheReportRendersInABrowser) {

@@ -1,5 +1,6 @@
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
@@ -26,9 +27,14 @@ std::string markup(std::string_view text) {
 }
 
 std::string markdown(std::string_view text) {
-  // An underscore inside a word, as in CL_COMPLETE, is not emphasis.
-  const std::string escaped = each_of("\\`*[]<>|&!#~$@", text, [](char c) { return std::string{'\\', c}; });
-  return absl::StrReplaceAll(" " + escaped, {{" _", " \\_"}, {"(_", "(\\_"}, {"://", ":\\/\\/"}}).substr(1);
+  // An underscore inside a word, as in CL_COMPLETE, opens no emphasis.
+  std::string escaped;
+  for (char c : line(text)) {
+    const bool opens = c == '_' && (escaped.empty() || !absl::ascii_isalnum(escaped.back()));
+    if (opens || std::string_view("\\`*[]<>|&!#~$@").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return absl::StrReplaceAll(escaped, {{"://", ":\\/\\/"}, {"www.", "www\\."}});
 }
 
 std::string mermaid(std::string_view text) {
