@@ -138,7 +138,7 @@ void add_questions(CLI::App& app, int& status) {
   asks->callback([given, &status] { status = allowed(*given); });
 
   CLI::App* runs = app.add_subcommand("litmus", "Run the litmus programs: a quick conformance check of a driver");
-  runs->add_option("--driver", given->drivers, driver_help)->expected(1);
+  runs->add_option("--driver", given->drivers, driver_help)->expected(1)->allow_extra_args(false);
   runs->add_option("--json", given->json, "Save the results, for compare --load");
   runs->add_flag("--all", given->all, "List every program");
   runs->callback([given, &status] { status = litmus(*given); });

@@ -1,5 +1,6 @@
 // A program as C: its statements, its callbacks and threads, and a test of the evidence for one finding.
 
+#include <CL/cl.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -123,6 +124,19 @@ class Writer {
   }
 
   bool awaited(Id id) const { return program_[id].intent() != Intent::none && !plan_.unawaited().has(id); }
+
+  bool in_race(Id id) const {
+    return program_[id].owner != Id::none && program_[program_[id].owner].call == Call::thread;
+  }
+
+  /// If the finding is that a racing call fails, its error. Any of the racing calls may be the one that loses.
+  int32_t error_of_race() const {
+    if (terms_.empty() || terms_.front().of != Of::code || !in_race(terms_.front().op) || reports()) return CL_SUCCESS;
+    for (const Record& record : item_.trace.records) {
+      if (record.tag == Tag::ret && record.op == terms_.front().op) return record.code;
+    }
+    return CL_SUCCESS;
+  }
 
   bool mentions(Of of, Id id) const {
     return std::ranges::any_of(terms_, [&](const Term& term) { return term.of == of && term.op == id; });
@@ -361,6 +375,13 @@ class Writer {
     }
     const bool wanted = mentions(Of::code, id) || (plan_.may_fail(id) && awaited(id));
     if (wanted) return text + fmt::format("  {} = {};\n", state("cl_int", id, "code"), code);
+    if (const int32_t error = in_race(id) && !plan_.may_fail(id) ? error_of_race() : CL_SUCCESS; error != CL_SUCCESS) {
+      const std::string kept = state("cl_int", id, "code");
+      text += fmt::format(
+          "  {0} = {1};\n  if ({0} == {2}) quit(FAULT, \"FAULT: another call of the race returned {2}\");\n", kept,
+          code, error_name(error));
+      code = kept;
+    }
     if (!plan_.may_fail(id)) return text + fmt::format("  CHECK({});\n", code);
     return returns_handle ? text : text + fmt::format("  {};  // It may return an error.\n", code);
   }
@@ -376,7 +397,10 @@ class Writer {
     if (op.blocks()) text += test_reads(id);
     if (op.call == Call::map) text += test_data(Check::map_pointer, id, c_.host_name(program_.storage(op.args[1])));
     if (inline_ && (mentions(Of::code, id) || mentions(Of::answer, id))) text += test();
-    if (mentions(Of::code, id) && !plan_.may_fail(id) && !reports())
+    const bool failure_is_fault = inline_ && item_.finding.evidence.size() == 1 &&
+                                  item_.finding.evidence.front().is == Evidence::Is::unequal &&
+                                  item_.finding.evidence.front().right == Term::constant(CL_SUCCESS);
+    if (mentions(Of::code, id) && !plan_.may_fail(id) && !reports() && !failure_is_fault)
       text += fmt::format("  if ({}_code != CL_SUCCESS) quit(NO_FAULT, \"no fault\");\n", c_.name(id));
     return text;
   }

@@ -175,14 +175,16 @@ std::string main_function(const Case& item, bool compiles) {
         payload::poisoned_heap);
   }
   const int patience = compiles ? 20 : 3;
+  const bool has_threads = std::ranges::count(item.plan.program().ops, Call::thread, &Op::call) != 0;
+  const bool races = item.flaky() || (has_threads && !item.finding.evidence.empty());
   const std::string attempts =
-      item.flaky() ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
+      races ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
       alarm({});
       attempt();
     }}
 )",
-                                 patience)
-                   : fmt::format("    alarm({});\n    attempt();\n", patience);
+                          patience)
+            : fmt::format("    alarm({});\n    attempt();\n", patience);
   return text +
          fmt::format(
              R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
