@@ -118,6 +118,7 @@ class Steps {
     }
     if (op.kind() == Kind::none) return;
     if (op.call == Call::sub_buffer || op.call == Call::clone || op.call == Call::sub_device) merge(id, op.args[0]);
+    if (op.call == Call::image_view) merge(id, op.args[1]);
     if (op.call == Call::device) merge(id, Id::none);
     if (op.is(Trait::command) && !op.waits.empty()) merge(id, op.waits.front());
     int offers = 0;

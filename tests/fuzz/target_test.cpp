@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "campaign/folder.hpp"
 #include "fuzz/generator.hpp"
 #include "tests/helpers.hpp"
 
@@ -17,8 +18,10 @@ TEST(Target, LeavesACrashFileThatReplaysAndMinimizes) {
     $FUZZER -runs=20 crash-* && exit 11
     cllife minimize crash-* --out bundle)");
   EXPECT_EQ(result.status, 1) << result.output;
-  EXPECT_THAT(read_file(scratch / "bundle/finding.json"), HasSubstr("\"rule\": \"mem-destructor-lifo\""));
-  EXPECT_EQ(parse_program(read_file(scratch / "bundle/repro.life")).ops.size(), 5);
+  const Case item = read_bundle(scratch / "bundle").item;
+  EXPECT_EQ(item.finding.rule, Rule::mem_destructor_lifo);
+  // How much of the clean-up the reproducer spells out depends on the thread that ran the destructors.
+  EXPECT_EQ(item.shapes.at(0), parse_program("c = context; b = buffer c; on_destroy b; on_destroy b"));
 }
 
 TEST(Target, ForksAndMerges) {
