@@ -22,7 +22,11 @@ void Avoidance::damp(std::span<const Program> ways, uint64_t sightings) {
     const Gist part = common.any() ? common : std::ranges::max(gists, {}, shared_by);
     const auto alike = static_cast<size_t>(shared_by(part));
     if (alike < std::min<size_t>(ways.size(), 2)) return;
-    dampers.push_back({part, static_cast<uint32_t>(std::min(sightings << std::min<size_t>(alike, 16), most_odds))});
+    const auto odds = static_cast<uint32_t>(std::min(sightings << std::min<size_t>(alike, 16), most_odds));
+    // Two dampers for one gist would multiply.
+    const auto same = std::ranges::find(dampers, part, &Damper::gist);
+    Damper& damper = same != dampers.end() ? *same : dampers.emplace_back(Damper{part, odds});
+    damper.odds = std::max(damper.odds, odds);
     std::erase_if(gists, [&](const Gist& whole) { return covers(whole, part); });
   }
 }

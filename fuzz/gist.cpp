@@ -3,7 +3,8 @@
 namespace cllife {
 
 Gist gist(const Listing& program, Id id, const Op& op) {
-  // A bit for each call, for each sort of callback with a call in it or a release in it, and for each kind.
+  // A bit for each call, for each sort of callback with a call in it or a release in it, for each registration in a
+  // thread, and for each kind.
   Gist traits;
   const auto bit = [](Call call) { return static_cast<size_t>(call); };
   const auto dooms = [](const Op& fail, const Op& command) {
@@ -17,9 +18,11 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   if (program.in_callback(op) && !op.is(Trait::host) && op.call != Call::flush) {
     traits.set((op.call == Call::release ? 2 : 1) * call_count + bit(program[op.owner].call));
   }
+  if (op.owner != Id::none && !program.in_callback(op) && op.intent() != Intent::none)
+    traits.set(3 * call_count + bit(op.call));
   constexpr Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer,
                            Kind::event, Kind::user_event, Kind::root_device, Kind::program};
-  if (!ordinary.has(op.kind())) traits.set(3 * call_count + static_cast<size_t>(op.kind()));
+  if (!ordinary.has(op.kind())) traits.set(4 * call_count + static_cast<size_t>(op.kind()));
   const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) &&
                           op.call != Call::write && op.call != Call::write_image;
   if (particular || op.row().refused() || op.call == Call::thread) traits.set(bit(op.call));
