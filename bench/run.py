@@ -61,13 +61,14 @@ def throughput(given: argparse.Namespace) -> None:
             summary, _ = campaign("--driver", "pocl", "--jobs", jobs, "--time", given.seconds, "--seed", seed)
             rates[f"{jobs} job(s)"].append((summary["calls"] / summary["seconds"], summary["executions"] / summary["seconds"],
                                             1 - summary["searching"] / summary["seconds"] / jobs))
-    medians = {name: [statistics.median(column) for column in zip(*rounds)] for name, rounds in rates.items()}
-    for name, row in medians.items():
-        parts = [f"{row[0]:,.0f} calls/s"]
-        parts += [f"{row[0] / medians[other][0]:.2f} of {other}" for other in medians if other not in (name, "2 job(s)")]
-        parts += [f"{programs:,.0f} programs/s" for programs in row[1:2]]
-        parts += [f"{lost:.0%} lost to restarts, doubts and compiling" for lost in row[2:]]
+    earlier: dict[str, float] = {}
+    for name, rounds in rates.items():
+        calls, *rest = (statistics.median(column) for column in zip(*rounds))
+        parts = [f"{calls:,.0f} calls/s (from {min(rounds)[0]:,.0f} to {max(rounds)[0]:,.0f})"]
+        parts += [f"{calls / rate:.2f} of {other}" for other, rate in earlier.items()]
+        parts += [form.format(value) for form, value in zip(("{:,.0f} programs/s", "{:.0%} lost"), rest)]
         print(f"{name}: {', '.join(parts)}")
+        earlier[name] = calls
 
 
 @dataclass
