@@ -11,39 +11,49 @@ namespace {
 
 using May = Possibility::Is;
 
+constexpr const char* out_of_time = ", since the solver ran out of time";
+
 Reply answer(const Program& program, const Claim& claim, Outcomes& outcomes) {
   const Moment first = moment_of(program, claim.first);
   const Moment second = moment_of(program, claim.second);
   const bool requires_it = claim.sort == Claim::Sort::require;
   // To require an order is to forbid its reverse.
   Possibility found = requires_it ? outcomes.may_precede(second, first) : outcomes.may_precede(first, second);
-  Reply reply{Reply::Is::inconclusive, claim_text(claim, names_of(program)),
-              "inconclusive, since the solver ran out of time", std::move(found.reasons), std::move(found.witness)};
+  const ById<std::string> names = names_of(program);
+  Reply reply{Reply::Is::inconclusive,  claim_text(claim, names), order_text(claim, names), "inconclusive", out_of_time,
+              std::move(found.reasons), std::move(found.witness)};
   if (found.is == May::inconclusive) return reply;
   const bool allowed = found.is == May::allowed;
   reply.is = allowed == (claim.sort == Claim::Sort::allow) ? Reply::Is::as_claimed : Reply::Is::otherwise;
   if (allowed) {
-    reply.answer = requires_it ? "not required, whether by stated or by inferred clauses"
-                               : "allowed by stated and inferred clauses alike";
+    reply.ruling = requires_it ? "not required" : "allowed";
+    reply.grounds =
+        requires_it ? ", whether by stated or by inferred clauses" : " by stated and inferred clauses alike";
   } else {
-    reply.answer = fmt::format("{} by {}", requires_it ? "required" : "forbidden",
-                               found.inferred ? "an inferred clause" : "stated clauses");
+    reply.ruling = requires_it ? "required" : "forbidden";
+    reply.grounds = found.inferred ? " by an inferred clause" : " by stated clauses";
   }
   return reply;
 }
 
 Reply answer(const Program& program, Id statement, Outcomes& outcomes) {
   Safety found = outcomes.may_free(statement);
-  constexpr std::array words{"safe, by stated clauses", "unsafe, by an inferred clause",
-                             "open: the specification does not say", "inconclusive, since the solver ran out of time"};
+  constexpr std::array rulings{"safe", "unsafe", "open", "inconclusive"};
+  constexpr std::array grounds{", by stated clauses", ", by an inferred clause", ": the specification does not say",
+                               out_of_time};
   constexpr std::array options{Option::safe, Option::unsafe, Option::open};
   const auto position = static_cast<size_t>(found.is);
   const Op& op = program[statement];
   Reply::Is is = Reply::Is::inconclusive;
   if (position < options.size())
     is = op.options.empty() || op.has(options.at(position)) ? Reply::Is::as_claimed : Reply::Is::otherwise;
-  return {is, fmt::format("{} (line {})", statement_text(op, names_of(program)), op.line), words.at(position),
-          std::move(found.reasons), std::move(found.witness)};
+  return {is,
+          fmt::format("{} (line {})", statement_text(op, names_of(program)), op.line),
+          "the free",
+          rulings.at(position),
+          grounds.at(position),
+          std::move(found.reasons),
+          std::move(found.witness)};
 }
 
 }  // namespace
@@ -62,8 +72,8 @@ std::vector<Reply> answer_claims(const Machine& plan, Outcomes& outcomes) {
 std::string to_terminal(const Reply& reply, const Program& program) {
   const Narrator say(program);
   std::string text =
-      fmt::format("{}: {}{}\n{}", reply.question, reply.is == Reply::Is::otherwise ? "WRONG, it is " : "", reply.answer,
-                  to_terminal(reply.reasons));
+      fmt::format("{}: {}{}{}\n{}", reply.question, reply.is == Reply::Is::otherwise ? "WRONG, it is " : "",
+                  reply.ruling, reply.grounds, to_terminal(reply.reasons));
   std::vector<Reason> schedule;
   schedule.reserve(reply.witness.size());
   for (Moment moment : reply.witness) schedule.push_back({say.moment(moment), say.place(moment.op())});

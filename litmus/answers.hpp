@@ -12,7 +12,9 @@ struct Reply {
   enum class Is : uint8_t { as_claimed, otherwise, inconclusive };
   Is is;
   std::string question;  ///< As written.
-  std::string answer;    ///< As in "forbidden, by an inferred clause".
+  std::string subject;   ///< As in "a before b".
+  std::string ruling;    ///< As in "forbidden".
+  std::string grounds;   ///< What follows the ruling in a sentence, as in " by an inferred clause".
   std::vector<Reason> reasons = {};
   std::vector<Moment> witness = {};
 };

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "fuzz/investigator.hpp"
 #include "model/error.hpp"
 #include "oracle/judge.hpp"
 #include "report/terminal.hpp"
+#include "support/json.hpp"
 
 namespace cllife {
 namespace {
@@ -106,9 +105,7 @@ std::string to_json(const std::vector<Survey>& surveys) {
     }
     drivers.push_back({{"driver", one.driver}, {"device", one.device}, {"programs", programs}});
   }
-  return Json{{"cllife_survey", survey_format}, {"drivers", drivers}}.dump(1, ' ', false,
-                                                                           Json::error_handler_t::replace) +
-         "\n";
+  return json_file({{"cllife_survey", survey_format}, {"drivers", drivers}}, 1);
 }
 
 std::vector<Survey> surveys_from_json(std::string_view text) try {

@@ -28,12 +28,7 @@ std::string model_says(const Litmus& litmus) {
   const Machine plan = admit(litmus.program);
   Outcomes outcomes(plan, latest_version);
   std::vector<std::string> parts;
-  for (const Reply& reply : answer_claims(plan, outcomes)) {
-    parts.push_back(fmt::format(
-        "{}: {}",
-        reply.question.starts_with("ask_free") ? "the free" : reply.question.substr(reply.question.find(' ') + 1),
-        reply.answer.substr(0, std::min({reply.answer.find(" by"), reply.answer.find(','), reply.answer.find(':')}))));
-  }
+  for (const Reply& reply : answer_claims(plan, outcomes)) parts.push_back(reply.subject + ": " + reply.ruling);
   return parts.empty() ? "any result" : fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -270,13 +270,16 @@ std::string statement_text(const Op& op, const ById<std::string>& names) {
   return text;
 }
 
-std::string claim_text(const Claim& claim, const ById<std::string>& names) {
+std::string order_text(const Claim& claim, const ById<std::string>& names) {
   const auto point = [&](Point p) {
     return p.phase == Phase::begin ? names[p.op]
                                    : fmt::format("{}.{}", names[p.op], phase_words[static_cast<size_t>(p.phase)]);
   };
-  return fmt::format("{} {} before {}", sort_words[static_cast<size_t>(claim.sort)], point(claim.first),
-                     point(claim.second));
+  return fmt::format("{} before {}", point(claim.first), point(claim.second));
+}
+
+std::string claim_text(const Claim& claim, const ById<std::string>& names) {
+  return fmt::format("{} {}", sort_words[static_cast<size_t>(claim.sort)], order_text(claim, names));
 }
 
 std::string to_text(const Program& program) {

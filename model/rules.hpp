@@ -97,6 +97,16 @@ enum class Rule : uint8_t {
 };
 inline constexpr size_t rule_count = static_cast<size_t>(Rule::apple_destructor) + 1;
 
+/// Strongest first. The weakest premise of a finding decides, which is `std::max`.
+enum class Verdict : uint8_t {
+  violation,     ///< A stated rule is broken, or a legal program crashed.
+  suspect,       ///< Rests on an inference, a deadline, an advisory rule or a context with a terminated command.
+  note,          ///< Touches an open question. Never a failure.
+  inconclusive,  ///< Out of resources or solver time, or neither reproduced nor proved.
+};
+constexpr bool accuses(Verdict verdict) { return verdict <= Verdict::suspect; }
+std::string_view to_string(Verdict verdict);
+
 enum class RuleGroup : uint8_t { driver, failure, application, question };
 
 struct RuleInfo {
@@ -107,6 +117,7 @@ struct RuleInfo {
   std::string_view source;  ///< Where the specification says so, or where the question is discussed.
   std::string_view anchor;  ///< In the API specification.
   std::string_view summary;
+  Verdict strongest = group == RuleGroup::question ? Verdict::note : Verdict::violation;  ///< That a breach can have.
 };
 
 std::span<const RuleInfo> all_rules();
@@ -114,15 +125,5 @@ const RuleInfo& info(Rule rule);
 std::optional<Rule> find_rule(std::string_view id);
 std::string specification_url(Rule rule);
 std::string_view to_string(RuleGroup group);
-
-/// Strongest first. The weakest premise of a finding decides, which is `std::max`.
-enum class Verdict : uint8_t {
-  violation,     ///< A stated rule is broken, or a legal program crashed.
-  suspect,       ///< Rests on an inference, a deadline, an advisory rule or a context with a terminated command.
-  note,          ///< Touches an open question. Never a failure.
-  inconclusive,  ///< Out of resources or solver time, or neither reproduced nor proved.
-};
-constexpr bool accuses(Verdict verdict) { return verdict <= Verdict::suspect; }
-std::string_view to_string(Verdict verdict);
 
 }  // namespace cllife

@@ -24,6 +24,8 @@ std::string to_text(const Program& program);
 /// One statement without its name and block, as in "read q buf blocking after gate".
 std::string statement_text(const Op& op, const ById<std::string>& names);
 std::string claim_text(const Claim& claim, const ById<std::string>& names);
+/// The same without its first word, as in "a before b".
+std::string order_text(const Claim& claim, const ById<std::string>& names);
 
 /// A trace that stops in mid-line is read as far as it goes, and has `Ending::cut`.
 Trace read_trace(std::istream& in);

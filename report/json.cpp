@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "support/json.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/documents.hpp"
@@ -9,8 +8,6 @@ namespace cllife {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 template <typename Read>
 void read_json(std::string_view text, const Read& read) {
@@ -71,7 +68,7 @@ std::string to_json(const Entry& entry) {
   json["needs_poison"] = item.needs_poison;
   json["shapes"] = Json::array();
   for (const Program& shape : item.shapes) json["shapes"].push_back(to_text(shape));
-  return dump(json);
+  return json_file(json);
 }
 
 void from_json(std::string_view text, Entry& entry) {
@@ -142,7 +139,7 @@ std::string to_json(const Summary& summary) {
                                 {"states", sample.states},
                                 {"findings", sample.findings}});
   }
-  return dump(json);
+  return json_file(json);
 }
 
 Totals totals_from_json(std::string_view text) {

@@ -10,14 +10,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// The strongest verdict that a breach of a rule can have.
-Verdict verdict_of(Rule rule) {
-  const RuleInfo& about = info(rule);
-  if (about.group == RuleGroup::question) return Verdict::note;
-  const bool is_weak = about.summary.ends_with("(advisory).") || about.summary.ends_with("(inferred).");
-  return is_weak ? Verdict::suspect : Verdict::violation;
-}
-
 std::string key_of(const Stack& stack) {
   const Frame* site = site_of(stack);
   if (site == nullptr) return "";
@@ -76,7 +68,7 @@ std::optional<size_t> Collector::fold(const Json& line, const Process& process) 
   const auto rule = find_rule(line.at("rule").get<std::string>());
   if (!rule) return std::nullopt;
   Finding finding{.rule = *rule,
-                  .verdict = std::clamp(line.at("premise").get<Verdict>(), verdict_of(*rule), Verdict::note),
+                  .verdict = std::clamp(line.at("premise").get<Verdict>(), info(*rule).strongest, Verdict::note),
                   .call = line.at("call"),
                   .message = line.at("message"),
                   .kind = line.at("kind"),

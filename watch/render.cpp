@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "support/escape.hpp"
+#include "support/json.hpp"
 
 namespace cllife::watch {
 namespace {
@@ -53,8 +53,6 @@ std::string counted(uint64_t count, std::string_view noun) {
 std::string headline(const Finding& finding) {
   return finding.message + (finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
 }
-
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json stack_json(const Stack& stack) {
   Json frames = Json::array();
@@ -166,11 +164,11 @@ std::string to_json(std::span<const Finding> findings, const Coverage& coverage)
       entry["related"] = {{"what", finding.related_label}, {"stack", stack_json(finding.related)}};
     list.push_back(entry);
   }
-  return dump({{"cllife_watch", 1},
-               {"findings", list},
-               {"processes", coverage.processes},
-               {"suppressed", coverage.suppressed},
-               {"unchecked", coverage.unchecked}});
+  return json_file({{"cllife_watch", 1},
+                    {"findings", list},
+                    {"processes", coverage.processes},
+                    {"suppressed", coverage.suppressed},
+                    {"unchecked", coverage.unchecked}});
 }
 
 std::string to_sarif(std::span<const Finding> findings, const Coverage& coverage) {
@@ -190,9 +188,9 @@ std::string to_sarif(std::span<const Finding> findings, const Coverage& coverage
   const Json run{{"tool", {{"driver", {{"name", "cllife"}, {"rules", rules}}}}},
                  {"invocations", Json::array({invocation})},
                  {"results", results}};
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({run})}});
+  return json_file({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}});
 }
 
 }  // namespace cllife::watch
