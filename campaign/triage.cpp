@@ -42,9 +42,13 @@ Triage::Triage(const Folder& folder, std::vector<KnownBug> known, std::function<
 void Triage::recheck(Investigator& investigator) {
   const Support support = support_;
   const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
-    const bool runnable = support.covers(program.needs()) && !investigator.gave_up();
-    return runnable ? investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20)
-                    : std::nullopt;
+    std::optional<Sighting> seen;
+    // A forked process is quicker to start, but has another heap than the spawned one that confirmed the finding.
+    for (Birth birth : {Birth::forked, Birth::spawned}) {
+      if (seen || !support.covers(program.needs()) || investigator.gave_up()) break;
+      seen = investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20, birth);
+    }
+    return seen;
   };
   for (Known& known : known_) {
     const KnownBug& bug = known.bug;

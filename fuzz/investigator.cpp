@@ -52,8 +52,9 @@ std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::str
   return std::nullopt;
 }
 
-std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs) {
-  runner_.restart(Birth::forked);
+std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs,
+                                                Birth birth) {
+  runner_.restart(birth);
   return repeat(plan, symptom, runs, false);
 }
 

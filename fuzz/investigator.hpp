@@ -27,7 +27,8 @@ class Investigator {
 
   /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver: of `symptom`, unless that is
   /// empty.
-  std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs);
+  std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs,
+                                    Birth birth = Birth::forked);
   /// The smallest program that has the same symptom. It stays clear of `others`, so as not to turn into another bug.
   Sighting minimize(Sighting sighting, std::span<const Shape> others = {});
   /// A race with the clean-up often stands for a fault that shows every time if one object is dropped sooner.
