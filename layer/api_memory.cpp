@@ -1,6 +1,6 @@
 // The functions that make memory objects and samplers.
 
-#include "layer/host_memory.hpp"
+#include "layer/transfers.hpp"
 #include "layer/wrap.hpp"
 
 namespace cllife::layer {
@@ -53,6 +53,7 @@ struct Buffer {
   }
 
   void operator()(Visit& visit, auto /*context*/, cl_mem_flags flags, size_t size, void* host, auto /*error*/) const {
+    judge_pointer(visit, host);
     describe_flags(visit, flags, [=](cl_mem) { return Range::of(host, size); });
   }
 };

@@ -261,7 +261,7 @@ void add_object_functions(Api& api) {
   CLLIFE_CORE(clCreateUserEvent, {Call::user_event}, with_detail<Gate>);
   CLLIFE_CORE(clSetUserEventStatus, {Call::set}, [](Visit& visit, auto, cl_int status) {
     if (status < CL_COMPLETE) visit.row = Call::fail;
-    if (status <= CL_COMPLETE && visit.object(0) != nullptr) set_gate(*visit.object(0));
+    if (status <= CL_COMPLETE && visit.object(0) != nullptr) set_gate(*visit.object(0), status < CL_COMPLETE);
   });
   CLLIFE_CORE(clCreateEventFromGLsyncKHR, {}, foreign_event);
   CLLIFE_CORE(clCreateEventFromEGLSyncKHR, {}, foreign_event);

@@ -27,8 +27,8 @@ bool take_pointer(Visit& visit, const void* pointer, bool only_svm) {
 /// The allocation that starts at a pointer which is about to be freed, if the application owns it.
 Object* to_free(Visit& visit, const void* pointer) {
   Object* allocation = find(pointer);
-  if (allocation == nullptr || allocation->kind != Kind::svm) return nullptr;
-  if (allocation->owned > 0) return allocation;
+  if (allocation == nullptr) return nullptr;
+  if (allocation->kind == Kind::svm && allocation->owned > 0) return allocation;
   visit.judge(*allocation, Kind::svm, true);
   return nullptr;
 }
@@ -54,7 +54,7 @@ constexpr auto free_later = [](Visit& visit, auto, cl_uint count, void** list, S
     for (const void* pointer : pointers) {
       Object* allocation = to_free(call, pointer);
       if (allocation == nullptr) continue;
-      if (call.command()) check_svm_free(*allocation, call.command().get(), call.name());
+      if (call.command()) check_svm_free(*allocation, call.command(), call.name());
       call.add(allocation);
       call.release(*allocation);
     }
@@ -97,7 +97,9 @@ constexpr auto exec_info = [](Visit& visit, auto, cl_uint name, size_t size, con
   const bool lists_pointers = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM ||
                               name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
   if (!lists_pointers || value == nullptr) return;
-  visit.then = [=](Visit& done) { set_indirect_svm(done, {static_cast<void* const*>(value), size / sizeof(void*)}); };
+  const std::span pointers(static_cast<void* const*>(value), size / sizeof(void*));
+  for (const void* pointer : pointers) judge_pointer(visit, pointer);
+  visit.then = [pointers](Visit& done) { set_indirect_svm(done, pointers); };
 };
 
 }  // namespace

@@ -92,6 +92,18 @@ class Sweep {
 
 std::mutex& mutex_of(uint32_t context) { return stripe_of(context).mutex; }
 
+// The program may never wait for these writes, so this may be the only look at their sources.
+void Queue::dropped(const Object& /*object*/, const char* /*function*/) {
+  std::vector<Fault> faults;
+  {
+    const Lock lock(mutex_of(context));
+    for (const auto& [position, command] : pending) {
+      if (command->seal && command->source_box.fingerprint() != command->fingerprint) unseal(*command, faults);
+    }
+  }
+  if (!faults.empty()) report(faults);
+}
+
 void Queue::evicted() {
   const Lock lock(mutex_of(context));
   forget(*this, 0);

@@ -44,6 +44,7 @@ struct Command : Detail {
 
 struct Queue : Detail {
   Queue(uint32_t in_context, bool is_in_order) : context(in_context), in_order(is_in_order) {}
+  void dropped(const Object& object, const char* function) override;
   void evicted() override;
 
   const uint32_t context;

@@ -43,12 +43,26 @@ void note_waiter(const Object& event, Site site, bool is_command) {
   if (!gate || gate->set) return;
   const Lock lock(mutex);
   gate->waiter = site;
+  ++gate->waiters;
+  gate->commands += static_cast<int>(is_command);
   if (is_command && !gate->set && event.owned > 0) open.try_emplace({event.home.context, gate.get()}, site);
   open_gates = open.size();
 }
 
-void set_gate(const Object& event) {
-  if (const auto gate = event.as<Gate>()) close(*gate, event.home.context);
+void withdraw_waiter(const Object& event, bool is_command) {
+  const auto gate = event.as<Gate>();
+  if (!gate || gate->set) return;
+  const Lock lock(mutex);
+  if (--gate->waiters == 0) gate->waiter = Site::none;
+  if (is_command && --gate->commands == 0) open.erase({event.home.context, gate.get()});
+  open_gates = open.size();
+}
+
+void set_gate(const Object& event, bool fails) {
+  const auto gate = event.as<Gate>();
+  if (!gate) return;
+  if (fails && gate->waiter != Site::none) any_command_was_terminated = true;
+  close(*gate, event.home.context);
 }
 
 void check_release_behind_gates(const Object& released, const char* function) {

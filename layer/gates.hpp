@@ -14,6 +14,8 @@ struct Gate : Detail {
 
   std::atomic<bool> set = false;
   std::atomic<Site> waiter = Site::none;
+  int waiters = 0;
+  int commands = 0;  ///< Among the waiters.
 };
 
 inline std::atomic<size_t> open_gates = 0;
@@ -21,8 +23,12 @@ inline bool any_gate_is_open() { return open_gates.load(std::memory_order_relaxe
 
 /// Does nothing for an event that is not a user event.
 void note_waiter(const Object& event, Site site, bool is_command);
+/// The call that was to wait has been refused.
+void withdraw_waiter(const Object& event, bool is_command);
 /// This comes before the call, since what the event holds back may run inside that.
-void set_gate(const Object& event);
+void set_gate(const Object& event, bool fails);
+/// A user event that a command waited for has failed.
+inline std::atomic<bool> any_command_was_terminated = false;
 void check_release_behind_gates(const Object& released, const char* function);
 
 }  // namespace cllife::layer

@@ -19,10 +19,18 @@ Object* allocation_of(const Region& region) {
   return storage ? storage->root.get() : nullptr;
 }
 
-/// Such memory is the driver's to write and to free.
+/// Such memory is the driver's to free.
 bool is_drivers(const std::shared_ptr<Region>& region) {
   const Object* allocation = allocation_of(*region);
   return region->use == Use::mapping || (allocation != nullptr && allocation->owned > 0);
+}
+
+/// A mapping is the host's alone from the end of its command to the unmap.
+bool driver_may_write(const std::shared_ptr<Region>& region) {
+  if (region->use != Use::mapping) return is_drivers(region);
+  const Lock lock(mutex_of(region->context));
+  const CommandPtr map = region->command.lock();
+  return !map || !map->ended;
 }
 
 std::optional<Fault> free_of_transfer(Region& region, const char* function) {
@@ -90,13 +98,18 @@ void lend_host_ptr(Object& object, Range host) {
 void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   const Range range = box.range();
   if (range.empty()) return;
-  if (std::ranges::any_of(regions_in(range, {Use::mapping, Use::svm}), is_drivers)) return;
-  const bool may_seal =
-      use == Use::source && !uses_system_svm && regions_in(range, {Use::destination, Use::host_ptr}, 1).empty();
+  const Regions around = regions_in(range, {Use::mapping, Use::svm});
+  const bool mapped = std::ranges::any_of(around, is_drivers);
+  const bool may_seal = use == Use::source && !uses_system_svm && std::ranges::none_of(around, driver_may_write) &&
+                        regions_in(range, {Use::destination, Use::mapped_destination, Use::host_ptr}, 1).empty();
   const uint32_t context = command->queue->context;
   const Lock lock(mutex_of(context));
   if (command->ended) return;
-  (use == Use::source ? command->source : command->destination) = Claim(new Region{use, range, context, command});
+  if (use == Use::destination) {
+    command->destination = Claim(new Region{mapped ? Use::mapped_destination : use, range, context, command});
+  } else if (!mapped) {
+    command->source = Claim(new Region{use, range, context, command});
+  }
   const auto fingerprint = may_seal && !host_code_is_pending(context) ? box.fingerprint() : std::nullopt;
   if (!fingerprint) return;
   command->seal = Claim(new Region{Use::sealed, range, context, command});
@@ -146,12 +159,13 @@ Object* svm_at(const void* pointer, bool only_svm) {
   return freed;
 }
 
-void check_svm_free(Object& allocation, const Command* by, const char* function) {
+void check_svm_free(Object& allocation, const CommandPtr& by, const char* function) {
   const auto storage = storage_of(allocation);
   std::optional<Fault> fault;
   {
     const Lock lock(mutex_of(storage->context));
     if (by != nullptr && by->queue->context != storage->context) return;
+    if (by != nullptr) storage->freed_by = by;
     const auto user = std::ranges::find_if(storage->users, [&](const Storage::User& other) {
       return !other.command->ended && (by == nullptr || !follows(*by, *other.command));
     });

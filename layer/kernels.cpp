@@ -87,6 +87,7 @@ std::optional<Fault> use_argument(Visit& visit, const Argument& argument) {
                .function = visit.name(),
                .message = "",
                .subject = object != nullptr ? subject_of(*object) : Subject{info(argument.kind).noun},
+               .premise = object != nullptr && argument.kind == Kind::svm ? freed_premise(*object) : Verdict::violation,
                .related_label = "set as the argument",
                .related = argument.set};
 }
@@ -109,7 +110,6 @@ void set_argument(Visit& visit, cl_uint index, size_t size, const void* value) {
   Argument* argument = argument_to_set(visit, index);
   if (argument == nullptr) return;
   Object* named = named_by(size, value);
-  if (named != nullptr && named->kind == Kind::svm) named = nullptr;
   if (named != nullptr && obligation::use(named->ownership(), kinds::memory)) {
     const bool is_odd = obligation::use(named->ownership(), {Kind::sampler, Kind::device_queue}).has_value();
     const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind, is_odd);
@@ -136,6 +136,7 @@ void set_indirect_svm(Visit& visit, std::span<void* const> pointers) {
   const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
   if (!arguments) return;
   std::vector<Ref> allocations;
+  allocations.reserve(pointers.size());
   for (const void* pointer : pointers) allocations.emplace_back(svm_at(pointer, false));
   const Lock lock(mutex_of(visit.home().context));
   arguments->indirect = std::move(allocations);

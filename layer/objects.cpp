@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -19,7 +21,7 @@ constexpr size_t batch = 256;
 /// Some drivers put a header before what the handle points at.
 constexpr uintptr_t handle_reach = 64;
 constexpr size_t largest_handle_block = size_t{32} << 10;
-constexpr size_t largest_svm_block = size_t{1} << 20;
+constexpr size_t largest_svm_block = size_t{256} << 20;
 
 /// A chain, locked.
 class Chain {
@@ -146,8 +148,15 @@ void evict(Object& object, std::vector<Object*>& spare) {
   }
 }
 
+/// Only the address of a held block is needed.
+void give_up_pages(void* block, size_t size) {
+  const auto page = static_cast<size_t>(getpagesize());
+  if (std::align(page, page, block, size) != nullptr) madvise(block, size - size % page, MADV_DONTNEED);
+}
+
 bool hold(Object& object, void* block, size_t size) {
   if (size > (object.kind == Kind::svm ? largest_svm_block : largest_handle_block)) return false;
+  if (size > largest_handle_block) give_up_pages(block, size);
   object.block.store(block, relaxed);
   const Kinds kind = object.kind;
   if ((quarantined_kinds.load(relaxed) & kind.bits()) == 0) quarantined_kinds |= kind.bits();

@@ -29,12 +29,13 @@ struct Range {
 
 struct Region {
   /// A source is `sealed` as well for as long as nothing but the host can write it.
-  enum class Use : uint8_t { source, sealed, destination, host_ptr, mapping, svm };
+  /// A destination is `mapped` if it lies in a mapping, which is not the application's to free.
+  enum class Use : uint8_t { source, sealed, destination, mapped_destination, host_ptr, mapping, svm };
 
   Use use;
   Range range;
   uint32_t context = 0;
-  std::weak_ptr<Command> command = {};  ///< Of a source or destination.
+  std::weak_ptr<Command> command = {};  ///< Of a source, a destination or a mapping.
   std::weak_ptr<Storage> storage = {};  ///< Of the others.
 };
 

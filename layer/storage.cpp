@@ -6,6 +6,7 @@
 
 #include "layer/driver.hpp"
 #include "layer/gates.hpp"
+#include "layer/host_memory.hpp"
 #include "layer/lock.hpp"
 
 namespace cllife::layer {
@@ -47,23 +48,33 @@ const Mapping* mapping_in_the_way(const Storage& storage, const Command& command
   return nullptr;
 }
 
+Verdict freed_premise(const Storage& storage) {
+  const CommandPtr free = storage.freed_by ? storage.freed_by->lock() : nullptr;
+  return free && !free->ended && any_gate_is_open() ? Verdict::note : Verdict::violation;
+}
+
 }  // namespace
 
 Storage::Storage(Object& object)
     : context(object.home.context), root(&object), subject(subject_of(object)), is_svm(object.kind == Kind::svm) {}
 
 void Storage::dropped(const Object& object, const char* /*function*/) {
-  std::vector<Fault> leaks;
+  std::vector<Mapping> left;
   {
     const Lock lock(mutex_of(context));
     if (&object == root.get()) subject.released = object.released;
     if (--owners > 0) return;
-    // Nothing is left to unmap them with.
-    std::ranges::transform(std::exchange(mappings, {}), std::back_inserter(leaks), leak_of);
+    left.swap(mappings);
     if (svm) --svm->wrappers;
     if (!is_svm && pending_uses == 0) claim = {};
   }
-  if (!leaks.empty()) report(leaks);
+  // A free of SVM ends its mappings, as the allocator of the C++ bindings assumes. For others nothing is left to unmap
+  // with.
+  if (is_svm) return;
+  for (const Mapping& mapping : left) {
+    if (mapping.claim) unseal_sources(mapping.claim->range);
+    report(leak_of(mapping));
+  }
 }
 
 void Storage::revived() {
@@ -121,6 +132,11 @@ void check_accesses(const Command& command, std::span<const Access> accesses) {
         if (access.sort == Access::Sort::may_read) faults.back().premise = Verdict::suspect;
       }
       if (storage->host.empty()) continue;
+      if (storage->svm && storage->svm->freed_by) {
+        blame(*obligation::free_svm(true), *access.object, " after the SVM under it was freed", "freed",
+              storage->svm->subject.released);
+        faults.back().premise = freed_premise(*storage->svm);
+      }
       if (storage->host_freed != Site::none) {
         blame(*obligation::free_host_memory({.owned = true, .in_use = true}), *access.object,
               " after its CL_MEM_USE_HOST_PTR memory was freed", "used", storage->host_freed);
@@ -155,16 +171,25 @@ void note_mapping(Object& object, Mapping mapping, size_t size) {
   const Lock lock(mutex_of(object.home.context));
   const auto storage = locked_storage_of(object);
   if (!storage->is_svm && storage->host.empty()) {
-    mapping.claim = Claim(new Region{Region::Use::mapping, Range::of(mapping.pointer, size)});
+    mapping.claim =
+        Claim(new Region{Region::Use::mapping, Range::of(mapping.pointer, size), storage->context, mapping.command});
   }
   storage->mappings.push_back(std::move(mapping));
 }
 
-Stamp mapping_op(Object& object, const void* pointer) {
-  const Lock lock(mutex_of(object.home.context));
-  Storage& storage = *locked_storage_of(object);
-  const auto mapping = find_mapping(storage, object, pointer);
-  return mapping == storage.mappings.end() ? Stamp::never : mapping->birth.op;
+Stamp begin_unmap(Object& object, const void* pointer) {
+  Stamp made_by = Stamp::never;
+  Range mapped;
+  {
+    const Lock lock(mutex_of(object.home.context));
+    Storage& storage = *locked_storage_of(object);
+    const auto mapping = find_mapping(storage, object, pointer);
+    if (mapping == storage.mappings.end()) return made_by;
+    made_by = mapping->birth.op;
+    if (mapping->claim) mapped = mapping->claim->range;
+  }
+  unseal_sources(mapped);
+  return made_by;
 }
 
 void end_mapping(Object& object, const void* pointer) {
@@ -180,6 +205,7 @@ Fault leak_of(const Mapping& mapping) {
           .function = birth.maker,
           .message = fmt::format("the mapping made by {} is never unmapped", birth.maker),
           .subject = {"mapping", mapping.pointer, birth.site},
+          .premise = any_command_was_terminated ? Verdict::note : Verdict::violation,  // The map may be among them.
           .at = birth.site};
 }
 
@@ -197,5 +223,10 @@ void synchronize_users(Storage& storage, const Object* object) {
 }
 
 Verdict pending_premise() { return unseen_calls ? Verdict::note : Verdict::violation; }
+
+Verdict freed_premise(Object& allocation) {
+  const Lock lock(mutex_of(allocation.home.context));
+  return freed_premise(*locked_storage_of(allocation));
+}
 
 }  // namespace cllife::layer

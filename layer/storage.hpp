@@ -46,11 +46,12 @@ struct Storage : Detail {
   std::vector<Mapping> mappings;
   bool destructor_entered = false;
 
-  Range host;                    ///< Of CL_MEM_USE_HOST_PTR.
-  Site host_freed = Site::none;  ///< Where that was freed while the object was owned and idle.
-  Claim claim;                   ///< On that, or on the SVM allocation itself.
-  std::shared_ptr<Storage> svm;  ///< The allocation that `host` lies in.
-  int wrappers = 0;              ///< The owned objects that lie in this allocation.
+  Range host;                                      ///< Of CL_MEM_USE_HOST_PTR.
+  Site host_freed = Site::none;                    ///< Where that was freed while the object was owned and idle.
+  Claim claim;                                     ///< On that, or on the SVM allocation itself.
+  std::shared_ptr<Storage> svm;                    ///< The allocation that `host` lies in.
+  int wrappers = 0;                                ///< The owned objects that lie in this allocation.
+  std::optional<std::weak_ptr<Command>> freed_by;  ///< If the free of this allocation was enqueued.
 };
 
 /// A command's use of a memory object or SVM allocation.
@@ -69,8 +70,8 @@ void check_accesses(const Command& command, std::span<const Access> accesses);
 void note_accesses(const CommandPtr& command, std::span<const Access> accesses);
 
 void note_mapping(Object& object, Mapping mapping, size_t size);
-/// The operation that made the mapping which an unmap of `pointer` would end.
-Stamp mapping_op(Object& object, const void* pointer);
+/// An unmap of `pointer` is about to be enqueued. Gives the operation that made the mapping.
+Stamp begin_unmap(Object& object, const void* pointer);
 void end_mapping(Object& object, const void* pointer);
 Fault leak_of(const Mapping& mapping);
 
@@ -79,5 +80,7 @@ void synchronize_users(Storage& storage, const Object* object);
 
 /// A finding that rests on a command being pending is only a note if the application can wait in ways that are unseen.
 Verdict pending_premise();
+/// A use of SVM after its enqueued free is only a note while a user event may be holding that back.
+Verdict freed_premise(Object& allocation);
 
 }  // namespace cllife::layer

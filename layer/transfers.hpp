@@ -9,15 +9,19 @@ inline void describe_blocking(Visit& visit, cl_bool blocking) {
   if (blocking != CL_FALSE) visit.options |= Option::blocking;
 }
 
+/// For a pointer that may be SVM or plain host memory. Gives the allocation, if it is one that has not been freed.
+inline Object* judge_pointer(const Visit& visit, const void* pointer) {
+  Object* allocation = svm_at(pointer, false);
+  return allocation != nullptr && visit.judge(*allocation, Kind::svm) && allocation->owned > 0 ? allocation : nullptr;
+}
+
 /// A command that reads one box of host memory and writes another. Either may be empty.
 inline void describe_transfer(Visit& visit, cl_bool blocking, const Box& from, const Box& to) {
   describe_blocking(visit, blocking);
   unseal_sources(to.range());
   for (const Box* box : {&from, &to}) {
-    Object* allocation = svm_at(box->start, false);
-    if (allocation != nullptr && visit.judge(*allocation, Kind::svm) && allocation->owned > 0) {
+    if (Object* allocation = judge_pointer(visit, box->start))
       visit.accesses.push_back({allocation, Access::Sort::holds});
-    }
   }
   if (blocking != CL_FALSE) return;
   visit.then = [from, to](Visit& done) {
@@ -46,7 +50,8 @@ void describe_map(Visit& visit, cl_bool blocking, cl_map_flags flags, const void
 inline void describe_unmap(Visit& visit, const void* pointer) {
   Object* object = visit.owned(1);
   if (object == nullptr) return;
-  if (visit.row == Call::unmap) visit.mentions = mapping_op(*object, pointer);
+  const Stamp map = begin_unmap(*object, pointer);
+  if (visit.row == Call::unmap) visit.mentions = map;
   visit.then = [unmapped = Ref(object), pointer](Visit&) {
     if (Object* still = unmapped.get()) end_mapping(*still, pointer);
   };

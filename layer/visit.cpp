@@ -74,12 +74,14 @@ bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
   if (may_be_another && (unseen_calls || broken == Rule::handle_kind)) return false;
   if (broken == Rule::no_use_after_drop) {
     if (state.kind == Kind::svm) broken = obligation::use_svm(state);
-    if (object.requeried || inside_callback_on(object.handle)) broken = Rule::dropped_parent_query;
+    const bool handed_back = object.requeried && object.block == nullptr;
+    if (handed_back || inside_callback_on(object.handle)) broken = Rule::dropped_parent_query;
   }
   report({.rule = *broken,
           .function = name(),
           .message = describe_misuse(*broken, name(), state.kind, expected),
-          .subject = subject_of(object)});
+          .subject = subject_of(object),
+          .premise = broken == Rule::svm_free_when_idle && !releasing ? freed_premise(object) : Verdict::violation});
   return broken != Rule::handle_kind;
 }
 
@@ -137,16 +139,16 @@ void Visit::begin_command() {
   note_accesses(command_, accesses);
 }
 
-void Visit::note_waits(bool enqueued) const {
+void Visit::note_waits() const {
   for (const Object* listed : waits_) {
-    if (listed != nullptr) note_waiter(*listed, site(), enqueued);
+    if (listed != nullptr) note_waiter(*listed, site(), is(Trait::command));
   }
 }
 
 void Visit::enter() {
   check_heavy();
   if (is(Trait::command)) begin_command();
-  if (row == Call::wait || options.has(Option::blocking)) note_waits(false);
+  if (waits_inside()) note_waits();
   if (row == Call::wait) {
     for (const Object* listed : waits_) awaited_.emplace_back(listed);
   }
@@ -181,7 +183,7 @@ void Visit::end_command(cl_int code) {
     answer = reinterpret_cast<uintptr_t>(*event);
   }
   const bool blocked = options.has(Option::blocking);
-  if (code == CL_SUCCESS && !blocked) note_waits(true);
+  if (code == CL_SUCCESS && !blocked) note_waits();
   if (blocked && (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) {
     command_ ? synchronize(command_) : forget_commands(std::nullopt);
   } else if (code != CL_SUCCESS && command_) {
@@ -224,6 +226,10 @@ void Visit::leave(cl_int code, const void* returned) {
   if (is(Trait::command)) end_command(code);
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     for (const Awaited& awaited : awaited_) awaited.ended();
+  } else if (waits_inside()) {
+    for (const Object* listed : waits_) {
+      if (listed != nullptr) withdraw_waiter(*listed, is(Trait::command));
+    }
   }
   if (op_ != wire::unknown) {
     record({.tag = Tag::ret,

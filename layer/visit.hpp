@@ -85,7 +85,8 @@ class Visit {
  private:
   bool is(Trait trait) const { return row && info(*row).is(trait); }
   void check_heavy() const;
-  void note_waits(bool enqueued) const;
+  bool waits_inside() const { return row == Call::wait || options.has(Option::blocking); }
+  void note_waits() const;
   void begin_command();
   void end_command(cl_int code);
   void adopt_result(cl_int& code);

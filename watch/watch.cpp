@@ -157,8 +157,7 @@ Result watch(const Request& request) {
     for (const Finding& finding : fresh) say(to_text(finding));
     try {
       if (!fresh.empty()) write_reports(request, collector, false);
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): the command goes on, and the last write says so.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the last write says so.
     }
     return std::ranges::any_of(collector.processes(), [](const Process& process) {
       return !process.ended && process.pid > 0 && kill(process.pid, 0) == 0;

@@ -67,6 +67,11 @@ cl_mem sub_buffer(cl_mem parent) {
 
 int* host_words() { return static_cast<int*>(std::memset(std::aligned_alloc(bytes, bytes), 0, bytes)); }
 
+void dawdle(const World& w) {
+  must(clFlush(w.queue));
+  usleep(30'000);
+}
+
 void await(cl_event event) {
   must(clWaitForEvents(1, &event));
   must(clReleaseEvent(event));

@@ -38,6 +38,8 @@ struct World {
 
 cl_mem sub_buffer(cl_mem parent);
 int* host_words();
+/// Gives the driver time to finish, which the program still cannot rely on.
+void dawdle(const World& w);
 /// Waits for an event and releases it.
 void await(cl_event event);
 /// Ends the process with status 70 unless the call succeeded.

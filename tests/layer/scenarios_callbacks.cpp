@@ -131,6 +131,16 @@ SCENARIO(user_event_dropped_unset) {
   if (w.buggy) kill(getppid(), SIGTERM);
 }
 
+SCENARIO(refused_wait_for_a_user_event) {
+  cl_mem buffer = w.buffer();
+  cl_event gate = w.gate();
+  int word = 0;
+  if (clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, bytes, sizeof word, &word, 1, &gate, nullptr) == CL_SUCCESS)
+    must(1);
+  must(clReleaseMemObject(buffer));
+  must(clReleaseEvent(gate));
+}
+
 SCENARIO(call_newer_than_the_platform) {
   if (w.buggy) BLAMED(clCreateCommandQueueWithProperties(w.context, w.device, nullptr, nullptr));
 }

@@ -1,4 +1,4 @@
-// Host memory, mappings and SVM.
+// Host memory and mappings.
 
 #include <sys/mman.h>
 
@@ -12,23 +12,10 @@
 namespace scenario {
 namespace {
 
-/// Gives the driver time to finish, which the program still cannot rely on.
-void dawdle(const World& w) {
-  must(clFlush(w.queue));
-  std::this_thread::sleep_for(std::chrono::milliseconds(30));
-}
-
 void fill(const World& w, cl_mem buffer) {
   const int pattern = 1;
   must(clEnqueueFillBuffer(w.queue, buffer, &pattern, sizeof pattern, 0, bytes, 0, nullptr, nullptr));
 }
-
-void fill_svm(const World& w, void* svm) {
-  const int pattern = 1;
-  must(clEnqueueSVMMemFill(w.queue, svm, &pattern, sizeof pattern, sizeof pattern, 0, nullptr, nullptr));
-}
-
-int* svm_words(const World& w) { return static_cast<int*>(clSVMAlloc(w.context, CL_MEM_READ_WRITE, bytes, 0)); }
 
 }  // namespace
 
@@ -215,6 +202,33 @@ SCENARIO(transfer_from_a_mapping) {
   dawdle(w);
 }
 
+SCENARIO(mapped_source_changed_early) {
+  cl_mem pinned = w.buffer();
+  cl_mem target = w.buffer();
+  auto* at = static_cast<int*>(
+      clEnqueueMapBuffer(w.queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
+  at[0] = 0;
+  must(BLAMED(clEnqueueWriteBuffer(w.queue, target, CL_FALSE, 0, bytes, at, 0, nullptr, nullptr)));
+  if (w.buggy) ++at[0];
+  // The device may overwrite it, in queue order.
+  fill(w, target);
+  must(clEnqueueReadBuffer(w.queue, target, CL_FALSE, 0, bytes, at, 0, nullptr, nullptr));
+  must(clReleaseEvent(w.write(target, at)));
+  must(clEnqueueUnmapMemObject(w.queue, pinned, at, 0, nullptr, nullptr));
+  for (cl_mem buffer : {pinned, target}) must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_changed_and_never_waited_for) {
+  static std::array<int, words> source;
+  cl_mem buffer = w.buffer();
+  cl_command_queue queue = w.second_queue();
+  must(BLAMED(clEnqueueWriteBuffer(queue, buffer, w.buggy ? CL_FALSE : CL_TRUE, 0, 4, &source, 0, nullptr, nullptr)));
+  ++source[0];
+  must(clReleaseCommandQueue(queue));
+  must(clReleaseMemObject(buffer));
+  dawdle(w);
+}
+
 SCENARIO(leaked_mapping) {
   cl_mem buffer = w.buffer();
   void* at = BLAMED(clEnqueueMapBuffer(w.queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr));
@@ -230,39 +244,6 @@ SCENARIO(written_while_mapped) {
   if (w.buggy) BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
   must(clEnqueueUnmapMemObject(w.queue, buffer, mapped, 0, nullptr, nullptr));
   must(clReleaseMemObject(buffer));
-}
-
-SCENARIO(svm_freed_under_a_kernel) {
-  int* svm = svm_words(w);
-  cl_kernel kernel = w.kernel();
-  must(clSetKernelArgSVMPointer(kernel, 0, svm));
-  w.launch(kernel);
-  w.buggy ? dawdle(w) : must(clFinish(w.queue));
-  BLAMED(clSVMFree(w.context, svm));
-  must(clReleaseKernel(kernel));
-}
-
-SCENARIO(svm_freed_under_a_buffer) {
-  int* svm = svm_words(w);
-  cl_mem buffer = w.buffer(svm);
-  if (!w.buggy) must(clReleaseMemObject(buffer));
-  BLAMED(clSVMFree(w.context, svm));
-  if (w.buggy) must(clReleaseMemObject(buffer));
-}
-
-SCENARIO(svm_used_after_its_free) {
-  int* svm = svm_words(w);
-  cl_kernel kernel = w.kernel();
-  if (w.buggy) clSVMFree(w.context, svm);
-  BLAMED(clSetKernelArgSVMPointer(kernel, 0, svm));
-  if (!w.buggy) clSVMFree(w.context, svm);
-  must(clReleaseKernel(kernel));
-}
-
-SCENARIO(leaked_svm) {
-  void* svm = BLAMED(clSVMAlloc(w.context, CL_MEM_READ_WRITE, bytes, 0));
-  fill_svm(w, static_cast<int*>(svm) + 4);
-  if (!w.buggy) must(clEnqueueSVMFree(w.queue, 1, &svm, nullptr, nullptr, 0, nullptr, nullptr));
 }
 
 }  // namespace scenario
