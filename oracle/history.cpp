@@ -195,7 +195,9 @@ History::History(const Trace& trace)
     if (status >= 0 || context == Id::none) continue;
     lives_[context].exhausted |= lacks_resources(status) && !lives_[context].tainted;
     // An application's commands can fail in ways that the trace does not explain.
-    lives_[context].tainted |= trace.origin == Origin::application;
+    if (trace.origin != Origin::application) continue;
+    lives_[context].tainted = true;
+    disturbances_.erase(context);
   }
 }
 
@@ -260,14 +262,39 @@ void History::finish() {
     if (life.entered == Stamp::never || life.context == Id::none) continue;
 
     Life& context = lives_[life.context];
-    context.tainted |= made.call == Call::terminate;
+    if (made.call == Call::terminate) {
+      context.tainted = true;
+      disturb(life.context, life.entered);
+    }
     if (!made.is(Trait::command)) continue;
-    life.doomed = std::ranges::any_of(
-        made.waits, [&](Id event) { return op(event).call == Call::user_event && lives_[event].doomed; });
-    context.tainted |= life.doomed;
-    context.at_risk |= !life.failed && std::max(context.dropped, lives_[subject].dropped) < life.settled;
+    for (Id event : made.waits) {
+      if (op(event).call != Call::user_event || !lives_[event].doomed) continue;
+      life.doomed = context.tainted = true;
+      disturb(life.context, std::max(life.entered, lives_[event].settled));
+    }
+    if (const Stamp dropped = std::max(context.dropped, lives_[subject].dropped);
+        !life.failed && dropped < life.settled) {
+      context.at_risk = true;
+      disturb(life.context, dropped);
+    }
   }
 }
+
+void History::disturb(Id context, Stamp when) {
+  Disturbance& known = disturbances_.try_emplace(context, when).first->second;
+  known.has_rivals |= known.first != when;
+  known.first = std::min(known.first, when);
+}
+
+Id History::disturbance(Id context) const {
+  const auto found = disturbances_.find(context);
+  if (found == disturbances_.end()) return Id::none;
+  const Id call = entered_at(found->second.first);
+  // What a thread or a callback does may be overtaken by later statements.
+  return trace_ == nullptr && op(call).owner != Id::none && found->second.has_rivals ? Id::none : call;
+}
+
+Id History::entered_at(Stamp stamp) const { return trace_ != nullptr ? record(stamp).op : id_at(index(stamp) / 2); }
 
 bool History::precedes(Id first, Id second) const {
   return machine_ != nullptr ? machine_->precedes(first, second) : lives_[first].returned < lives_[second].entered;
@@ -275,8 +302,7 @@ bool History::precedes(Id first, Id second) const {
 
 Id History::setter(Id object) const {
   const Stamp set = lives_[object].settled;
-  if (set == Stamp::never) return Id::none;
-  return trace_ != nullptr ? record(set).op : id_at(index(set) / 2);
+  return set == Stamp::never ? Id::none : entered_at(set);
 }
 
 Stamp History::stamp(Moment moment) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -60,10 +61,12 @@ class History {
   std::span<const Id> used_by(Id command) const {
     return {used_.data() + lives_[command].used, lives_[command].used_count};
   }
-  /// Nothing can be said about the order or the outcome of this context's commands.
+  /// Nothing can be said about the outcome of this context's commands, nor about their order after its `disturbance`.
   bool unreliable(Id context) const {
     return context != Id::none && (lives_[context].tainted || lives_[context].at_risk);
   }
+  /// Of an unreliable context: a call before whose entry no command can have been terminated. None if that is unknown.
+  Id disturbance(Id context) const;
   bool dropped_by(Id object, Stamp stamp) const { return object != Id::none && lives_[object].dropped < stamp; }
   /// The call that set a user event, or terminated a context.
   Id setter(Id object) const;
@@ -72,8 +75,15 @@ class History {
 
  private:
   class Sweep;
+  struct Disturbance {
+    Stamp first;
+    bool has_rivals = false;
+  };
+
   void index_records();
   void finish();
+  void disturb(Id context, Stamp when);
+  Id entered_at(Stamp stamp) const;
 
   const Listing* listing_;
   const Trace* trace_ = nullptr;
@@ -82,6 +92,7 @@ class History {
   ById<Life> lives_;
   std::vector<Id> calls_;
   std::vector<Id> used_;
+  std::map<Id, Disturbance> disturbances_;  ///< By context.
 };
 
 }  // namespace cllife

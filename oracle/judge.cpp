@@ -50,6 +50,8 @@ void report_order(Court& court, const Order& core) {
     }
     if (i > 0) finding.evidence.push_back({Term::at(seen[i - 1]), Evidence::Is::less, Term::at(seen[i])});
   }
+  finding.expected =
+      seen.size() == 2 ? fmt::format("{} before {}", story[1], story[0]) : "the moments of the chain keep its order";
   for (const Constraint& link : core.constraints) {
     const Id query = (link.first.observable() ? link.first : link.second).op();
     const Term answer{Term::Of::answer, query};
@@ -58,13 +60,22 @@ void report_order(Court& court, const Order& core) {
     if (link.clause == Clause::seen_running) finding.evidence.push_back(equals(answer, CL_RUNNING));
     if (link.clause == Clause::seen_incomplete)
       finding.evidence.push_back({answer, Evidence::Is::greater, Term::constant(CL_COMPLETE)});
-    if (link.clause >= Clause::seen_complete) finding.stamp = std::max(finding.stamp, history[query].returned);
+    if (link.clause >= Clause::seen_complete) {
+      finding.stamp = std::max(finding.stamp, history[query].returned);
+      const bool too_late = link.clause == Clause::seen_incomplete;
+      const auto status = status_name(static_cast<int32_t>(history.result(query).value));
+      const auto place = std::ranges::find(seen, too_late ? link.first : link.second) - seen.begin();
+      story.at(static_cast<size_t>(place)) = fmt::format("{} gives {}", court.say.call(query), status);
+      const std::string& event = court.say.name(history.op(query).args[0]);
+      if (seen.size() == 2) {
+        finding.expected = too_late ? fmt::format("{} is complete once {}", event, story[0])
+                                    : fmt::format("{} is not {} before {}", event, status, story[1]);
+      }
+    }
     if (clause == Clause::wait_list && link.clause == clause && history.dropped_by(link.first.op(), finding.stamp)) {
       finding.rule = Rule::event_outlives_use;
     }
   }
-  finding.expected =
-      seen.size() == 2 ? fmt::format("{} before {}", story[1], story[0]) : "the moments of the chain keep its order";
   finding.observed = fmt::format("{}{}", fmt::join(story, " before "),
                                  history.stamp(seen.back()) == Stamp::never ? ", which was never seen" : "");
   finding.reasons.push_back({"but in the trace " + finding.observed, "observed"});

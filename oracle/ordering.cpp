@@ -78,6 +78,23 @@ class Rules {
   Kind kind(Id id) const { return history_.ops().kind(id); }
   bool reliable(Id id) const { return !history_.unreliable(history_[id].context); }
 
+  /// Whether the rules of execution can say anything about what `call` starts. They hold only until a command of its
+  /// context may be terminated.
+  bool governed(Id call) const {
+    if (reliable(call)) return true;
+    const Id disturbance = history_.disturbance(history_[call].context);
+    return disturbance != Id::none && !history_.precedes(disturbance, call);
+  }
+
+  void until_disturbed(Id call, Constraint constraint) {
+    if (reliable(call)) return order_.constraints.push_back(constraint);
+    if (!governed(call)) return;
+    const Id disturbance = history_.disturbance(history_[call].context);
+    if (history_.op(call).is(Trait::command) && history_[call].settled < history_[disturbance].entered)
+      return order_.constraints.push_back(constraint);
+    order_.choices.push_back({constraint, {entered(disturbance), constraint.second, disturbed}});
+  }
+
   void creation(Id object, const Op& op) {
     if (history_[object].owned > 0 && history_.succeeded(object)) reference(object, end_of_trace);
     if (history_[object].watched) order_.add(expiry_before_deletion, expires(object), deleted(object));
@@ -88,12 +105,13 @@ class Rules {
       order_.add(slice_destructors_first, deleted(object), expires(op.args[0]));
     }
     // clSetUserEventStatus.
-    if (op.call == Call::user_event && !history_[history_[object].context].tainted) {
-      const Id setter = history_.setter(object);
-      order_.add(setter == Id::none ? never_set : set_first, setter == Id::none ? end_of_trace : entered(setter),
-                 completed(object));
-      if (setter != Id::none) order_.add(set_is_prompt, completed(object), returned(setter));
-    }
+    if (op.call != Call::user_event) return;
+    const Id setter = history_.setter(object);
+    const Constraint set = setter == Id::none ? Constraint{end_of_trace, completed(object), never_set}
+                                              : Constraint{entered(setter), completed(object), set_first};
+    if (history_[history_[object].context].tainted) return until_disturbed(object, set);
+    order_.constraints.push_back(set);
+    if (setter != Id::none) order_.add(set_is_prompt, completed(object), returned(setter));
   }
 
   /// Glossary, Reference Count, and clReleaseContext: a reference keeps its object, and that object's context, until
@@ -101,12 +119,20 @@ class Rules {
   void reference(Id object, Moment given_up) {
     if (history_[object].watched)
       order_.add(given_up == end_of_trace ? still_owned : released_first, given_up, expires(object));
+    keep_program(object, given_up);
     const Id context = history_[object].context;
     if (context == Id::none || context == object || !history_[context].watched) return;
     if ((kinds::queues | kinds::memory).has(kind(object))) order_.add(child_keeps_context, given_up, expires(context));
     if (Kinds{Kind::program, Kind::kernel, Kind::sampler}.has(kind(object))) {
       order_.add(other_child_keeps_context, given_up, expires(context));
     }
+  }
+
+  /// clReleaseProgram: a program is deleted only after its kernels.
+  void keep_program(Id object, Moment needed_until) {
+    const Id program = kind(object) == Kind::kernel ? history_.ops().parent(object) : Id::none;
+    if (program != Id::none && history_[program].watched)
+      order_.add(kernel_keeps_program, needed_until, expires(program));
   }
 
   /// clSetMemObjectDestructorCallback, clSetContextDestructorCallback, clSetProgramReleaseCallback.
@@ -153,15 +179,15 @@ class Rules {
     if (has_function) order_.add(function_after_start, started(id), began(id));
     if (!history_.succeeded(id)) return;
     for (Id object : history_.used_by(id)) {
+      keep_program(object, finished(id));
       if (!kinds::memory.has(kind(object)) || !history_[object].watched) continue;
       order_.add(command_keeps_memory, finished(id), expires(object));
       // Terminated or not, a native kernel that is running uses its buffer.
       const bool runs = has_function && (history_.trace() == nullptr || history_[id].began != Stamp::never);
       if (runs && !reliable(id)) order_.add(command_keeps_memory, ended(id), expires(object));
     }
-    if (!reliable(id)) return;
-    for (Id event : op.waits) order_.add(wait_list, completed(event), started(id));
-    if (has_function) order_.add(function_before_finish, ended(id), finished(id));
+    for (Id event : op.waits) until_disturbed(id, {completed(event), started(id), wait_list});
+    if (has_function) until_disturbed(id, {ended(id), finished(id), function_before_finish});
   }
 
   bool follows(Id later, Id earlier) const {
@@ -178,10 +204,13 @@ class Rules {
         order_.add(finish_waits, completed(command), returned(id));
         return true;
       };
+      if (!reliable(id)) return queue.all.meet(history_, id, waits_for, [](Id) {});
       queue.ordering.meet(history_, id, waits_for, [](Id) {});
       queue.plain.meet(history_, id, waits_for, [](Id) {});
       return;
     }
+    if (!reliable(id)) queue.all.add(id);
+    if (!governed(id)) return;
     const bool in_order = !history_.op(op.args[0]).has(Option::out_of_order);
     const bool orders = in_order || op.is(Trait::fence) || op.is(Trait::after_all);
     const auto behind = [&](Id later, Id earlier) {
@@ -190,14 +219,14 @@ class Rules {
     };
     const auto ordered = [&](Id earlier) {
       const auto constraint = behind(id, earlier);
-      if (constraint) order_.constraints.push_back(*constraint);
+      if (constraint) until_disturbed(id, *constraint);
       return constraint && (in_order || op.is(Trait::fence) || !history_.op(earlier).is(Trait::fence));
     };
-    const auto racing = [&](Id other) { race(order_, other, id, behind(id, other), behind(other, id)); };
-    if (reliable(id)) {
-      queue.ordering.meet(history_, id, ordered, racing);
-      if (orders) queue.plain.meet(history_, id, ordered, racing);
-    }
+    const auto racing = [&](Id other) {
+      if (reliable(id)) race(order_, other, id, behind(id, other), behind(other, id));
+    };
+    queue.ordering.meet(history_, id, ordered, racing);
+    if (orders) queue.plain.meet(history_, id, ordered, racing);
     (orders ? queue.ordering : queue.plain).add(id);
   }
 
@@ -217,9 +246,8 @@ class Rules {
   void event_callback(Id callback, const Op& op) {
     const Id event = op.args[0];
     if (op.call == Call::on_complete) order_.add(callback_after_completion, completed(event), began(callback));
-    if (op.call == Call::on_running && kind(event) == Kind::event && reliable(event)) {
-      order_.add(callback_after_start, started(event), began(callback));
-    }
+    if (op.call == Call::on_running && kind(event) == Kind::event)
+      until_disturbed(callback, {started(event), began(callback), callback_after_start});
   }
 
   /// clGetEventInfo. A driver may never show CL_RUNNING, so an earlier status does not say that nothing has started.
@@ -234,6 +262,7 @@ class Rules {
   struct Queue {
     Frontier ordering;  ///< Commands of an in-order queue; markers and barriers of any.
     Frontier plain;
+    Frontier all;  ///< Where commands may be terminated, so that none stands in for another at a clFinish.
   };
 
   const History& history_;

@@ -34,6 +34,7 @@ inline constexpr auto fault_names = std::to_array<std::string_view>({
     "kernel-arg-not-retained",
     "clone-independent",
     "kernel-keeps-program",
+    "kernel-keeps-program/callbacks",
     "program-release-lifo",
     "build-callback",
     "event-outlives-use",

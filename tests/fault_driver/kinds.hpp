@@ -123,6 +123,7 @@ struct Memory : Kind<cl_mem, CL_INVALID_MEM_OBJECT> {
 struct Sampler : Kind<cl_sampler, CL_INVALID_SAMPLER> {};
 
 struct Program : Kind<cl_program, CL_INVALID_PROGRAM> {
+  void released() override;
   void distort(std::vector<Task>& due) override;
 
   bool executable() const { return status == CL_BUILD_SUCCESS && binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE; }

@@ -145,6 +145,10 @@ void build_info(cl_program handle, cl_device_id device, cl_program_build_info na
 
 }  // namespace
 
+void Program::released() {
+  if (fault("kernel-keeps-program/callbacks") && owned == 0 && kernels != 0) destruct_early(*this);
+}
+
 void Program::distort(std::vector<Task>& due) {
   if (fault("program-release-lifo")) std::ranges::reverse(due);
 }

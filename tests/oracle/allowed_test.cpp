@@ -170,8 +170,8 @@ TEST(RuleSet, HasNoClauseThatTheOthersImplyUnlessItIsMarked) {
   };
   every_program(look, scene, 2);
   every_program(look,
-                "ctx = context; p = program ctx; on_destroy p; on_destroy p; "
-                "on_destroy ctx; on_destroy ctx; release ctx",
+                "ctx = context; p = program ctx; build p; kernel p; on_destroy p; on_destroy p; "
+                "release p; on_destroy ctx; on_destroy ctx; release ctx",
                 0);
   for (size_t position = 0; !is_link(static_cast<Clause>(position)); ++position) {
     EXPECT_EQ(needed[position], !is_implied(static_cast<Clause>(position))) << info(static_cast<Clause>(position)).text;
@@ -192,6 +192,16 @@ TEST(Outcomes, GiveAWitnessThatHasTheOrderAskedFor) {
   const Machine plan = plan_of("c = context; u = user_event c; a = on_complete u; b = on_complete u; set u");
   const Possibility answer = Outcomes(plan, latest_version).may_precede(began(Id{3}), began(Id{2}));
   EXPECT_THAT(answer.witness, testing::ElementsAre(entered(Id{4}), began(Id{3}), began(Id{2})));
+}
+
+TEST(Outcomes, KeepTheOrderOfCommandsUntilOneMayBeTerminated) {
+  const Machine plan = plan_of(
+      "c = context; q = queue c; a = marker q; b = marker q; finish q; "
+      "u = user_event c; x = marker q after u; y = marker q; f = fail u");
+  Outcomes outcomes(plan, latest_version);
+  EXPECT_EQ(outcomes.may_precede(started(Id{3}), completed(Id{2})).is, May::forbidden);
+  EXPECT_EQ(outcomes.may_precede(started(Id{7}), entered(Id{8})).is, May::forbidden);
+  EXPECT_EQ(outcomes.may_precede(started(Id{7}), completed(Id{6})).is, May::allowed);
 }
 
 TEST(Outcomes, DependOnTheVersion) {

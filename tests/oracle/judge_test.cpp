@@ -55,10 +55,13 @@ INSTANTIATE_TEST_SUITE_P(, Rules, testing::Values(
     Pair{"StampsOnTwoThreadsProveLess", "c = context; m = buffer c; a = on_destroy m; b = on_destroy m; r = release m", "c m a b r b{@1 a!@2 b}@1", "c m a b r a!@1 b!@2", mem_destructor_lifo, suspect},
     Pair{"CloneWorksWithoutItsSource", "c = context; p = program c; k = kernel p; t = clone k; release k; count t", "0 1 2 3 4 5=1", "0 1 2 3 4 5:-48", clone_independent},
     Pair{"KernelBlocksRebuild", "c = context; p = program c; k = kernel p; rebuild p k", "0 1 2 3:-59", "0 1 2 3", kernel_keeps_program},
+    Pair{"ProgramOutlastsItsKernel", "c = context; p = program c; k = kernel p; d = on_destroy p; release p; r = release k", "c p k d 4 r( d! r)", "c p k d 4 d! r", kernel_keeps_program},
     Pair{"ProgramCallbackMayBeRefused", "c = context; p = program c; a = on_destroy p; b = on_destroy p; r = release p", "c p a:-59 b:-59 r", "c p a b r a! b!", program_release_lifo},
     Pair{"BuildIsOverInItsCallback", "c = context; p = program c; b = build p notify { s = build_status p }", "c p b( b{ s=0 b} b)", "c p b b{ s=-3 b}", build_callback},
     Pair{"DroppedEventStillOrders", "c = context; q = queue c out_of_order; a = native q; b = marker q after a; r = release a; s = status b", "c q a b r a! s=0", "c q a b r s=0 a!", event_outlives_use, suspect},
     Pair{"GateHoldsItsCommand", "c = context; q = queue c; u = user_event c; e = marker q after u; s = status e; x = set u", "c q u e x( s=0 x)", "c q u e s=0 x", event_status_order},
+    Pair{"QueueKeepsItsOrderUntilAFailure", "c = context; q = queue c; u = user_event c; a = marker q after u; b = marker q; s = status b; t = status a; x = fail u", "c q u a b x s=-1 t=3", "c q u a b s=0 t=3 x", event_status_order, suspect},
+    Pair{"GateHoldsUntilTheContextIsDropped", "c = context; q = queue c; u = user_event c; e = marker q after u; s = status e; x = set u; release q; release c", "c q u e x 6 7 s=-1", "c q u e s=0 x 6 7", event_status_order},
     Pair{"StatusMaySkipButNotGoBack", "c = context; q = queue c; e = marker q; status e; status e", "0 1 2 3=3 4=0", "0 1 2 3=1 4=3", event_status_order, suspect},
     Pair{"RacingEnqueuesTakeEitherOrder", "c = context; q = queue c; a = native q; b = native q", "c q a( b a) b! a!", "c q a( b a) a{ b! a}", event_status_order, suspect},
     Pair{"CallbacksComeInAnyOrderAndAfterFinish", "c = context; q = queue c; e = marker q; a = on_submitted e; b = on_complete e; f = finish q", "c q e a b f b! a!:2", "c q e a b f b! a!:2 b!", event_callback_delivered, suspect},
@@ -90,6 +93,13 @@ TEST(Judge, ExplainsAnOrderByAMinimalChain) {
                                           "destructor a begins only when nothing keeps p any more",
                                           "but in the trace destructor a begins before destructor b begins"));
   EXPECT_THAT(finding.reasons[1].basis, HasSubstr("inferred from clReleaseMemObject"));
+}
+
+TEST(Judge, NamesTheStatusThatCameAtTheWrongTime) {
+  const Finding finding =
+      only_finding(scripted("c = context; q = queue c; e = marker q; finish q; status e", "0 1 2 3 4=3"));
+  EXPECT_EQ(finding.expected, "e is complete once clFinish(q) returns");
+  EXPECT_THAT(finding.observed, testing::EndsWith("gives CL_QUEUED"));
 }
 
 TEST(Judge, ACutTraceProvesNoAbsence) {
