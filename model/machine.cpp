@@ -96,7 +96,8 @@ void Machine::prepare_command(Step& step) const {
 }
 
 void Machine::learn_completion(Id event, Past& view) const {
-  view |= nodes_[event].before;
+  // A command that is terminated need not have waited for anything.
+  view |= terminates_ ? nodes_[event].knows : nodes_[event].before;
   view.done.add(event);
 }
 
@@ -288,6 +289,9 @@ void Machine::synchronize(Step& step) {
     node.view = view;
     node.view.done.add(step.id);
     if (op.call == Call::on_complete) learn(subject, node.view);
+    // Every callback could check every earlier read, and a long program's log would not hold all that.
+    constexpr ptrdiff_t most_checks = 16;
+    if (std::ssize(node.checks) > most_checks) node.checks.erase(node.checks.begin(), node.checks.end() - most_checks);
   } else if (op.has(Option::blocking)) {
     flush(subject, view);
     // Before OpenCL 2.2 a blocking write promises only that its source can be reused.
