@@ -49,8 +49,14 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
   Summary summary{target.driver(), 0, target.totals(), target.entries()};
   for (const Folder& folder : folders) {
     if (fs::equivalent(folder.root(), out)) continue;
+    const Totals totals = folder.totals();
+    const Source source{folder.driver().title(), totals.calls, totals.seconds};
+    std::vector<Source>& merged = summary.totals.sources;
+    if (totals.calls != 0 && std::ranges::count(merged, source) != 0) continue;
+    merged.push_back(source);
+    merged.insert(merged.end(), totals.sources.begin(), totals.sources.end());
     for (Entry& entry : folder.entries()) add_entry(summary.entries, std::move(entry));
-    add_totals(summary.totals, folder.totals(), summary.entries.size());
+    add_totals(summary.totals, totals, summary.entries.size());
     copy_missing(folder.corpus(), target.corpus());
     copy_missing(folder.pending(), target.pending());
   }

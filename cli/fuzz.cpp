@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <csignal>
 #include <mutex>
 #include <random>
@@ -35,6 +36,7 @@ std::string remark(const Entry& entry) {
 int conclude(const Summary& summary, const fs::path& out) {
   const Totals& totals = summary.totals;
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(summary.entries.size());
   for (const Entry& entry : summary.entries) {
     rows.push_back({fmt::format("  {}", entry.state()), entry.name, std::string(to_string(entry.item.finding.verdict)),
                     entry.item.finding.observed});
@@ -156,6 +158,7 @@ void add_fuzz(CLI::App& app, int& status) {
   command->add_flag("--blind", options.blind, "Use no feedback, for comparison");
   command->callback([given, &status] {
     CampaignOptions options = given->options;
+    if (std::isnan(options.seconds)) throw InputError("--time: that is not a number");
     options.known.assign(given->known.begin(), given->known.end());
     if (!given->out.empty()) options.out = given->out;
     if (!given->until.empty()) options.until = rule_named(given->until);

@@ -54,6 +54,11 @@ int allowed(const Arguments& given) {
   return inconclusive ? nothing_judged : nothing_new;
 }
 
+bool judges_anything(const Survey& survey) {
+  return std::ranges::any_of(survey.cells | std::views::values,
+                             [](const Cell& cell) { return cell.is < Cell::Is::inconclusive; });
+}
+
 int litmus(const Arguments& given) {
   const std::vector<Litmus> suite = given.suite();
   const Survey result = given.survey_of(given.drivers.empty() ? "" : given.drivers.front(), suite);
@@ -80,7 +85,7 @@ int litmus(const Arguments& given) {
       count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
   if (!given.json.empty()) write_file(given.json, to_json({result}));
   if (count(fails) != 0) return new_finding;
-  return count(conforms) + count(known) + count(noted) == 0 ? nothing_judged : nothing_new;
+  return judges_anything(result) ? nothing_new : nothing_judged;
 }
 
 void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys,
@@ -122,7 +127,8 @@ int compare_drivers(const Arguments& given) {
                    : format == "markdown" ? to_markdown(table)
                                           : to_terminal(table));
   if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
-  return fails ? new_finding : nothing_new;
+  if (fails) return new_finding;
+  return std::ranges::any_of(surveys, judges_anything) ? nothing_new : nothing_judged;
 }
 
 }  // namespace

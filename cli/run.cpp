@@ -34,6 +34,7 @@ int conclude(const std::string& file, const Trace& trace, const Judgement& judge
   std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver"
                              : unsettled                   ? "inconclusive"
                                                            : "conforms";
+  if (partial && trace.records.empty()) outcome = "has no call";
   if (judgement.accusation() != nullptr) outcome = fresh ? "fails" : "shows only known bugs";
   fmt::print("{}: {}{}\n", escape::line(file), outcome,
              partial ? fmt::format("; judged as far as it goes, since {}", escape::line(trace.cause)) : "");
@@ -45,6 +46,8 @@ int conclude(const std::string& file, const Trace& trace, const Judgement& judge
 int run(const Arguments& given) {
   if (!given.trace.empty() && given.files.size() != 1)
     throw InputError("--trace saves one trace, so it takes one program");
+  if (std::error_code absent; !given.trace.empty() && fs::equivalent(given.trace, given.files.front(), absent))
+    throw InputError(given.trace + ": --trace would overwrite the program");
   std::vector<Program> programs;
   programs.reserve(given.files.size());
   for (const std::string& file : given.files) programs.push_back(load_program(file));

@@ -165,6 +165,8 @@ std::string set_up(const Case& item, const std::string& code) {
 
 std::string main_function(const Case& item, bool compiles) {
   std::string text = "int main(int argc, char** argv) {\n";
+  if (item.trace.driver.is_named("rusticl") && item.trace.driver.device.starts_with("llvmpipe"))
+    text += "  setenv(\"RUSTICL_ENABLE\", \"llvmpipe\", 0);  // Otherwise Rusticl offers no device.\n";
   if (item.needs_poison) {
     text += fmt::format(
         R"(  if (!getenv("GLIBC_TUNABLES")) {{  // Have glibc overwrite freed memory, so that a use after free shows.

@@ -45,6 +45,14 @@ struct Sample {
   uint32_t findings;
 };
 
+/// A campaign that was merged into another.
+struct Source {
+  std::string driver;
+  uint64_t calls;
+  double seconds;
+  bool operator==(const Source&) const = default;
+};
+
 /// The counters of a campaign, over all its runs.
 struct Totals {
   uint64_t executions = 0;
@@ -59,6 +67,7 @@ struct Totals {
   double searching = 0;
   RuleCounts tested{};
   std::vector<Sample> progress = {};
+  std::vector<Source> sources = {};
 };
 
 struct Summary {
@@ -67,6 +76,9 @@ struct Summary {
   Totals totals = {};
   std::vector<Entry> entries = {};
   std::vector<KnownStatus> known = {};
+
+  /// The name of the driver, and of any other whose campaign was merged in.
+  std::string drivers() const;
 };
 
 /// The calls that a driver cannot make, each with what it lacks.

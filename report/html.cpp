@@ -75,12 +75,13 @@ std::string details(const Entry& entry) {
   return fmt::format(R"(<section id="{0}"><h3><span class="{1}">{1}</span> {0}</h3>
 <p>{2} <a href="{3}">Specification</a></p><ol>{4}</ol>{5}<div class="scroll">{6}</div>
 <p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p>
-<p>{7}; met {8} times. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
+<p>{9}: {7}; met {8} times. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
 <a href="findings/{0}/trace.jsonl">trace.jsonl</a></p></section>
 )",
                      markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary),
                      specification_url(finding.rule), chain, code_block(to_text(entry.item.plan.written())),
-                     to_timeline(entry.item), rate_of(entry.item), entry.sightings);
+                     to_timeline(entry.item), rate_of(entry.item), entry.sightings,
+                     markup(entry.item.trace.driver.title()));
 }
 
 template <typename Value>
@@ -164,7 +165,7 @@ std::string to_html(const Summary& summary) {
   for (const auto& [call, lack] : skipped_calls(summary.driver.support))
     skipped += fmt::format("<li>{} <small>needs {}</small>", call, lack);
   if (!skipped.empty()) body += "<h2>Skipped, since the driver lacks it</h2><ul>" + skipped + "</ul>";
-  return html_page("cllife on " + summary.driver.title(), body);
+  return html_page("cllife on " + summary.drivers(), body);
 }
 
 }  // namespace cllife

@@ -1,4 +1,8 @@
 #include "support/json.hpp"
+#include <fmt/format.h>
+
+#include <set>
+
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/documents.hpp"
@@ -100,10 +104,16 @@ void from_json(std::string_view text, Entry& entry) {
   });
 }
 
+std::string Summary::drivers() const {
+  std::set<std::string> names{driver.title()};
+  for (const Source& source : totals.sources) names.insert(source.driver);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 std::string to_json(const Summary& summary) {
   const Totals& totals = summary.totals;
   const Driver& driver = summary.driver;
-  Json json{{"driver", driver.title()},
+  Json json{{"driver", summary.drivers()},
             {"device", driver.device},
             {"opencl", to_string(driver.support.version)},
             {"seed", summary.seed},
@@ -139,6 +149,9 @@ std::string to_json(const Summary& summary) {
                                 {"states", sample.states},
                                 {"findings", sample.findings}});
   }
+  json["sources"] = Json::array();
+  for (const auto& [name, calls, seconds] : totals.sources)
+    json["sources"].push_back({{"driver", name}, {"calls", calls}, {"seconds", seconds}});
   return json_file(json);
 }
 
@@ -155,6 +168,8 @@ Totals totals_from_json(std::string_view text) {
       totals.progress.push_back(
           {sample.at("seconds"), sample.at("executions"), sample.at("states"), sample.at("findings")});
     }
+    for (const Json& source : json.at("sources"))
+      totals.sources.push_back({source.at("driver"), source.at("calls"), source.at("seconds")});
   });
   return totals;
 }

@@ -47,7 +47,7 @@ std::string to_junit(const Summary& summary) {
 {}  </testsuite>
 </testsuites>
 )",
-                     markup(summary.driver.title()), tests, failures, skipped, summary.totals.seconds, cases);
+                     markup(summary.drivers()), tests, failures, skipped, summary.totals.seconds, cases);
 }
 
 }  // namespace cllife

@@ -148,6 +148,7 @@ TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
   EXPECT_EQ(merged.totals.executions, executions);
   ASSERT_EQ(merged.entries.size(), 1);
   EXPECT_EQ(merged.entries[0].sightings, 2);
+  EXPECT_EQ(merge_campaigns({scratch / "a"}, scratch / "out").totals.executions, executions);
 
   CampaignOptions afresh = in(scratch);
   afresh.fresh = true;

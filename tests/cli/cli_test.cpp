@@ -38,7 +38,9 @@ TEST(Cli, RefusesBadInputWithFileLineAndCause) {
     expect(scratch, fmt::format("cllife {} a.life", command), 2, "a.life:3: illegal program (release-only-owned)");
   expect(scratch, "cllife check a.life", 2, "a.life:1: this is not a cllife trace");
   expect(scratch, "cllife run missing.life", 2, "missing.life: No such file");
+  expect(scratch, "cllife run a.life --trace ./a.life", 2, "would overwrite the program");
   expect(scratch, "cllife fuzz --time soon", 2, "--time");
+  expect(scratch, "cllife fuzz --time nan", 2, "--time");
   expect(scratch, "cllife rules no-such-rule", 2, "is not a rule");
 }
 
@@ -50,6 +52,10 @@ TEST(Cli, TakesInputUpToItsLimitsAndRefusesTheRestInLittleMemory) {
   // A sanitizer reserves terabytes.
   const std::string capped = std::string_view(CLLIFE_SANITIZE).empty() ? "ulimit -v 2000000; cllife " : "cllife ";
   expect(scratch, capped + "run --driver $FAULTY gated.life", 0, "conforms");
+  std::string reads = "c = context; q = queue c; b = buffer c copy_host_ptr\n";
+  for (size_t i = 2; i < max_statements / 2; ++i) reads += fmt::format("e{0} = read q b; on_complete e{0}\n", i);
+  scratch.file("reads.life", reads);
+  expect(scratch, capped + "run --driver $FAULTY reads.life", 0, "conforms\n");
   expect(scratch, capped + "run /dev/zero", 2, "larger than the limit");
   expect(scratch, capped + "check /dev/zero", 2, "longer than the limit");
 }
