@@ -54,9 +54,14 @@ constexpr auto free_later = [](Visit& visit, auto, cl_uint count, void** list, S
     for (const void* pointer : pointers) {
       Object* allocation = to_free(call, pointer);
       if (allocation == nullptr) continue;
-      if (call.command()) check_svm_free(*allocation, call.command(), call.name());
+      if (call.command()) check_svm_free(*allocation, call.command().get(), call.name());
       call.add(allocation);
       call.release(*allocation);
+    }
+  };
+  visit.then = [](Visit& done) {
+    for (const Ref& freed : done.released()) {
+      if (freed.get() != nullptr && done.command()) note_enqueued_free(*freed.get(), done.command());
     }
   };
 };

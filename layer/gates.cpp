@@ -37,24 +37,23 @@ void Gate::dropped(const Object& object, const char* function) {
   close(*this, object.home.context);
 }
 
-void note_waiter(const Object& event, Site site, bool is_command) {
-  if (event.kind != Kind::user_event) return;
-  const auto gate = event.as<Gate>();
-  if (!gate || gate->set) return;
+std::optional<Waiter> note_waiter(const Object& event, Site site, bool is_command) {
+  const auto gate = event.kind == Kind::user_event ? event.as<Gate>() : nullptr;
+  if (!gate || gate->set) return std::nullopt;
   const Lock lock(mutex);
   gate->waiter = site;
   ++gate->waiters;
   gate->commands += static_cast<int>(is_command);
   if (is_command && !gate->set && event.owned > 0) open.try_emplace({event.home.context, gate.get()}, site);
   open_gates = open.size();
+  return Waiter{gate, event.home.context, is_command};
 }
 
-void withdraw_waiter(const Object& event, bool is_command) {
-  const auto gate = event.as<Gate>();
-  if (!gate || gate->set) return;
+void Waiter::withdraw() const {
+  if (gate->set) return;
   const Lock lock(mutex);
   if (--gate->waiters == 0) gate->waiter = Site::none;
-  if (is_command && --gate->commands == 0) open.erase({event.home.context, gate.get()});
+  if (is_command && --gate->commands == 0) open.erase({context, gate.get()});
   open_gates = open.size();
 }
 

@@ -3,6 +3,7 @@
 // User events. A gate is open from when a command lists an unset user event until that event is set.
 
 #include <atomic>
+#include <optional>
 
 #include "layer/objects.hpp"
 
@@ -21,10 +22,18 @@ struct Gate : Detail {
 inline std::atomic<size_t> open_gates = 0;
 inline bool any_gate_is_open() { return open_gates.load(std::memory_order_relaxed) != 0; }
 
-/// Does nothing for an event that is not a user event.
-void note_waiter(const Object& event, Site site, bool is_command);
-/// The call that was to wait has been refused.
-void withdraw_waiter(const Object& event, bool is_command);
+/// A command, or a call, that waits for a user event.
+struct Waiter {
+  /// It waits no longer, though the event may not be set.
+  void withdraw() const;
+
+  std::shared_ptr<Gate> gate;
+  uint32_t context;
+  bool is_command;
+};
+
+/// None for an event that is set, or is not a user event.
+std::optional<Waiter> note_waiter(const Object& event, Site site, bool is_command);
 /// This comes before the call, since what the event holds back may run inside that.
 void set_gate(const Object& event, bool fails);
 /// A user event that a command waited for has failed.

@@ -90,9 +90,8 @@ void lend_host_ptr(Object& object, Range host) {
     ++storage->svm->wrappers;
     break;
   }
-  if (std::ranges::none_of(around, is_drivers)) {
-    storage->claim = Claim(new Region{Use::host_ptr, host, storage->context, {}, storage});
-  }
+  const Use use = std::ranges::any_of(around, is_drivers) ? Use::device_writes : Use::host_ptr;
+  storage->claim = Claim(new Region{use, host, storage->context, {}, storage});
 }
 
 void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
@@ -101,12 +100,12 @@ void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   const Regions around = regions_in(range, {Use::mapping, Use::svm});
   const bool mapped = std::ranges::any_of(around, is_drivers);
   const bool may_seal = use == Use::source && !uses_system_svm && std::ranges::none_of(around, driver_may_write) &&
-                        regions_in(range, {Use::destination, Use::mapped_destination, Use::host_ptr}, 1).empty();
+                        regions_in(range, {Use::destination, Use::device_writes, Use::host_ptr}, 1).empty();
   const uint32_t context = command->queue->context;
   const Lock lock(mutex_of(context));
   if (command->ended) return;
   if (use == Use::destination) {
-    command->destination = Claim(new Region{mapped ? Use::mapped_destination : use, range, context, command});
+    command->destination = Claim(new Region{mapped ? Use::device_writes : use, range, context, command});
   } else if (!mapped) {
     command->source = Claim(new Region{use, range, context, command});
   }
@@ -142,6 +141,7 @@ void check_free(Range range, const char* function) {
 }
 
 void note_svm(Object& allocation, size_t size) {
+  allocation.svm_size = size;
   const auto storage = storage_of(allocation);
   const Lock lock(mutex_of(storage->context));
   storage->claim = Claim(new Region{Use::svm, Range::of(allocation.handle, size), storage->context, {}, storage});
@@ -159,13 +159,12 @@ Object* svm_at(const void* pointer, bool only_svm) {
   return freed;
 }
 
-void check_svm_free(Object& allocation, const CommandPtr& by, const char* function) {
+void check_svm_free(Object& allocation, const Command* by, const char* function) {
   const auto storage = storage_of(allocation);
   std::optional<Fault> fault;
   {
     const Lock lock(mutex_of(storage->context));
     if (by != nullptr && by->queue->context != storage->context) return;
-    if (by != nullptr) storage->freed_by = by;
     const auto user = std::ranges::find_if(storage->users, [&](const Storage::User& other) {
       return !other.command->ended && (by == nullptr || !follows(*by, *other.command));
     });
@@ -185,6 +184,12 @@ void check_svm_free(Object& allocation, const CommandPtr& by, const char* functi
     if (by != nullptr && by->behind_user_event) fault->premise = Verdict::note;
   }
   report(*fault);
+}
+
+void note_enqueued_free(Object& allocation, const CommandPtr& by) {
+  const auto storage = storage_of(allocation);
+  const Lock lock(mutex_of(storage->context));
+  if (by->queue->context == storage->context) storage->freed_by = by;
 }
 
 }  // namespace cllife::layer

@@ -22,6 +22,7 @@ void note_svm(Object& allocation, size_t size);
 /// something else by now, or if the call takes nothing but SVM (`only_svm`) and this is its start.
 Object* svm_at(const void* pointer, bool only_svm);
 /// `by` is the command that frees it, or null if that happens now.
-void check_svm_free(Object& allocation, const CommandPtr& by, const char* function);
+void check_svm_free(Object& allocation, const Command* by, const char* function);
+void note_enqueued_free(Object& allocation, const CommandPtr& by);
 
 }  // namespace cllife::layer

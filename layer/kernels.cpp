@@ -24,7 +24,8 @@ Type declared_type(const Object& kernel, cl_uint index) {
   if (space == 0) return Type::unknown;
   if (type == "sampler_t") return Type::sampler;
   if (type == "queue_t") return Type::queue;
-  return space == CL_KERNEL_ARG_ADDRESS_PRIVATE && !type.starts_with("image") ? Type::number : Type::memory;
+  const bool image = type.starts_with("image1d_") || type.starts_with("image2d_") || type == "image3d_t";
+  return space == CL_KERNEL_ARG_ADDRESS_PRIVATE && !image ? Type::number : Type::memory;
 }
 
 /// Without argument information, a buffer argument shows by taking NULL. That is tried on a kernel of the layer's own.

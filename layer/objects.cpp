@@ -21,7 +21,7 @@ constexpr size_t batch = 256;
 /// Some drivers put a header before what the handle points at.
 constexpr uintptr_t handle_reach = 64;
 constexpr size_t largest_handle_block = size_t{32} << 10;
-constexpr size_t largest_svm_block = size_t{256} << 20;
+constexpr size_t most_held_svm = size_t{512} << 20;
 
 /// A chain, locked.
 class Chain {
@@ -83,6 +83,7 @@ constinit thread_local Graveyard* own_graveyard = nullptr;
 FreeFunction real_free = nullptr;
 /// The kinds whose handles the driver was seen to free through the shim.
 std::atomic<uint32_t> quarantined_kinds;
+std::atomic<size_t> held_svm;
 
 void leave_graveyard(void* graveyard) {
   const Lock lock(pool_mutex);
@@ -141,6 +142,7 @@ void evict(Object& object, std::vector<Object*>& spare) {
   }
   if (object.detail) std::exchange(object.detail, nullptr)->evicted();
   if (block != nullptr) real_free(block);
+  if (block != nullptr && object.kind == Kind::svm) held_svm -= object.svm_size;
   spare.push_back(&object);
   if (spare.size() >= 2 * batch) {
     const Lock lock(pool_mutex);
@@ -155,8 +157,15 @@ void give_up_pages(void* block, size_t size) {
 }
 
 bool hold(Object& object, void* block, size_t size) {
-  if (size > (object.kind == Kind::svm ? largest_svm_block : largest_handle_block)) return false;
-  if (size > largest_handle_block) give_up_pages(block, size);
+  if (object.kind == Kind::svm) {
+    // A block of another size is one that has merely come to the same address.
+    const bool its_own = size >= object.svm_size && size - object.svm_size <= largest_handle_block;
+    if (!its_own || held_svm + object.svm_size > most_held_svm) return false;
+    held_svm += object.svm_size;
+    if (size > largest_handle_block) give_up_pages(block, size);
+  } else if (size > largest_handle_block) {
+    return false;
+  }
   object.block.store(block, relaxed);
   const Kinds kind = object.kind;
   if ((quarantined_kinds.load(relaxed) & kind.bits()) == 0) quarantined_kinds |= kind.bits();

@@ -51,6 +51,7 @@ struct alignas(64) Object {
   Site created = Site::none;
   const char* maker = nullptr;
   std::atomic<Site> released = Site::none;  ///< By the release that dropped it.
+  size_t svm_size = 0;
   std::atomic<void*> block = nullptr;  ///< The driver has freed this, and it is held so that the handle stays unused.
 
   obligation::Ownership ownership() const { return {kind, owned.load(std::memory_order_relaxed)}; }

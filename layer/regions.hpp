@@ -29,8 +29,8 @@ struct Range {
 
 struct Region {
   /// A source is `sealed` as well for as long as nothing but the host can write it.
-  /// A destination is `mapped` if it lies in a mapping, which is not the application's to free.
-  enum class Use : uint8_t { source, sealed, destination, mapped_destination, host_ptr, mapping, svm };
+  /// `device_writes` stands for a destination or a host pointer in memory that is not the application's to free.
+  enum class Use : uint8_t { source, sealed, destination, device_writes, host_ptr, mapping, svm };
 
   Use use;
   Range range;

@@ -4,7 +4,6 @@
 
 #include "layer/callbacks.hpp"
 #include "layer/driver.hpp"
-#include "layer/gates.hpp"
 #include "layer/recorder.hpp"
 
 namespace cllife::layer {
@@ -139,16 +138,19 @@ void Visit::begin_command() {
   note_accesses(command_, accesses);
 }
 
-void Visit::note_waits() const {
+std::vector<Waiter> Visit::note_waits() const {
+  std::vector<Waiter> waiters;
   for (const Object* listed : waits_) {
-    if (listed != nullptr) note_waiter(*listed, site(), is(Trait::command));
+    if (listed == nullptr) continue;
+    if (auto waiter = note_waiter(*listed, site(), is(Trait::command))) waiters.push_back(std::move(*waiter));
   }
+  return waiters;
 }
 
 void Visit::enter() {
   check_heavy();
   if (is(Trait::command)) begin_command();
-  if (waits_inside()) note_waits();
+  if (row == Call::wait || options.has(Option::blocking)) waiting_ = note_waits();
   if (row == Call::wait) {
     for (const Object* listed : waits_) awaited_.emplace_back(listed);
   }
@@ -226,11 +228,8 @@ void Visit::leave(cl_int code, const void* returned) {
   if (is(Trait::command)) end_command(code);
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     for (const Awaited& awaited : awaited_) awaited.ended();
-  } else if (waits_inside()) {
-    for (const Object* listed : waits_) {
-      if (listed != nullptr) withdraw_waiter(*listed, is(Trait::command));
-    }
   }
+  for (const Waiter& waiter : waiting_) waiter.withdraw();
   if (op_ != wire::unknown) {
     record({.tag = Tag::ret,
             .options = {},

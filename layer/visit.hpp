@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "layer/gates.hpp"
 #include "layer/recorder.hpp"
 #include "layer/storage.hpp"
 #include "model/calls.hpp"
@@ -42,6 +43,7 @@ class Visit {
   Object* object(size_t n) const { return n < objects_.size() ? objects_[n] : nullptr; }
   /// The same, and null too if the application no longer owns it.
   Object* owned(size_t n) const { return object(n) != nullptr && object(n)->owned > 0 ? object(n) : nullptr; }
+  std::span<const Ref> released() const { return released_; }
   const Home& home() const { return home_; }
   const CommandPtr& command() const { return command_; }
   Birth birth(Kind kind) const { return {kind, home_, site(), name(), op_}; }
@@ -85,8 +87,7 @@ class Visit {
  private:
   bool is(Trait trait) const { return row && info(*row).is(trait); }
   void check_heavy() const;
-  bool waits_inside() const { return row == Call::wait || options.has(Option::blocking); }
-  void note_waits() const;
+  std::vector<Waiter> note_waits() const;
   void begin_command();
   void end_command(cl_int code);
   void adopt_result(cl_int& code);
@@ -103,6 +104,7 @@ class Visit {
   absl::InlinedVector<Object*, 4> waits_;
   absl::InlinedVector<Ref, 1> released_;
   std::vector<Awaited> awaited_;
+  std::vector<Waiter> waiting_;  ///< For as long as the call blocks.
   CommandPtr command_;
 };
 

@@ -91,7 +91,8 @@ INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
                                          "every_way_to_synchronize", "transfer_from_a_mapping",
                                          "event_released_by_its_callback", "native_kernel",
                                          "argument_set_by_two_threads", "long_run_of_transfers", "child_that_exits",
-                                         "svm_freed_while_mapped", "refused_wait_for_a_user_event"),
+                                         "svm_freed_while_mapped", "device_writes_a_mapped_source",
+                                         "refused_wait_for_a_user_event"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {

@@ -218,6 +218,25 @@ SCENARIO(mapped_source_changed_early) {
   for (cl_mem buffer : {pinned, target}) must(clReleaseMemObject(buffer));
 }
 
+SCENARIO(device_writes_a_mapped_source) {
+  cl_mem pinned = w.buffer();
+  cl_mem target = w.buffer();
+  void* at = clEnqueueMapBuffer(w.queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr);
+  cl_mem wrapper = w.buffer(at);
+  cl_event gate = w.gate();
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, nullptr));
+  fill(w, wrapper);
+  void* again = clEnqueueMapBuffer(w.queue, wrapper, CL_FALSE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);
+  cl_event written = w.write(target, again);
+  must(clSetUserEventStatus(gate, CL_COMPLETE));
+  await(written);
+  must(clEnqueueUnmapMemObject(w.queue, wrapper, again, 0, nullptr, nullptr));
+  must(clEnqueueUnmapMemObject(w.queue, pinned, at, 0, nullptr, nullptr));
+  must(clFinish(w.queue));
+  must(clReleaseEvent(gate));
+  for (cl_mem buffer : {wrapper, pinned, target}) must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(source_changed_and_never_waited_for) {
   static std::array<int, words> source;
   cl_mem buffer = w.buffer();

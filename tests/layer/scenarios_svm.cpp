@@ -79,7 +79,8 @@ SCENARIO(buffer_used_after_its_svm_was_freed) {
   void* svm = svm_words(w);
   cl_mem buffer = w.buffer(svm);
   int word = 0;
-  if (w.buggy) must(clEnqueueSVMFree(w.queue, 1, &svm, nullptr, nullptr, 0, nullptr, nullptr));
+  // A wait list with a length and no events has the free refused.
+  clEnqueueSVMFree(w.queue, 1, &svm, nullptr, nullptr, w.buggy ? 0 : 1, nullptr, nullptr);
   BLAMED(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
   must(clReleaseMemObject(buffer));
   if (!w.buggy) clSVMFree(w.context, svm);
