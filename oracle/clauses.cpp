@@ -17,7 +17,7 @@ constexpr auto table = std::to_array<ClauseInfo>({
     {slice_destructors_first, Rule::subbuffer_keeps_parent, inferred, "{0} is a sub-buffer of {1}, so it is gone before the destructors of {1} begin"},
     {child_keeps_context, Rule::context_outlives_children, stated, "{1} lasts until its queues and memory objects are released, so until {4}"},
     {other_child_keeps_context, Rule::context_outlives_children, inferred, "{1} lasts until its programs, kernels and samplers are released, so until {4}"},
-    {kernel_keeps_program, Rule::kernel_keeps_program, stated, "{1} lasts as long as its kernels, so until {4}"},
+    {kernel_keeps_program, Rule::kernel_keeps_program, inferred, "{1} is deleted after its kernels, so its callbacks wait until {4}"},
     {memory_lifo, Rule::mem_destructor_lifo, stated, "destructor {0} was registered after {1}, so it is called first"},
     {context_lifo, Rule::context_destructor_lifo, stated, "destructor {0} was registered after {1}, so it is called first"},
     {program_lifo, Rule::program_release_lifo, stated, "callback {0} was registered after {1}, so it is called first"},

@@ -195,9 +195,8 @@ History::History(const Trace& trace)
     if (status >= 0 || context == Id::none) continue;
     lives_[context].exhausted |= lacks_resources(status) && !lives_[context].tainted;
     // An application's commands can fail in ways that the trace does not explain.
-    if (trace.origin != Origin::application) continue;
-    lives_[context].tainted = true;
-    disturbances_.erase(context);
+    lives_[context].tainted |= trace.origin == Origin::application;
+    if (trace.origin == Origin::application || lacks_resources(status)) disturbances_.erase(context);
   }
 }
 

@@ -204,9 +204,8 @@ class Rules {
         order_.add(finish_waits, completed(command), returned(id));
         return true;
       };
-      if (!reliable(id)) return queue.all.meet(history_, id, waits_for, [](Id) {});
-      queue.ordering.meet(history_, id, waits_for, [](Id) {});
-      queue.plain.meet(history_, id, waits_for, [](Id) {});
+      for (Frontier* commands : {&queue.ordering, &queue.plain, &queue.all})
+        commands->meet(history_, id, waits_for, [](Id) {});
       return;
     }
     if (!reliable(id)) queue.all.add(id);

@@ -55,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(, Rules, testing::Values(
     Pair{"StampsOnTwoThreadsProveLess", "c = context; m = buffer c; a = on_destroy m; b = on_destroy m; r = release m", "c m a b r b{@1 a!@2 b}@1", "c m a b r a!@1 b!@2", mem_destructor_lifo, suspect},
     Pair{"CloneWorksWithoutItsSource", "c = context; p = program c; k = kernel p; t = clone k; release k; count t", "0 1 2 3 4 5=1", "0 1 2 3 4 5:-48", clone_independent},
     Pair{"KernelBlocksRebuild", "c = context; p = program c; k = kernel p; rebuild p k", "0 1 2 3:-59", "0 1 2 3", kernel_keeps_program},
-    Pair{"ProgramOutlastsItsKernel", "c = context; p = program c; k = kernel p; d = on_destroy p; release p; r = release k", "c p k d 4 r( d! r)", "c p k d 4 d! r", kernel_keeps_program},
+    Pair{"ProgramOutlastsItsKernel", "c = context; p = program c; k = kernel p; d = on_destroy p; release p; r = release k", "c p k d 4 r( d! r)", "c p k d 4 d! r", kernel_keeps_program, suspect},
     Pair{"ProgramCallbackMayBeRefused", "c = context; p = program c; a = on_destroy p; b = on_destroy p; r = release p", "c p a:-59 b:-59 r", "c p a b r a! b!", program_release_lifo},
     Pair{"BuildIsOverInItsCallback", "c = context; p = program c; b = build p notify { s = build_status p }", "c p b( b{ s=0 b} b)", "c p b b{ s=-3 b}", build_callback},
     Pair{"DroppedEventStillOrders", "c = context; q = queue c out_of_order; a = native q; b = marker q after a; r = release a; s = status b", "c q a b r a! s=0", "c q a b r s=0 a!", event_outlives_use, suspect},
@@ -119,6 +119,11 @@ TEST(Judge, ACrashIsAViolationUnlessItsLegalityIsInferred) {
 
 TEST(Judge, LackOfResourcesIsInconclusive) {
   EXPECT_EQ(only_finding(scripted("c = context; buffer c", "0 1:-5")).verdict, Verdict::inconclusive);
+}
+
+TEST(Judge, ACommandThatFailedForLackOfResourcesNeedNotHaveWaited) {
+  const char* program = "c = context; q = queue c; u = user_event c; e = marker q after u; status e; fail u";
+  EXPECT_EQ(judge(scripted(program, "0 1 2 3 4=-5 5")).accusation(), nullptr);
 }
 
 TEST(Judge, AnErrorAfterATerminationIsANote) {
