@@ -111,7 +111,9 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
   std::optional<Sighting> seen;
   for (int processes = 0; processes < 3 && !seen; ++processes)
     seen = investigator.reproduce(plan, "", Investigator::most_runs);
-  std::optional<Case> item = seen ? investigator.confirm(investigator.minimize(*seen)) : std::nullopt;
+  // No search is waiting, so a rare race or a slow driver gets more time than in a campaign.
+  constexpr std::chrono::minutes limit(2);
+  std::optional<Case> item = seen ? investigator.confirm(investigator.minimize(*seen, {}, limit)) : std::nullopt;
   if (!item) {
     fmt::print("{} {} on {}\n", escape::line(file.string()),
                seen ? "failed once, and not again with the full deadline," : "does not fail",

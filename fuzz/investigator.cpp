@@ -58,7 +58,7 @@ std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::
   return repeat(plan, symptom, runs, false);
 }
 
-Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others) {
+Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others, std::chrono::seconds limit) {
   size_t slowest = sighting.runs;
   const auto fails = [&](const Machine& smaller) {
     // With the same kinds of object, it is a known shape in other words. With fewer, it may be another bug.
@@ -77,8 +77,18 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
     sighting = std::move(*again);
     return true;
   };
-  const auto deadline = Clock::now() + std::chrono::seconds(12);
-  shrink(Machine(sighting.plan), fails, [&] { return give_up_() || Clock::now() > deadline; });
+  const auto deadline = Clock::now() + limit;
+  const auto out_of_time = [&] { return give_up_() || Clock::now() > deadline; };
+  shrink(Machine(sighting.plan), fails, out_of_time);
+  // A race that showed at once by luck gave each candidate too few runs, and so stays long.
+  constexpr size_t long_program = 12;
+  if (slowest == 1 && sighting.plan.written().ops.size() > long_program) {
+    for (int looks = 0; looks < 3 && slowest == 1; ++looks) {
+      const auto again = repeat(sighting.plan, sighting.finding.symptom, most_runs, false);
+      slowest = again ? again->runs : most_runs;
+    }
+    if (slowest > 1) shrink(Machine(sighting.plan), fails, out_of_time);
+  }
   // A program from source reads better, and is tried last since it takes much longer to run.
   Program from_source = sighting.plan.written();
   for (Op& op : from_source.ops) op.call = op.call == Call::program_binary ? Call::program : op.call;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <span>
@@ -30,7 +31,8 @@ class Investigator {
   std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs,
                                     Birth birth = Birth::forked);
   /// The smallest program that has the same symptom. It stays clear of `others`, so as not to turn into another bug.
-  Sighting minimize(Sighting sighting, std::span<const Shape> others = {});
+  Sighting minimize(Sighting sighting, std::span<const Shape> others = {},
+                    std::chrono::seconds limit = std::chrono::seconds(12));
   /// A race with the clean-up often stands for a fault that shows every time if one object is dropped sooner.
   std::optional<Sighting> sharpen(const Sighting& flaky);
   /// Writes out as much of the clean-up as the failure needs, and runs the result in fresh processes. None for a hang
