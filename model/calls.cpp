@@ -139,19 +139,19 @@ constexpr std::array<CallInfo, call_count> call_table{{
      .parameters = {a_program}, .traits = {query, names_device}},
 
     // Callbacks.
-    {.call = Call::on_submitted, .verb = "on_submitted", .c = "clSetEventCallback($0, CL_SUBMITTED, $callback, NULL)", .topic = T::event_callbacks, .weight = 5,
+    {.call = Call::on_submitted, .verb = "on_submitted", .c = "clSetEventCallback($0, CL_SUBMITTED, $callback, $user_data)", .topic = T::event_callbacks, .weight = 5,
      .parameters = {an_event}, .traits = body, .callback = Intent::event_status, .needs = v(1, 2)},
-    {.call = Call::on_running, .verb = "on_running", .c = "clSetEventCallback($0, CL_RUNNING, $callback, NULL)", .topic = T::event_callbacks, .weight = 4,
+    {.call = Call::on_running, .verb = "on_running", .c = "clSetEventCallback($0, CL_RUNNING, $callback, $user_data)", .topic = T::event_callbacks, .weight = 4,
      .parameters = {an_event}, .traits = body, .callback = Intent::event_status, .needs = v(1, 2)},
-    {.call = Call::on_complete, .verb = "on_complete", .c = "clSetEventCallback($0, CL_COMPLETE, $callback, NULL)", .topic = T::event_callbacks, .weight = 12,
+    {.call = Call::on_complete, .verb = "on_complete", .c = "clSetEventCallback($0, CL_COMPLETE, $callback, $user_data)", .topic = T::event_callbacks, .weight = 12,
      .parameters = {an_event}, .traits = body, .callback = Intent::event_status, .needs = v(1, 1)},
-    {.call = Call::on_destroy_memory, .verb = "on_destroy", .c = "clSetMemObjectDestructorCallback($0, $callback, NULL)", .topic = T::destructors, .weight = 14,
+    {.call = Call::on_destroy_memory, .verb = "on_destroy", .c = "clSetMemObjectDestructorCallback($0, $callback, $user_data)", .topic = T::destructors, .weight = 14,
      .parameters = {{{kinds::memory}}}, .traits = body, .callback = Intent::memory_destructor, .needs = v(1, 1)},
-    {.call = Call::on_destroy_context, .verb = "on_destroy", .c = "clSetContextDestructorCallback($0, $callback, NULL)", .topic = T::destructors, .weight = 5,
+    {.call = Call::on_destroy_context, .verb = "on_destroy", .c = "clSetContextDestructorCallback($0, $callback, $user_data)", .topic = T::destructors, .weight = 5,
      .parameters = {a_context}, .traits = body, .callback = Intent::context_destructor, .needs = v(3, 0)},
-    {.call = Call::on_destroy_program, .verb = "on_destroy", .c = "clSetProgramReleaseCallback($0, $callback, NULL)", .topic = T::kernels, .weight = 1,
+    {.call = Call::on_destroy_program, .verb = "on_destroy", .c = "clSetProgramReleaseCallback($0, $callback, $user_data)", .topic = T::kernels, .weight = 1,
      .parameters = {a_program}, .callback = Intent::program_release, .needs = v(2, 2)},
-    {.call = Call::on_destroy_apple, .verb = "on_destroy_apple", .c = "clSetMemObjectDestructorAPPLE($0, $callback, NULL)", .topic = T::extensions, .weight = 1,
+    {.call = Call::on_destroy_apple, .verb = "on_destroy_apple", .c = "clSetMemObjectDestructorAPPLE($0, $callback, $user_data)", .topic = T::extensions, .weight = 1,
      .parameters = {{{kinds::memory}}}, .callback = Intent::apple_destructor, .needs = v(1, 2, C::apple_destructor)},
 
     // Commands.

@@ -25,7 +25,8 @@ std::string queue_flags(const Op& op) {
 
 }  // namespace
 
-CCalls::CCalls(const Program& program) : program_(program), names_(names_of(Listing{program.ops, {}})) {}
+CCalls::CCalls(const Program& program, bool marks_data)
+    : program_(program), names_(names_of(Listing{program.ops, {}})), marks_data_(marks_data) {}
 
 std::string CCalls::callback_name(Id id) const {
   const Op& op = program_[id];
@@ -37,6 +38,11 @@ std::string CCalls::host_name(Id id) const {
   const Op& op = program_[id];
   if (op.options.meets({Option::use_host_ptr, Option::copy_host_ptr})) return names_[id] + "_host";
   return op.row().c.find("$data") != std::string_view::npos ? names_[id] + "_data" : "";
+}
+
+std::string CCalls::user_data(Id id) const {
+  const bool marked = marks_data_ && program_[id].row().c.find("$user_data") != std::string_view::npos;
+  return marked ? "(void*)" + callback_name(id) : "";
 }
 
 bool CCalls::sets_err(Id id) const {
@@ -61,6 +67,7 @@ std::string CCalls::word(Id id, std::string_view word) const {
   if (word == "device") return device_name;
   if (word == "err") return sets_err(id) ? "&err" : "NULL";
   if (word == "callback") return op.intent() == Intent::none ? "NULL" : callback_name(id);
+  if (word == "user_data") return user_data(id).empty() ? "NULL" : user_data(id);
   if (word == "list") return event_list(op);
   if (word == "events") return event_list(op) + (op.has(Option::event) ? ", &" + self : ", NULL");
   if (word == "blocking") return op.has(Option::blocking) ? "CL_TRUE" : "CL_FALSE";

@@ -9,7 +9,8 @@ namespace cllife {
 /// Fills in the C column of the call table.
 class CCalls {
  public:
-  explicit CCalls(const Program& program);
+  /// `marks_data`: each destructor and event callback is registered with user data of its own.
+  CCalls(const Program& program, bool marks_data);
 
   /// Generated, so that none can be a word of C or of its library.
   const std::string& name(Id id) const { return names_[id]; }
@@ -18,6 +19,8 @@ class CCalls {
   std::string host_name(Id id) const;
   /// The call as an expression. Where it returns no error code, it leaves one in `err`, if it has one at all.
   std::string expression(Id id) const;
+  /// Empty where it is NULL.
+  std::string user_data(Id id) const;
   /// The call takes `errcode_ret`, and the program passes one.
   bool sets_err(Id id) const;
 
@@ -27,6 +30,7 @@ class CCalls {
 
   const Program& program_;
   ById<std::string> names_;
+  bool marks_data_;
 };
 
 }  // namespace cllife

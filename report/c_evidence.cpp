@@ -140,6 +140,8 @@ std::string CEvidence::stamp(Moment moment) {
 std::string CEvidence::on_entry_of(Id callback) {
   const Op& op = program_[callback];
   std::string body = stamp(began(callback));
+  if (const std::string data = c_.user_data(callback); !data.empty())
+    body += fmt::format("  if (data != {}) quit(FAULT, \"FAULT: the user data is not what was registered\");\n", data);
   if (reports() && std::ranges::count(program_.shown, callback) != 0) {
     const bool status = op.intent() == Intent::event_status;
     body += print(names_of(program_)[callback], status ? "called with %d" : "%s", status ? "status" : "\"called\"");

@@ -28,13 +28,21 @@ std::string_view parameters(Intent intent) {
   }
 }
 
+/// The runner tells callbacks apart by their user data, so the wrong data looks like a lost, second or early call.
+bool may_be_user_data(Rule rule) {
+  constexpr std::array rules{Rule::context_destructor_lifo, Rule::mem_destructor_lifo,
+                             Rule::program_release_lifo,    Rule::context_eventually_deleted,
+                             Rule::mem_eventually_deleted,  Rule::event_callback_delivered};
+  return std::ranges::count(rules, rule) != 0;
+}
+
 class Writer {
  public:
   explicit Writer(const Case& item)
       : item_(item),
         plan_(item.plan),
         program_(plan_.program()),
-        c_(program_),
+        c_(program_, may_be_user_data(item.finding.rule)),
         variables_(program_, c_),
         evidence_(item, c_, variables_),
         shared_(program_.ops.size()) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <cmath>
+
 #include "model/text.hpp"
 #include "report/documents.hpp"
 #include "report/terminal.hpp"
@@ -75,7 +77,7 @@ std::string details(const Entry& entry) {
   return fmt::format(R"(<section id="{0}"><h3><span class="{1}">{1}</span> {0}</h3>
 <p>{2} <a href="{3}">Specification</a></p><ol>{4}</ol>{5}<div class="scroll">{6}</div>
 <p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p>
-<p>{9}: {7}; met {8} times. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
+<p>{9}: {7}; sightings: {8}. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
 <a href="findings/{0}/trace.jsonl">trace.jsonl</a></p></section>
 )",
                      markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary),
@@ -149,7 +151,7 @@ std::string to_html(const Summary& summary) {
     body += fmt::format("<div><b>{}</b>{}</div>", fmt::group_digits(number), label);
   };
   tile(static_cast<uint64_t>(std::ranges::count_if(summary.entries, &Entry::is_new)), "new findings");
-  tile(static_cast<uint64_t>(totals.seconds), "seconds");
+  tile(static_cast<uint64_t>(std::llround(totals.seconds)), "seconds");
   tile(totals.executions, "programs");
   tile(totals.calls, "calls");
   tile(totals.states, "states");
