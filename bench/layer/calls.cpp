@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <barrier>
 #include <chrono>
 #include <cstdio>
@@ -18,6 +19,9 @@ namespace {
 
 cl_context context;
 cl_program program;
+cl_command_queue queue;
+cl_mem target;
+std::array<char, 1 << 20> source_bytes;
 /// Not every layer copes with NULL in its place.
 thread_local cl_int error;
 
@@ -31,6 +35,11 @@ void set_argument(cl_kernel kernel, cl_mem buffer) {
   clSetKernelArg(kernel, 0, sizeof buffer, static_cast<void*>(&buffer));
 }
 void create_and_release(cl_kernel /*kernel*/, cl_mem /*buffer*/) { clReleaseMemObject(new_buffer()); }
+/// The source is fingerprinted twice, which is the costliest thing that the layer does.
+void write_and_finish(cl_kernel /*kernel*/, cl_mem /*buffer*/) {
+  clEnqueueWriteBuffer(queue, target, CL_FALSE, 0, source_bytes.size(), source_bytes.data(), 0, nullptr, nullptr);
+  clFinish(queue);
+}
 
 /// The median of several rounds, in each of which the slowest thread counts. Each thread has its own objects.
 template <auto step>
@@ -98,6 +107,12 @@ int main(int argc, char** argv) {
       time_row<set_argument>("`clSetKernelArg`", threads, 100'000);
       time_row<create_and_release>("create and release a buffer", threads, 10'000);
     }
+    source_bytes.fill(1);
+    queue = clCreateCommandQueue(context, device, 0, &error);
+    target = clCreateBuffer(context, CL_MEM_READ_WRITE, source_bytes.size(), nullptr, &error);
+    time_row<write_and_finish>("write 1 MiB without blocking, and finish", 1, 10);
+    clReleaseMemObject(target);
+    clReleaseCommandQueue(queue);
   }
   clReleaseProgram(program);
   clReleaseContext(context);
