@@ -152,11 +152,6 @@ class Campaign {
   void work(size_t job) {
     Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
     Random random(options_.seed * 64 + job);
-    for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
-      auto plan = admitted(read_file(left_over_[i]));
-      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds))
-        fs::remove(left_over_[i]);
-    }
     while (!search_is_over()) {
       const std::optional<Doubt> doubt = search(boards_[job], random);
       if (!doubt) continue;
@@ -166,6 +161,12 @@ class Campaign {
       write_file(note, text);
       if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) fs::remove(note);
       if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
+    }
+    // Like any minimizing that is left, this comes after the time of the search.
+    for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
+      auto plan = admitted(read_file(left_over_[i]));
+      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds))
+        fs::remove(left_over_[i]);
     }
   }
 

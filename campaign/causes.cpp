@@ -47,7 +47,11 @@ std::string place_of(const Finding& finding, const Trace& trace) {
 }
 
 Cause::Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky)
-    : symptom(finding.symptom), gist(cllife::gist(minimal)), place(place_of(finding, trace)), flaky(is_flaky) {
+    : symptom(finding.symptom),
+      gist(outline(cllife::gist(minimal))),
+      fails(std::ranges::count(minimal.ops, Call::fail, &Op::call) != 0),
+      place(place_of(finding, trace)),
+      flaky(is_flaky) {
   // A map is one more way to look at data.
   if (!finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::data)
     gist.reset(static_cast<size_t>(Call::map));
@@ -64,7 +68,8 @@ bool Cause::same_as(const Cause& other) const {
   if (symptom != other.symptom) return false;
   if (!place.empty() && place == other.place) return true;
   // Programs with nothing particular in them say too little to overrule two different places.
-  return (gist == other.gist && (gist.any() || place == other.place)) || blurs(*this, other) || blurs(other, *this);
+  return (gist == other.gist && (gist.any() || (place == other.place && fails == other.fails))) ||
+         blurs(*this, other) || blurs(other, *this);
 }
 
 std::string name_for(const Case& item) {

@@ -11,12 +11,15 @@ namespace cllife {
 /// What tells one cause from another, as near as can be told from outside a driver.
 struct Cause {
   std::string symptom;
-  Gist gist;  ///< Of the minimized program.
+  Gist gist;   ///< The outline of the minimized program.
+  bool fails;  ///< It fails a user event. Without a command behind that, this is too common to be part of a gist.
   std::string place;
   bool flaky;
 
   Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky);
   explicit Cause(const Case& item);
+  /// Whether it has anything beyond its symptom.
+  bool is_particular() const { return gist.any() || fails || !place.empty(); }
   bool same_as(const Cause& other) const;
 };
 

@@ -102,11 +102,11 @@ void Folder::set_aside() const {
     const fs::path earlier = root_ / "earlier" / std::to_string(number);
     fs::create_directories(earlier);
     fs::copy_file(root_ / marker_name, earlier / marker_name);
-    for (const char* name : {"findings", "pending", "summary.json", "report.html"}) {
+    for (const char* name : {"findings", "pending", "summary.json", "report.html", "junit.xml"}) {
       if (fs::exists(root_ / name)) fs::rename(root_ / name, earlier / name);
     }
   }
-  fs::remove(root_ / "summary.json");
+  for (const char* name : {"summary.json", "report.html", "junit.xml"}) fs::remove(root_ / name);
 }
 
 std::vector<std::string> Folder::list(const fs::path& folder) {

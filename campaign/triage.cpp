@@ -78,7 +78,7 @@ void Triage::recheck(Investigator& investigator) {
 std::string Triage::known_id(const Case& item) const {
   const Cause cause(item);
   for (const Known& known : known_) {
-    const bool same_cause = known.bug.rule == item.finding.rule &&
+    const bool same_cause = known.bug.rule == item.finding.rule && cause.is_particular() &&
                             std::ranges::any_of(known.causes, [&](const Cause& other) { return cause.same_as(other); });
     if (same_cause || known.bug.explains(item.finding, item.plan.program())) return known.bug.id;
   }
@@ -199,7 +199,7 @@ bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) 
     if (const auto sure = minimal.runs > 1 ? investigator.sharpen(minimal) : std::nullopt) {
       // It is taken for the same fault if it needs something particular that the race had too.
       Sighting sharper = investigator.minimize(*sure);
-      const Gist needed = gist(sharper.plan.written());
+      const Gist needed = outline(gist(sharper.plan.written()));
       if (needed.any() && covers(gist(shapes.front()), needed)) minimal = std::move(sharper);
       shapes.insert(shapes.begin(), minimal.plan.written());
     }

@@ -96,7 +96,7 @@ Options Generator::random_options(const CallInfo& row) {
   for (Option option : row.options - Option::unresolved) {
     size_t odds = 3;
     if (option == Option::no_errcode || option == Option::profiling) odds = 8;
-    if (option == Option::broken || option == Option::sample) odds = 5;
+    if (option == Option::sample) odds = 5;
     if (option == Option::notify || option == Option::as_default) odds = 2;
     const bool special = option == Option::terminable || option == Option::printf || option == Option::speak;
     if (special && !topics_.has(Topic::extensions)) continue;
@@ -319,11 +319,23 @@ void Generator::drop_under(Id statement) {
     const Op read(Call::read, op.args[0], machine()[used].kernel_args[0]);
     add(op.owner, Op(Call::release, used));
     add(op.owner, read);
-  } else if (op.call == Call::set_buffer && topics_.has(Topic::destructors) && random_.one_in(3)) {
+  } else if ((op.call == Call::set_buffer || op.call == Call::set_image) && topics_.has(Topic::destructors) &&
+             random_.one_in(3)) {
     Op wait(Call::await, add(op.owner, Op(Call::on_destroy_memory, used)));
     wait.owner = op.owner;
     insist(wait);
   }
+}
+
+/// Only a launch shows what arguments a clone has.
+void Generator::run_clone(Id clone) {
+  const Id owner = program()[clone].owner;
+  const Id further = random_.one_in(3) ? add(owner, Op(Call::clone, clone)) : Id::none;
+  Op launch(Call::launch, obtain(Kind::queue, machine()[clone].context, owner), further != Id::none ? further : clone);
+  launch.owner = owner;
+  if (form_error(program(), launch) != nullptr) return;
+  prepare(launch);
+  if (insist(launch) != Id::none) add(owner, Op(Call::read, launch.args[0], machine()[launch.args[1]].kernel_args[0]));
 }
 
 /// Puts to use something that leans on an object that has just been dropped.
@@ -354,6 +366,7 @@ void Generator::extend(Id owner) {
   const Id added = attempt(call, owner);
   if (added == Id::none) return;
   drop_under(added);
+  if (call == Call::clone && random_.one_in(2)) run_clone(added);
   if (owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
   const Id subject = program()[added].args[0];
   if (call == Call::release && !machine().owned().has(subject) && depth_ == 0 && random_.one_in(2))

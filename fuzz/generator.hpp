@@ -35,6 +35,7 @@ class Generator {
   void fill_block(Id callback);
   void race();
   void drop_under(Id statement);
+  void run_clone(Id clone);
   void lean_on(Id dropped, Id owner);
 
   template <typename Wanted>

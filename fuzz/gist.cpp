@@ -1,6 +1,34 @@
 #include "fuzz/gist.hpp"
 
 namespace cllife {
+namespace {
+
+constexpr size_t outline_size = 4 * call_count + kind_table.size();
+constexpr Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer,
+                         Kind::event, Kind::user_event, Kind::root_device, Kind::program};
+
+/// These keep a damper from thinning out a whole feature for the sake of one use of it.
+void add_uses(Gist& traits, const Listing& program, Id id, const Op& op) {
+  const auto use = [&](size_t way, Id object) {
+    if (!ordinary.has(program.kind(object)))
+      traits.set(outline_size + way * kind_table.size() + static_cast<size_t>(program.kind(object)));
+  };
+  if (destructor_intents.has(op.intent())) use(0, op.args[0]);
+  if (op.is(Trait::command)) {
+    use(1, op.args[1]);
+    use(1, op.args[2]);
+  }
+  if (op.kind() == Kind::queue && program.kind(program.device(op.args[0])) == Kind::sub_device)
+    traits.set(traits.size() - 2);
+  const auto fences_it = [&](const Op& other) { return other.is(Trait::fence) && other.args[0] == op.args[0]; };
+  if (op.is(Trait::fence) && program[op.args[0]].has(Option::out_of_order) &&
+      std::ranges::any_of(std::span(program.ops).first(index(id)), fences_it))
+    traits.set(traits.size() - 1);
+}
+
+}  // namespace
+
+Gist outline(const Gist& gist) { return gist & Gist().set() >> (gist.size() - outline_size); }
 
 Gist gist(const Listing& program, Id id, const Op& op) {
   // A bit for each call, for each sort of callback with a call in it or a release in it, for each registration in a
@@ -20,12 +48,11 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   }
   if (op.owner != Id::none && !program.in_callback(op) && op.intent() != Intent::none)
     traits.set(3 * call_count + bit(op.call));
-  constexpr Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer,
-                           Kind::event, Kind::user_event, Kind::root_device, Kind::program};
   if (!ordinary.has(op.kind())) traits.set(4 * call_count + static_cast<size_t>(op.kind()));
   const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) &&
                           op.call != Call::write && op.call != Call::write_image;
   if (particular || op.row().refused() || op.call == Call::thread) traits.set(bit(op.call));
+  add_uses(traits, program, id, op);
   return traits;
 }
 

@@ -6,12 +6,14 @@
 
 namespace cllife {
 
-/// What a minimized program does, without how it sets the scene or looks at the result. Findings that share this and
-/// their symptom are taken to have one cause.
-using Gist = std::bitset<4 * call_count + kind_table.size()>;
+/// What a minimized program does, without how it sets the scene or looks at the result.
+using Gist = std::bitset<4 * call_count + 3 * kind_table.size() + 2>;
 Gist gist(const Program& program);
 /// What `op` adds, which is or would be statement `id`.
 Gist gist(const Listing& program, Id id, const Op& op);
+/// The calls and kinds of a gist, without how they are put to use. Findings that share this and their symptom are taken
+/// to have one cause.
+Gist outline(const Gist& gist);
 inline bool covers(const Gist& whole, const Gist& part) { return (part & ~whole).none(); }
 
 }  // namespace cllife

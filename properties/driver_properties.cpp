@@ -18,7 +18,7 @@ class Driver : public testing::Test {
   /// Known bugs are avoided by their shapes. Where one has so many that they cannot all be known, so is its gist.
   rc::Gen<Program> for_this_driver() const {
     Avoidance avoidance = avoidance_of(known_);
-    for (Damper& damper : avoidance.dampers) damper.odds = UINT32_MAX;
+    for (Damper& damper : avoidance.dampers) damper = {outline(damper.gist), UINT32_MAX};
     return programs(support_, std::move(avoidance));
   }
 
