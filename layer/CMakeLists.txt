@@ -26,7 +26,8 @@ function(add_layer target)
     api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp box.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp
     gates.cpp host_memory.cpp kernels.cpp objects.cpp process.cpp recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
     visit.cpp ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
-  target_compile_definitions(${target} PRIVATE NDEBUG)
+  target_compile_definitions(${target} PRIVATE NDEBUG XXH_INLINE_ALL)
+  target_include_directories(${target} PRIVATE ${xxhash_INCLUDE_DIRS})
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endfunction()

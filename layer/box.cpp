@@ -2,9 +2,10 @@
 
 #include <sys/uio.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <climits>
-#include <string_view>
+#include <string>
 
 #include "layer/driver.hpp"
 
@@ -53,17 +54,22 @@ std::optional<uint64_t> Box::fingerprint() const {
     std::array<iovec, pieces_per_read> from;
     iovec to{copy.data(), 0};
     size_t count = 0;
-    for (; count < from.size() && sample < samples; ++count, ++sample) {
+    uintptr_t end = 0;
+    for (const size_t last = std::min(sample + pieces_per_read, samples); sample < last; ++sample) {
       const size_t piece = samples == pieces ? sample : sample * (pieces - 1) / (samples - 1);
       const size_t row = piece / per_row;
       const size_t offset = piece % per_row * piece_size;
       const uintptr_t address = range().begin + row / rows * slice_pitch + row % rows * row_pitch + offset;
-      from[count] = {reinterpret_cast<void*>(address), std::min(piece_size, width - offset)};
-      to.iov_len += from[count].iov_len;
+      const size_t size = std::min(piece_size, width - offset);
+      // The kernel's cost is mostly for each entry.
+      if (count == 0 || address != end) from[count++] = {reinterpret_cast<void*>(address), 0};
+      from[count - 1].iov_len += size;
+      to.iov_len += size;
+      end = address + size;
     }
     // The kernel does the reading, because the application may have unmapped the memory unseen.
     if (process_vm_readv(getpid(), &to, 1, from.data(), count, 0) != static_cast<ssize_t>(to.iov_len)) return {};
-    hash = hash * 31 + std::hash<std::string_view>{}({copy.data(), to.iov_len});
+    hash = XXH3_64bits_withSeed(copy.data(), to.iov_len, hash);
   }
   return hash;
 }
