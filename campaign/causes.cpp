@@ -25,9 +25,42 @@ std::optional<Call> callback_around(Id call, const Trace& trace) {
   return found != open.end() ? *found : Call::on_complete;
 }
 
+/// Whether the finding is about an object that has lost a destructor whose registration overlapped another.
+bool lost_in_a_race(const Finding& finding, const Trace& trace) {
+  if (finding.culprit == Id::none) return false;
+  const Op& culprit = trace[finding.culprit];
+  const Op& destructor = culprit.call == Call::await ? trace[culprit.args[0]] : culprit;
+  if (!destructor_intents.has(destructor.intent())) return false;
+  IdSet inside;
+  IdSet raced;
+  IdSet called;
+  for (const Record& record : trace.records) {
+    const Op& op = trace[record.op];
+    if (op.call != destructor.call || op.args[0] != destructor.args[0]) continue;
+    if (record.tag == Tag::callback) called.add(record.op);
+    if (record.tag == Tag::ret) inside.remove(record.op);
+    if (record.tag != Tag::call) continue;
+    const bool overlaps = !inside.empty();
+    inside.add(record.op);
+    if (overlaps) raced |= inside;
+  }
+  return !called.empty() && !called.covers(raced);
+}
+
+/// A map is one more way to look at data, and a host function to look at an order.
+Gist without_observers(const Gist& gist, const Finding& finding) {
+  if (finding.evidence.empty()) return gist;
+  const Term::Of seen = finding.evidence.front().left.of;
+  if (seen == Term::Of::data) return gist & ~trait_of(Call::map);
+  if (seen != Term::Of::moment) return gist;
+  const Gist rest = gist & ~(trait_of(Call::native) | trait_of(Call::enqueue_svm_free) | trait_of(Kind::svm));
+  return rest.any() ? rest : gist;
+}
+
 }  // namespace
 
 std::string place_of(const Finding& finding, const Trace& trace) {
+  if (finding.rule != Rule::crash && lost_in_a_race(finding, trace)) return "in racing registrations";
   if (finding.rule == Rule::hang) {
     const std::optional<Call> sort = callback_around(finding.culprit, trace);
     return sort ? fmt::format("in callback {}", static_cast<int>(*sort)) : "";
@@ -48,14 +81,10 @@ std::string place_of(const Finding& finding, const Trace& trace) {
 
 Cause::Cause(const Finding& finding, const Trace& trace, const Program& minimal, bool is_flaky)
     : symptom(finding.symptom),
-      gist(outline(cllife::gist(minimal))),
+      gist(without_observers(outline(cllife::gist(minimal)), finding)),
       fails(std::ranges::count(minimal.ops, Call::fail, &Op::call) != 0),
       place(place_of(finding, trace)),
-      flaky(is_flaky) {
-  // A map is one more way to look at data.
-  if (!finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::data)
-    gist.reset(static_cast<size_t>(Call::map));
-}
+      flaky(is_flaky) {}
 
 Cause::Cause(const Case& item)
     : Cause(item.finding, item.trace, item.shapes.empty() ? item.plan.written() : item.shapes.front(), item.flaky()) {}
@@ -63,7 +92,9 @@ Cause::Cause(const Case& item)
 bool Cause::same_as(const Cause& other) const {
   // A race does not shrink well, so what it has beyond another finding may be no part of its cause.
   const auto blurs = [](const Cause& race, const Cause& plain) {
-    return race.flaky && plain.gist.any() && covers(race.gist, plain.gist);
+    // Threads and callbacks are two ways to the same race.
+    const Gist calls = without_blocks(plain.gist);
+    return race.flaky && plain.gist.any() && covers(race.gist, plain.flaky && calls.any() ? calls : plain.gist);
   };
   if (symptom != other.symptom) return false;
   if (!place.empty() && place == other.place) return true;

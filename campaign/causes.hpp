@@ -23,7 +23,8 @@ struct Cause {
   bool same_as(const Cause& other) const;
 };
 
-/// For a crash, the signal and the driver's top frames; for a hang inside a callback, which sort it is; else empty.
+/// For a crash, the signal and the driver's top frames; for a hang inside a callback, which sort it is; for a
+/// destructor that was lost in a race, that; else empty.
 std::string place_of(const Finding& finding, const Trace& trace);
 
 /// A name for a finding's folder that is the same on every machine, such as "crash-3f9a".

@@ -28,6 +28,14 @@ void add_uses(Gist& traits, const Listing& program, Id id, const Op& op) {
 
 }  // namespace
 
+Gist trait_of(Call call) { return Gist().set(static_cast<size_t>(call)); }
+Gist trait_of(Kind kind) { return Gist().set(4 * call_count + static_cast<size_t>(kind)); }
+
+Gist without_blocks(const Gist& outline) {
+  const Gist in_blocks = Gist().set() >> (outline.size() - 3 * call_count) << call_count;
+  return outline & ~in_blocks & ~trait_of(Call::thread);
+}
+
 Gist outline(const Gist& gist) { return gist & Gist().set() >> (gist.size() - outline_size); }
 
 Gist gist(const Listing& program, Id id, const Op& op) {
@@ -48,10 +56,10 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   }
   if (op.owner != Id::none && !program.in_callback(op) && op.intent() != Intent::none)
     traits.set(3 * call_count + bit(op.call));
-  if (!ordinary.has(op.kind())) traits.set(4 * call_count + static_cast<size_t>(op.kind()));
+  if (!ordinary.has(op.kind())) traits |= trait_of(op.kind());
   const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) &&
                           op.call != Call::write && op.call != Call::write_image;
-  if (particular || op.row().refused() || op.call == Call::thread) traits.set(bit(op.call));
+  if (particular || op.row().refused() || op.call == Call::thread) traits |= trait_of(op.call);
   add_uses(traits, program, id, op);
   return traits;
 }

@@ -14,6 +14,11 @@ Gist gist(const Listing& program, Id id, const Op& op);
 /// The calls and kinds of a gist, without how they are put to use. Findings that share this and their symptom are taken
 /// to have one cause.
 Gist outline(const Gist& gist);
+/// Of an outline, the calls and kinds alone, whichever thread or callback they are in.
+Gist without_blocks(const Gist& outline);
+/// What a call of its own, or an object of an unusual kind, adds.
+Gist trait_of(Call call);
+Gist trait_of(Kind kind);
 inline bool covers(const Gist& whole, const Gist& part) { return (part & ~whole).none(); }
 
 }  // namespace cllife
