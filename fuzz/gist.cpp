@@ -59,7 +59,8 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   if (!ordinary.has(op.kind())) traits |= trait_of(op.kind());
   const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) &&
                           op.call != Call::write && op.call != Call::write_image;
-  if (particular || op.row().refused() || op.call == Call::thread) traits |= trait_of(op.call);
+  if (particular || op.row().refused() || op.call == Call::thread)
+    traits |= trait_of(op.call == Call::old_barrier ? Call::barrier : op.call);
   add_uses(traits, program, id, op);
   return traits;
 }
