@@ -196,7 +196,9 @@ std::string CEvidence::print_results() {
 
 std::string CEvidence::at_the_end() {
   const bool late = std::ranges::any_of(terms_, [&](const Term& term) {
-    return term.of == Of::callback_count || (term.of == Of::data && term.value != 0);
+    const bool host_function = term.of == Of::moment && (term.stage == Stage::began || term.stage == Stage::ended) &&
+                               program_[term.op].is(Trait::command);
+    return host_function || term.of == Of::callback_count || (term.of == Of::data && term.value != 0);
   });
   std::string text = late || plan_.leaves_work_behind() ? "  usleep(2000);  // For what is still under way.\n" : "";
   for (Id id : program_.ids()) {

@@ -179,13 +179,14 @@ std::string main_function(const Case& item, bool compiles) {
   const int patience = compiles ? 20 : 3;
   const bool has_threads = std::ranges::count(item.plan.program().ops, Call::thread, &Op::call) != 0;
   const bool races = item.flaky() || (has_threads && !item.finding.evidence.empty());
-  const bool slow = std::ranges::any_of(item.plan.program().ops, [](const Op& op) { return op.has(Option::slow); });
-  const std::string_view loop =
-      races ? "for (time_t end = time(NULL) + 6; time(NULL) < end;) {  // It is a race."
-            : "for (int i = 0; i < 20; ++i) {  // A first, cold attempt may outlast the slow command.";
-  const std::string attempts = races || (slow && !item.finding.observed.empty())
-                                   ? fmt::format("    {}\n      alarm({});\n      attempt();\n    }}\n", loop, patience)
-                                   : fmt::format("    alarm({});\n    attempt();\n", patience);
+  const std::string attempts =
+      races ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
+      alarm({});
+      attempt();
+    }}
+)",
+                          patience)
+            : fmt::format("    alarm({});\n    attempt();\n", patience);
   return text +
          fmt::format(
              R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
