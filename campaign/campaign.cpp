@@ -204,6 +204,7 @@ class Campaign {
   std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
     board->request.set(to_text(triage_.avoidance()));
     board->recent_count = 0;
+    board->schedule = Schedule::parallel;
     Environment environment = with_heap(target_.environment, Heap::poisoned);
     environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());
     if (options_.blind) environment["CLLIFE_BLIND"] = "1";
@@ -241,7 +242,7 @@ class Campaign {
     try {
       const Judgement judgement = judge(trace);
       if (judgement.obstacle() == nullptr) return std::nullopt;
-      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.obstacle()};
+      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.obstacle(), 1, board->schedule};
     } catch (const InputError&) {
       // The driver has written over the log, or called back with another's user data. A fresh process will tell.
       doubt.recent.erase(doubt.recent.begin(), doubt.recent.end() - 1);

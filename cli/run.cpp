@@ -67,7 +67,7 @@ int run(const Arguments& given) {
     Trace trace;
     Judgement judgement;
     for (unsigned round = 0; round < given.repeat && !has_news(judgement, trace, known); ++round) {
-      Trace latest = runner.run(plan, Patience::full(compiles(programs[i])));
+      Trace latest = runner.run(plan, Patience::full(compiles(programs[i])), schedule_of_repeat(round));
       Judgement found = judge(latest, round == 0 ? Rigour::cross_check : Rigour::confirm);
       // The run that is reported is the one that shows most.
       if (judgement.accusation() != nullptr && !has_news(found, latest, known)) continue;
@@ -97,7 +97,7 @@ void add_run(CLI::App& app, int& status) {
   runs->add_option("FILE", given->files, ".life programs")->required();
   runs->add_option("--driver", given->driver, driver_help);
   runs->add_option("--trace", given->trace, "Save the trace to this file");
-  runs->add_option("--repeat", given->repeat, "Run each up to so many times, to catch a race")
+  runs->add_option("--repeat", given->repeat, "Run each up to so many times, under both schedules, to catch a race")
       ->check(CLI::Range(1U, 100'000'000U).description(""));
   runs->callback([given, &status] { status = run(*given); });
 

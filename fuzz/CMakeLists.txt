@@ -1,6 +1,6 @@
 cllife_library(fuzz
   SOURCES builder.cpp generator.cpp mutator.cpp shrink.cpp shape.cpp gist.cpp avoidance.cpp states.cpp ration.cpp
-          breeder.cpp known.cpp investigator.cpp
+          breeder.cpp rota.cpp known.cpp investigator.cpp
   PUBLIC cllife::oracle cllife::runner
   PRIVATE absl::strings tomlplusplus::tomlplusplus)
 

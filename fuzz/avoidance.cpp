@@ -56,7 +56,7 @@ Lookout::Lookout(Avoidance avoidance) : avoidance_(std::move(avoidance)) {
   for (size_t position = 0; position < avoidance_.shapes.size(); ++position) {
     for (const CallInfo& row : call_table) {
       if (avoidance_.shapes[position].may_end_with(row.call))
-        ending_with_[static_cast<size_t>(row.call)].push_back(position);
+        ending_with_[static_cast<size_t>(row.call)].push_back({avoidance_.shapes[position].needs(), position});
     }
   }
 }
@@ -70,39 +70,41 @@ void Lookout::draw(Random& random) {
 
 void Lookout::start() {
   seen_ = Id{0};
-  calls_.reset();
+  present_ = {};
   gist_.reset();
 }
 
-void Lookout::catch_up(const Program& program, Id end) {
-  for (Id id : IdRange{index(seen_), index(end)}) {
-    calls_.set(static_cast<size_t>(program[id].call));
-    if (!damped_.empty()) gist_ |= gist(program, id, program[id]);
-  }
-  seen_ = end;
+void Lookout::catch_up(const Program& program) {
+  if (seen_ == program.ops.next_id() || program[seen_].clean_up) return;
+  present_.add(program[seen_]);
+  gist_ = grown_;
+  seen_ = id_at(index(seen_) + 1);
 }
 
 Id Lookout::match(const Program& program, Id id, const Op& op) const {
-  const Shape::Calls present = Shape::Calls(calls_).set(static_cast<size_t>(op.call));
-  for (size_t position : ending_with_[static_cast<size_t>(op.call)]) {
-    if (const Id found = avoidance_.shapes[position].ends_at(program, id, op, present); found != Id::none) return found;
+  Ingredients present = present_;
+  present.add(op);
+  for (const auto& [needs, shape] : ending_with_[static_cast<size_t>(op.call)]) {
+    if (!present.covers(needs)) continue;
+    if (const Id found = avoidance_.shapes[shape].ends_at(program, id, op); found != Id::none) return found;
   }
   return Id::none;
 }
 
 bool Lookout::stops(const Program& program, const Op& next) {
   const Id id = program.ops.next_id();
-  catch_up(program, id);
-  const Gist grown = damped_.empty() ? gist_ : gist_ | gist(program, id, next);
-  if (grown != gist_ && std::ranges::any_of(damped_, [&](const Gist& part) { return covers(grown, part); }))
+  catch_up(program);
+  grown_ = damped_.empty() ? gist_ : gist_ | gist(program, id, next);
+  if (grown_ != gist_ && std::ranges::any_of(damped_, [&](const Gist& part) { return covers(grown_, part); }))
     return true;
   return match(program, id, next) != Id::none;
 }
 
 Id Lookout::stops_clean_up(const Program& plan) {
+  catch_up(plan);
   for (Id id : plan.ops.ids(seen_)) {
-    catch_up(plan, id);
-    if (const Id found = plan[id].clean_up ? match(plan, id, plan[id]) : Id::none; found != Id::none) return found;
+    if (const Id found = match(plan, id, plan[id]); found != Id::none) return found;
+    present_.add(plan[id]);
   }
   return Id::none;
 }

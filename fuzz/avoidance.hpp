@@ -37,21 +37,27 @@ class Lookout {
   void draw(Random& random);
   /// What follows is about another program.
   void start();
+  /// It must be asked about each statement before that is added.
   bool stops(const Program& program, const Op& next);
   /// A written statement without which the clean-up of `plan` would not complete a shape; none if it completes none.
   Id stops_clean_up(const Program& plan);
   const Avoidance& avoidance() const { return avoidance_; }
 
  private:
-  void catch_up(const Program& program, Id end);
+  void catch_up(const Program& program);
   Id match(const Program& program, Id id, const Op& op) const;
 
   Avoidance avoidance_;
-  std::array<std::vector<size_t>, call_count> ending_with_;  ///< Positions among the shapes.
+  struct Candidate {
+    Ingredients needs;
+    size_t shape;  ///< Its position.
+  };
+  std::array<std::vector<Candidate>, call_count> ending_with_;
   std::vector<Gist> damped_;
   Id seen_{0};
-  Shape::Calls calls_;
+  Ingredients present_;
   Gist gist_;
+  Gist grown_;  ///< With the statement that it was last asked about.
 };
 
 }  // namespace cllife

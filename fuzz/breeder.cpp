@@ -2,11 +2,11 @@
 
 namespace cllife {
 
-Machine Breeder::child(const std::vector<Program>& parents, Random& random) {
+Machine Breeder::child(const Parents& parents, Random& random) {
   lookout_.draw(random);
   Machine plan = parents.empty()       ? generate(random, support_, &lookout_)
-                 : parents.size() == 1 ? mutate(parents[0], random, support_, &lookout_)
-                                       : cross_over(parents[0], parents[1], random, support_, &lookout_);
+                 : parents.size() == 1 ? mutate(*parents[0], random, support_, &lookout_)
+                                       : cross_over(*parents[0], *parents[1], random, support_, &lookout_);
   return commons_.ration.affords(plan) ? std::move(plan) : commons_.ration.trim(plan, lookout_);
 }
 
@@ -18,7 +18,7 @@ size_t Breeder::novelty(const Machine& plan) {
   return commons_.count_new(states_);
 }
 
-Machine Breeder::next(Random& random, const std::function<std::vector<Program>()>& parents) {
+Machine Breeder::next(Random& random, const std::function<Parents()>& parents) {
   constexpr double least_yield = 0.05;
   constexpr int candidates = 4;
   const bool easy = yield_ >= least_yield;

@@ -12,17 +12,20 @@ namespace cllife {
 /// After that, half its programs are bred from the corpus.
 class Breeder {
  public:
+  /// None, one to mutate, or two to cross.
+  using Parents = absl::InlinedVector<const Program*, 2>;
+
   Breeder(Support support, Avoidance avoidance, const Commons& commons)
       : support_(support), lookout_(std::move(avoidance)), commons_(commons) {}
 
   /// A new program, with no feedback.
   Machine fresh(Random& random);
-  /// `parents` is asked only if they are needed. It gives none, one to mutate, or two to cross.
-  Machine next(Random& random, const std::function<std::vector<Program>()>& parents);
+  /// `parents` is asked only if they are needed.
+  Machine next(Random& random, const std::function<Parents()>& parents);
   const Avoidance& avoidance() const { return lookout_.avoidance(); }
 
  private:
-  Machine child(const std::vector<Program>& parents, Random& random);
+  Machine child(const Parents& parents, Random& random);
   size_t novelty(const Machine& plan);
 
   Support support_;

@@ -41,10 +41,11 @@ std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::str
   const bool slow = compiles(plan.program());
   const auto deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
   for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
-    Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow));
+    const Schedule schedule = schedule_of_repeat(run - 1);
+    Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule);
     for (Finding& finding : judge(trace).findings) {
       if (symptom.empty() ? accuses(finding.verdict) : finding.is_obstacle() && finding.symptom == symptom)
-        return Sighting{plan, std::move(trace), std::move(finding), run};
+        return Sighting{plan, std::move(trace), std::move(finding), run, schedule};
     }
     // Some other failure ended the process, and would again.
     if (runner_.fresh() && run >= std::min<size_t>(runs / 2, 3)) break;
@@ -160,6 +161,7 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   size_t hits = 0;
   size_t tried = 0;
   bool race = false;
+  bool in_parallel = false;
   const auto deadline = Clock::now() + std::chrono::seconds(8);
   for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
     // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
@@ -168,6 +170,7 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
+    in_parallel |= seen->schedule == Schedule::parallel;
     if (!result) result = Case{plan, std::move(seen->trace), std::move(seen->finding)};
   }
   if (!result)
@@ -177,6 +180,7 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   result->hits = hits;
   result->runs = tried;
   result->race = race;
+  result->needs_host_first = !in_parallel;
   result->shapes = {minimal.plan.written()};
   runner_.restart(Birth::spawned, Heap::plain);
   const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, symptom, runs, false);
@@ -190,7 +194,14 @@ bool proves_itself(const Finding& finding) {
 }
 
 Case unreproduced(const Sighting& sighting, size_t runs) {
-  Case result{as_written(sighting.plan), sighting.trace, sighting.finding, 0, runs, true, true,
+  Case result{as_written(sighting.plan),
+              sighting.trace,
+              sighting.finding,
+              0,
+              runs,
+              true,
+              true,
+              sighting.schedule == Schedule::host_first,
               {sighting.plan.written()}};
   static_cast<Listing&>(result.trace) = result.plan.program();
   for (Finding& finding : judge(result.trace).findings) {

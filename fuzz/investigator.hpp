@@ -17,6 +17,7 @@ struct Sighting {
   Trace trace;
   Finding finding;
   size_t runs = 1;  ///< How many it took, in one process.
+  Schedule schedule = Schedule::parallel;
 };
 
 /// Settles doubts in fresh processes: reproduces a failure, minimizes it, and measures how often it shows.

@@ -61,6 +61,8 @@ class Shape::Matcher {
 
   const Op& at(Id id) const { return id == last_ ? last_op_ : plan_[id]; }
 
+  bool fits(Id wanted, const Op& op) const { return shape_.fitting_[wanted][static_cast<size_t>(op.call)]; }
+
   /// Matches the first `actions` actions, with statements before `end`.
   bool match(size_t actions, Id end) {
     if (actions == 0) return true;
@@ -68,7 +70,7 @@ class Shape::Matcher {
     if (const Id id = bound_[index(wanted)]; id != Id::none) return id < end && match_list(actions, id, 0);
     for (size_t position = index(end); position-- > 0;) {
       const Id id = id_at(position);
-      if (stands_for(pattern_, pattern_[wanted], plan_[id].row()) && attempt(wanted, id, actions, id, 0)) return true;
+      if (fits(wanted, plan_[id]) && attempt(wanted, id, actions, id, 0)) return true;
     }
     return false;
   }
@@ -104,8 +106,8 @@ class Shape::Matcher {
     const Op& pattern = pattern_[wanted];
     const bool cloned = pattern.call == Call::kernel && at(id).call == Call::clone;
     const Op& op = cloned ? plan_[plan_.original(at(id).args[0])] : at(id);
-    if (!stands_for(pattern_, pattern, op.row()) || !op.options.covers(pattern.options) ||
-        (op.waits.empty() && !pattern.waits.empty()) || std::ranges::count(bound_, id) != 0)
+    if (!fits(wanted, op) || !op.options.covers(pattern.options) || (op.waits.empty() && !pattern.waits.empty()) ||
+        std::ranges::count(bound_, id) != 0)
       return false;
     bound_[index(wanted)] = id;
     trail_.push_back(wanted);
@@ -130,29 +132,30 @@ Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
   for (const Op& op : pattern_.ops) op.each_named([&](Id id) { ++named[id]; });
   for (Id id : pattern_.ids()) {
     const Op& op = pattern_[id];
+    Calls& fitting = fitting_.emplace_back();
+    for (const CallInfo& row : call_table) fitting[static_cast<size_t>(row.call)] = stands_for(pattern_, op, row);
     if (is_forced(pattern_, op, named)) continue;
     if (op.kind() == Kind::none || op.is(Trait::command) || named[id] == 0) actions_.push_back(id);
-    const auto fits = [&](const CallInfo& row) { return stands_for(pattern_, op, row); };
-    if (std::ranges::count_if(call_table, fits) == 1) calls_.set(static_cast<size_t>(op.call));
+    if (fitting.count() == 1) needs_.add(op);
   }
 }
 
 bool Shape::may_end_with(Call call) const {
-  return !actions_.empty() && stands_for(pattern_, pattern_[actions_.back()], info(call));
+  return !actions_.empty() && fitting_[actions_.back()][static_cast<size_t>(call)];
 }
 
-Id Shape::ends_at(const Listing& plan, Id id, const Op& op, const Calls& present) const {
-  if ((calls_ & ~present).any() || !may_end_with(op.call)) return Id::none;
+Id Shape::ends_at(const Listing& plan, Id id, const Op& op) const {
+  if (!may_end_with(op.call)) return Id::none;
   Matcher matcher(*this, plan, id, op);
   return matcher.matches() ? matcher.last_written() : Id::none;
 }
 
 bool contains_any(const Listing& plan, std::span<const Shape> shapes) {
-  Shape::Calls present;
+  Ingredients present;
   for (Id id : plan.ids()) {
-    present.set(static_cast<size_t>(plan[id].call));
+    present.add(plan[id]);
     for (const Shape& shape : shapes) {
-      if (shape.ends_at(plan, id, plan[id], present) != Id::none) return true;
+      if (present.covers(shape.needs()) && shape.ends_at(plan, id, plan[id]) != Id::none) return true;
     }
   }
   return false;

@@ -7,6 +7,20 @@
 
 namespace cllife {
 
+using Calls = std::bitset<call_count>;
+
+/// What some statements are made of. A program that lacks any of a shape's needs no closer look.
+struct Ingredients {
+  Calls calls;
+  Options options;
+
+  void add(const Op& op) {
+    calls[static_cast<size_t>(op.call)] = true;
+    options |= op.options;
+  }
+  bool covers(const Ingredients& other) const { return (other.calls & ~calls).none() && options.covers(other.options); }
+};
+
 /// A minimized program, as a pattern. A program contains it if it makes the same calls on the same objects in the same
 /// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, `read`
 /// for any on a buffer, `buffer` for a sub-buffer too, `kernel` for a clone, and `status` in a callback for any call
@@ -15,10 +29,10 @@ class Shape {
  public:
   explicit Shape(Program pattern);
 
-  using Calls = std::bitset<call_count>;
   /// A match whose last statement is `op`, which is or would be statement `id` of `plan`. It gives the last statement
-  /// of the match that is no clean-up, or none. `present` has at least the calls up to there.
-  Id ends_at(const Listing& plan, Id id, const Op& op, const Calls& present) const;
+  /// of the match that is no clean-up, or none.
+  Id ends_at(const Listing& plan, Id id, const Op& op) const;
+  const Ingredients& needs() const { return needs_; }
   bool may_end_with(Call call) const;
   const Program& pattern() const { return pattern_; }
 
@@ -27,7 +41,8 @@ class Shape {
 
   Program pattern_;
   std::vector<Id> actions_;  ///< Statements whose order matters. The others only make objects for these.
-  Calls calls_;              ///< That a program must have.
+  ById<Calls> fitting_;      ///< What each statement stands for.
+  Ingredients needs_;
 };
 
 /// The clean-up counts as part of `plan`.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fuzz/ration.hpp"
+#include "fuzz/rota.hpp"
 #include "oracle/finding.hpp"
 
 namespace cllife {
@@ -28,6 +29,7 @@ struct Commons {
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
   Ration ration;
+  Rota::Claims claims;
   std::atomic<int64_t> budget;  ///< Programs that may still be run.
 
   /// How many different ones nobody has seen.

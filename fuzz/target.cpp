@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <cstring>
+#include <unordered_map>
 
 #include "fuzz/breeder.hpp"
 #include "fuzz/known.hpp"
@@ -43,18 +44,23 @@ class Fuzzer {
     }
     breeder_.emplace(support_, std::move(avoidance), *commons_);
     last_ = Clock::now();
+    rota_.emplace(last_);
   }
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
     Random random(seed);
     const auto parents = [&] {
-      std::vector<Program> programs;
+      Breeder::Parents programs;
       for (std::string_view text : {parent, other}) {
-        if (auto program = read(text); program && !program->ops.empty()) programs.push_back(std::move(*program));
+        if (const Program& program = parsed(text); !program.ops.empty()) programs.push_back(&program);
       }
       return programs;
     };
-    plan_ = blind_ ? breeder_->fresh(random) : breeder_->next(random, parents);
+    constexpr size_t most_parsed = 8192;
+    if (parsed_.size() > most_parsed) parsed_.clear();
+    board_->schedule = rota_->at(last_);
+    plan_ = rota_->next(board_->schedule,
+                        [&] { return blind_ ? breeder_->fresh(random) : breeder_->next(random, parents); });
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -71,6 +77,7 @@ class Fuzzer {
     board_->clear_trace();
     board_->recent[board_->recent_count % board_->recent.size()].set(input);
     ++board_->recent_count;
+    station_->impose(board_->schedule, [&] { return free_processor(); });
     Executor(*station_, plan_, true).run();
     board_->phase = Board::Phase::idle;
 
@@ -91,13 +98,25 @@ class Fuzzer {
   }
 
  private:
-  std::optional<Program> read(std::string_view text) const {
-    if (text == text_) return plan_.written();
+  static std::optional<Program> read(std::string_view text) {
     try {
       return parse_program(text);
     } catch (const InputError&) {
       return std::nullopt;
     }
+  }
+
+  /// A member of the corpus is a parent again and again. Empty if it is no program.
+  const Program& parsed(std::string_view text) {
+    const auto [place, fresh] = parsed_.try_emplace(std::string(text));
+    if (fresh) place->second.ops = read(text).value_or(Program()).ops;
+    return place->second;
+  }
+
+  int free_processor() const {
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return Rota::claim(commons_->claims, last_, sched_getcpu(), [&](int one) { return CPU_ISSET(one, &allowed); });
   }
 
   bool load(std::string_view input) {
@@ -154,6 +173,8 @@ class Fuzzer {
   std::optional<Station> station_;
   Support support_;
   std::optional<Breeder> breeder_;
+  std::optional<Rota> rota_;
+  std::unordered_map<std::string, Program> parsed_;
   Clock::time_point last_;   ///< When the last program ended.
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
@@ -175,7 +196,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     const fs::path bundled = fs::canonical("/proc/self/exe").parent_path() / "vendors";
     if (fs::is_directory(bundled) && !fs::is_empty(bundled))
       setenv("OCL_ICD_VENDORS", fs::directory_iterator(bundled)->path().c_str(), 0);
-    // Otherwise the top of the heap is given back and faulted in again for every program.
+    // Otherwise large blocks and the top of the heap are given back, and faulted in again for the next program.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     fuzzer = new Fuzzer;
   } catch (const std::exception& error) {

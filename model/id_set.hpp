@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <vector>
 
@@ -58,18 +59,26 @@ class IdSet {
     }
     return Id::none;
   }
-  bool empty() const { return first() == Id::none; }
+  bool empty() const { return (near_[0] | near_[1]) == 0 && (!far_ || first() == Id::none); }
 
   /// Goes through the members in ascending order.
   struct Iterator {
     const IdSet* set;
-    Id at;
-    Id operator*() const { return at; }
-    void operator++() { at = set->first(id_at(index(at) + 1)); }
-    bool operator==(const Iterator&) const = default;
+    size_t at;      ///< A word.
+    uint64_t rest;  ///< What is left of it; 0 only at the end.
+    Id operator*() const { return id_at(64 * at + static_cast<size_t>(std::countr_zero(rest))); }
+    void operator++() {
+      rest &= rest - 1;
+      while (rest == 0 && ++at < set->words()) rest = set->word(at);
+    }
+    bool operator==(std::default_sentinel_t /*end*/) const { return rest == 0; }
   };
-  Iterator begin() const { return {this, first()}; }
-  Iterator end() const { return {this, Id::none}; }
+  Iterator begin() const {
+    Iterator first{this, 0, near_[0]};
+    if (first.rest == 0) ++first;
+    return first;
+  }
+  static std::default_sentinel_t end() { return {}; }
   absl::InlinedVector<Id, 64> descending() const {
     absl::InlinedVector<Id, 64> ids;
     for (Id id : *this) ids.push_back(id);

@@ -304,10 +304,11 @@ void Machine::synchronize(Step& step) {
       for (Id command : (nodes_[subject].commands & view.returned) - view.done) learn(command, view);
       break;
     case Call::wait:
+      if (op.waits.size() > 1 && is_cut_short(op)) break;
       for (Id event : op.waits) {
         if (nodes_[event].kind == Kind::event) flush(program_[event].args[0], view);
       }
-      // A wait may return as soon as one of its events fails, so only a lone user event is sure to be set.
+      // A terminated command may end a wait too, so only a lone user event is sure to be set.
       for (Id event : op.waits) {
         if (nodes_[event].kind == Kind::event || op.waits.size() == 1) learn(event, view);
       }

@@ -184,6 +184,8 @@ class Machine {
 
   // progress.cpp
   std::optional<Breach> judge_progress(const Step& step) const;
+  /// A wait that lists a user event that fails. It returns an error, perhaps before its other events have ended.
+  bool is_cut_short(const Op& op) const;
   bool is_set(Id user_event, const Past& view) const;
   /// Those of `user_events` that may not have been set.
   IdSet unset(IdSet user_events, const Past& view) const;

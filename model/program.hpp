@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -73,6 +74,7 @@ struct Listing {
 
   const Op& operator[](Id id) const { return ops[id]; }
   IdRange ids() const { return ops.ids(); }
+  bool has(Call call) const { return std::ranges::find(ops, call, &Op::call) != ops.end(); }
   Kind kind(Id id) const { return id == Id::none ? Kind::none : ops[id].kind(); }
 
   /// What an object was made from, short of its context: a sub-buffer's buffer, a kernel's program, a command's queue,

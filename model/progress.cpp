@@ -8,6 +8,13 @@ bool Machine::is_set(Id user_event, const Past& view) const {
   return view.returned.has(nodes_[user_event].settled_by) || view.done.has(user_event);
 }
 
+bool Machine::is_cut_short(const Op& op) const {
+  return op.call == Call::wait && std::ranges::any_of(op.waits, [&](Id event) {
+           const Id setter = nodes_[event].settled_by;
+           return setter != Id::none && program_[setter].call == Call::fail;
+         });
+}
+
 IdSet Machine::unset(IdSet user_events, const Past& view) const {
   for (Id gate : user_events) {
     if (is_set(gate, view)) user_events.remove(gate);
@@ -36,6 +43,7 @@ bool Machine::may_fail(Id call) const {
   if (program_.probe || op.row().refused() || op.call == Call::on_destroy_program) return true;
   if (op.is(Trait::build)) return program_[op.args[0]].has(Option::broken);
   if (op.call == Call::wait && op.waits.size() == 1 && nodes_[op.waits.front()].kind == Kind::user_event) return true;
+  if (is_cut_short(op)) return true;
   return terminates_ && (op.call == Call::wait || op.call == Call::finish || op.is(Trait::query));
 }
 

@@ -89,7 +89,7 @@ class Janitor {
 }  // namespace
 
 std::optional<Breach> Machine::wind_up() {
-  if (std::ranges::any_of(program_.ops, [](const Op& op) { return op.call == Call::exit; })) return std::nullopt;
+  if (program_.has(Call::exit)) return std::nullopt;
   for (Janitor janitor(*this); janitor.work();) {
   }
   for (Id id : unawaited_) {

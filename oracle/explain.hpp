@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -34,7 +34,7 @@ class Narrator {
 
   const Listing& listing_;
   mutable ById<std::string> names_;
-  mutable std::deque<std::string> spare_;  ///< Names made one by one, for a long trace.
+  mutable std::list<std::string> spare_;  ///< Names made one by one, for a long trace.
 };
 
 /// The clause that a core is reported under.

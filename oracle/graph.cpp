@@ -107,7 +107,7 @@ class Graph {
       if (!second.observable()) ++nodes_[node(second)].waiting;
     }
 
-    std::vector<uint32_t> ready;
+    absl::InlinedVector<uint32_t, 32> ready;
     for (uint32_t start = 0; start < nodes_.size(); ++start) {
       if (nodes_[start].waiting == 0) ready.push_back(start);
       while (!ready.empty()) {

@@ -11,9 +11,24 @@ namespace {
 using Of = Term::Of;
 using Is = Evidence::Is;
 
+/// The same number for kinds that have the same C type.
+size_t type_of(Kind kind) {
+  static constexpr auto types = [] {
+    std::array<size_t, kind_table.size()> first{};
+    for (size_t i = 0; i < first.size(); ++i) {
+      while (kind_table[first[i]].c_type != kind_table[i].c_type) ++first[i];
+    }
+    return first;
+  }();
+  return types[static_cast<size_t>(kind)];
+}
+
 class Handles {
  public:
-  explicit Handles(Court& court) : court_(court), history_(court.history), ops_(court.trace), say_(court.say) {}
+  explicit Handles(Court& court) : court_(court), history_(court.history), ops_(court.trace), say_(court.say) {
+    constexpr size_t typical = 28;
+    holders_.reserve(typical);
+  }
 
   void judge(Id call) {
     const Op& op = ops_[call];
@@ -45,7 +60,7 @@ class Handles {
   void unique(Id object) {
     court_.count(Rule::handle_unique);
     const uint64_t handle = history_.result(object).value;
-    const auto [holder, fresh] = holders_.try_emplace(std::pair(handle, info(ops_.kind(object)).c_type), object);
+    const auto [holder, fresh] = holders_.try_emplace(std::pair(handle, type_of(ops_.kind(object))), object);
     const Id other = std::exchange(holder->second, object);
     if (fresh || history_.dropped_by(other, history_[object].returned)) return;
     std::vector<Evidence> evidence{{{Of::handle, object}, Is::equal, {Of::handle, other}}};
@@ -117,7 +132,7 @@ class Handles {
   const History& history_;
   const Listing& ops_;
   const Narrator& say_;
-  absl::flat_hash_map<std::pair<uint64_t, std::string_view>, Id> holders_;
+  absl::flat_hash_map<std::pair<uint64_t, size_t>, Id> holders_;
 };
 
 }  // namespace

@@ -5,8 +5,6 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
-#include <deque>
-
 #include "model/error.hpp"
 #include "model/obligations.hpp"
 
@@ -63,7 +61,7 @@ class History::Sweep {
     if (lives_[id].failed) return;
     if (op.arg(Role::retain) != Id::none) std::erase(unsure_, id);
     if (op.call == Call::count) std::erase(counting_, id);
-    if (op.call == Call::finish) take_earlier(pending_[op.args[0]].commands, id);
+    if (op.call == Call::finish) take_earlier(pending_[op.args[0]].all, id);
     if (op.has(Option::blocking) && op.arg(Role::read) != Id::none) complete_.push_back(id);
     if (op.call == Call::wait) complete_.assign(op.waits.begin(), op.waits.end());
     if (op.call == Call::await && ops_[op.args[0]].call == Call::on_complete)
@@ -78,6 +76,14 @@ class History::Sweep {
 
  private:
   using Arguments = absl::InlinedVector<std::pair<uint8_t, Id>, 3>;
+  struct Backlog {
+    absl::InlinedVector<Id, 8> commands;
+    size_t taken = 0;
+  };
+  struct Pending {
+    Backlog all;
+    Backlog fences;
+  };
 
   void check_legal(Id id, Stamp now) const {
     const Op& op = ops_[id];
@@ -127,8 +133,8 @@ class History::Sweep {
       for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
     }
     lives_[id].used_count = static_cast<uint16_t>(used.size() - lives_[id].used);
-    pending_[op.args[0]].commands.push_back(id);
-    if (op.is(Trait::fence)) pending_[op.args[0]].fences.push_back(id);
+    pending_[op.args[0]].all.commands.push_back(id);
+    if (op.is(Trait::fence)) pending_[op.args[0]].fences.commands.push_back(id);
   }
 
   void release(Id object, Stamp now) {
@@ -138,10 +144,12 @@ class History::Sweep {
     if (ops_.kind(object) == Kind::kernel) arguments_.erase(object);
   }
 
-  /// Takes from the front of `commands` those that were enqueued before `call`.
-  void take_earlier(std::deque<Id>& commands, Id call) {
-    for (; !commands.empty() && history_.precedes(commands.front(), call); commands.pop_front())
-      complete_.push_back(commands.front());
+  /// Takes from the front of `backlog` the commands that were enqueued before `call`.
+  void take_earlier(Backlog& backlog, Id call) {
+    auto& [commands, taken] = backlog;
+    for (; taken < commands.size() && history_.precedes(commands[taken], call); ++taken)
+      complete_.push_back(commands[taken]);
+    if (taken == commands.size()) backlog = {};
   }
 
   /// Notes that the commands in `complete_` are known to be complete, and with them all that they waited for.
@@ -156,21 +164,16 @@ class History::Sweep {
       Pending& pending = pending_[op.args[0]];
       const bool after_all =
           !ops_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
-      take_earlier(after_all ? pending.commands : pending.fences, id);
+      take_earlier(after_all ? pending.all : pending.fences, id);
     }
   }
-
-  struct Pending {
-    std::deque<Id> commands;
-    std::deque<Id> fences;
-  };
 
   History& history_;
   ById<Life>& lives_;
   const Listing& ops_;
   absl::flat_hash_map<Id, Arguments> arguments_;
   absl::flat_hash_map<Id, Pending> pending_;
-  std::vector<Id> complete_;
+  absl::InlinedVector<Id, 32> complete_;
   absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
   std::vector<Id> unsure_;         ///< Retains that have not returned.
   std::vector<Id> counting_;       ///< Count queries that have not returned.
@@ -180,6 +183,7 @@ History::History(const Trace& trace)
     : listing_(&trace), trace_(&trace), version_(trace.driver.support.version), lives_(trace.ops.size()) {
   index_records();
   calls_.reserve(lives_.size());
+  used_.reserve(lives_.size() / 4);
   Sweep sweep(*this);
   for (uint32_t position = 0; position < trace.records.size(); ++position) {
     const Record& record = trace.records[position];

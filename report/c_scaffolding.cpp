@@ -98,6 +98,18 @@ static void start_together(int threads) {
     if (spins % 512 == 0) sched_yield();
 }
 )"},
+      {"let_host_run_first(", R"(// On one processor, a thread that is woken waits until the running one blocks.
+static void let_host_run_first(void) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  DIR* threads = opendir("/proc/self/task");
+  for (struct dirent* thread; threads && (thread = readdir(threads));) {
+    sched_setaffinity(atoi(thread->d_name), sizeof one, &one);
+    sched_setscheduler(atoi(thread->d_name), SCHED_BATCH, &(struct sched_param){0});
+  }
+}
+)"},
       {"on_printf",
        R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
 )"},
@@ -160,6 +172,7 @@ std::string set_up(const Case& item, const std::string& code) {
                         capability_names.at(static_cast<size_t>(capability)));
   }
   if (code.find("&binary_size") != std::string::npos) text += "  make_binary();\n";
+  if (item.needs_host_first) text += "  let_host_run_first();\n";
   return text + "}\n";
 }
 
@@ -177,7 +190,7 @@ std::string main_function(const Case& item, bool compiles) {
         payload::poisoned_heap);
   }
   const int patience = compiles ? 20 : 3;
-  const bool has_threads = std::ranges::count(item.plan.program().ops, Call::thread, &Op::call) != 0;
+  const bool has_threads = item.plan.program().has(Call::thread);
   const bool races = item.flaky() || (has_threads && !item.finding.evidence.empty());
   const std::string attempts =
       races ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
@@ -226,10 +239,12 @@ std::string heading(const Case& item, const std::string& rest) {
                                  info(finding.rule).id, story, specification_url(finding.rule));
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
+  add_if(item.needs_host_first, "#define _GNU_SOURCE\n");
   add_if(uses("clEnqueueMarker(") || uses("clEnqueueBarrier("), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
   add_if(uses("clCreateCommandQueue(") || uses("clCreateSampler("), "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
   add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
   text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
+  add_if(item.needs_host_first, "#include <dirent.h>\n#include <sched.h>\n");
   add_if(uses("pthread_"), "#include <pthread.h>\n");
   add_if(uses("atomic_") || uses("_Atomic"), "#include <stdatomic.h>\n");
   text += "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <sys/wait.h>\n";

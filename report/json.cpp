@@ -70,6 +70,7 @@ std::string to_json(const Entry& entry) {
   json["frames"] = item.trace.frames;
   json["race"] = item.race;
   json["needs_poison"] = item.needs_poison;
+  json["needs_host_first"] = item.needs_host_first;
   json["shapes"] = Json::array();
   for (const Program& shape : item.shapes) json["shapes"].push_back(to_text(shape));
   return json_file(json);
@@ -87,6 +88,7 @@ void from_json(std::string_view text, Entry& entry) {
     json.at("reproduced").at(1).get_to(item.runs);
     json.at("race").get_to(item.race);
     json.at("needs_poison").get_to(item.needs_poison);
+    json.at("needs_host_first").get_to(item.needs_host_first);
     for (const Json& shape : json.at("shapes")) item.shapes.push_back(parse_program(shape.get<std::string>()));
 
     Finding& finding = item.finding;

@@ -3,7 +3,7 @@ cllife_library(executor
   SOURCES platform.cpp executor.cpp perform.cpp station.cpp crew.cpp
   PUBLIC cllife::runner OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 cllife_library(runner
-  SOURCES board.cpp process.cpp watchdog.cpp drivers.cpp runner.cpp stand_ins.cpp
+  SOURCES board.cpp process.cpp watchdog.cpp drivers.cpp runner.cpp stand_ins.cpp confinement.cpp
   PUBLIC cllife::model cllife::support
   PRIVATE absl::strings)
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "model/trace.hpp"
+#include "runner/schedule.hpp"
 
 namespace cllife {
 
@@ -57,6 +58,7 @@ struct Board {
   uint64_t root_device;
   Text<8192> header;  ///< An empty trace, which describes the driver.
   Text<16 << 20> request;
+  Schedule schedule;  ///< Of the request, or of the newest of `recent`.
   /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
   std::array<Text<1 << 15>, 4> recent;
   std::atomic<uint64_t> recent_count;

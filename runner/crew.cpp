@@ -7,29 +7,34 @@ void Crew::start_together() {
   const size_t place = ++arrived_;
   if (place + 1 == count_ && place > 1) arrived_.notify_all();
   for (size_t seen = place; seen + 1 < count_; seen = arrived_) arrived_.wait(seen);
-  for (unsigned spins = 1; arrived_ != count_; ++spins) {
+  for (unsigned spins = 1; arrived_ < count_; ++spins) {
     if (spins % 4096 == 0) std::this_thread::yield();
   }
 }
 
-void Crew::race(size_t count, const std::function<void(size_t)>& work) {
+void Crew::hire(size_t position) {
+  Member& member = members_.at(position);
+  sem_init(&member.called, 0, 0);
+  std::thread([this, &member, position] {
+    while (true) {
+      if (sem_wait(&member.called) != 0) continue;
+      start_together();
+      (*work_)(position);
+      member.busy = false;
+      member.busy.notify_all();
+    }
+  }).detach();
+}
+
+void Crew::race(size_t count, Schedule schedule, const std::function<void(size_t)>& work) {
   work_ = &work;
-  count_ = count;
+  count_ = schedule == Schedule::parallel ? count : 0;
   arrived_ = 0;
   for (size_t position = 1; position < count; ++position) {
     Member& member = members_.at(position);
+    if (!std::exchange(member.hired, true)) hire(position);
     member.busy = true;
-    member.busy.notify_all();
-    if (std::exchange(member.hired, true)) continue;
-    std::thread([this, &member, position] {
-      while (true) {
-        member.busy.wait(false);
-        start_together();
-        (*work_)(position);
-        member.busy = false;
-        member.busy.notify_all();
-      }
-    }).detach();
+    sem_post(&member.called);
   }
   start_together();
   work(0);

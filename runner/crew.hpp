@@ -1,5 +1,7 @@
 #pragma once
 
+#include <semaphore.h>
+
 #include <array>
 #include <atomic>
 #include <functional>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "model/program.hpp"
+#include "runner/schedule.hpp"
 
 namespace cllife {
 
@@ -14,19 +17,21 @@ namespace cllife {
 /// They are never joined, so a crew must last as long as its process.
 class Crew {
  public:
-  /// Runs `work(0)` here and the others on threads of their own, all starting at the same moment.
-  void race(size_t count, const std::function<void(size_t)>& work);
+  /// Runs `work(0)` here and the others on threads of their own. In parallel, all start at the same moment.
+  void race(size_t count, Schedule schedule, const std::function<void(size_t)>& work);
 
  private:
   struct Member {
     bool hired = false;
+    sem_t called;  ///< Unlike a wait of the C++ library, this does not spin first, which would take others' time.
     std::atomic<bool> busy = false;
   };
+  void hire(size_t position);
   void start_together();
 
   std::array<Member, max_threads> members_;
   const std::function<void(size_t)>* work_ = nullptr;
-  size_t count_ = 0;
+  size_t count_ = 0;  ///< Of those that start together.
   std::atomic<size_t> arrived_ = 0;
 };
 

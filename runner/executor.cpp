@@ -26,6 +26,12 @@ thread_local struct {
   uint32_t number = 0;
 } this_thread;
 
+/// Even for no time, other threads get their turn.
+void pause_for(std::chrono::microseconds time) {
+  if (time == time.zero()) std::this_thread::yield();
+  std::this_thread::sleep_for(time);
+}
+
 }  // namespace
 
 Executor::Executor(Station& station, const Machine& plan, bool search)
@@ -35,7 +41,9 @@ Executor::Executor(Station& station, const Machine& plan, bool search)
       program_(plan.program()),
       slots_(program_.ops.size()),
       generation_(++generations),
-      hold_(search && generation_ % 16 != 0 ? payload::slow_microseconds / 6 : payload::slow_microseconds) {
+      hold_(payload::slow_microseconds) {
+  const bool parallel = station.schedule() == Schedule::parallel;
+  if (search && generation_ % (parallel ? 16 : 64) != 0) hold_ = parallel ? hold_ / 6 : hold_.zero();
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
     for (Id block = id; block != Id::none; block = program_[block].owner) slots_[block].end = id_at(index(id) + 1);
@@ -108,7 +116,7 @@ Id Executor::run_threads(Id first) {
        next = slots_[next].end) {
     blocks.push_back(next);
   }
-  station_.crew().race(blocks.size(), [&](size_t position) {
+  station_.crew().race(blocks.size(), station_.schedule(), [&](size_t position) {
     log({.tag = Tag::call, .op = blocks[position]});
     run_block(blocks[position]);
     log({.tag = Tag::ret, .op = blocks[position]});
@@ -183,7 +191,7 @@ Executor::Result Executor::host_action(Id id) {
                                            CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
         if (code != CL_SUCCESS || status <= CL_COMPLETE || board_.abandoned_at != 0)
           return {code, static_cast<uint64_t>(int64_t{status})};
-        std::this_thread::sleep_for(std::chrono::microseconds(polls < 20 ? 5 : 1000));
+        pause_for(std::chrono::microseconds(polls < 8 ? 0 : polls < 28 ? 5 : 1000));
       }
     case Call::free_host:
       if (slots_[op.args[0]].host != nullptr)
@@ -257,7 +265,7 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
   const bool first = intent != Intent::arm_printf && state.compare_exchange_strong(pending, Delivery::running);
   if (first) {
     if (op.call == Call::on_complete && status == CL_COMPLETE) check_reads(id);
-    if (op.call == Call::native && op.has(Option::slow)) std::this_thread::sleep_for(hold_);
+    if (op.call == Call::native && op.has(Option::slow)) pause_for(hold_);
     if (memory != nullptr) std::for_each_n(memory, payload::words, [](uint32_t& word) { ++word; });
     if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
       const auto free = intent == Intent::svm_free ? clSVMFree : station_.platform().extensions.clSVMFreeARM;

@@ -51,7 +51,7 @@ void Runner::start() {
   throw std::runtime_error(fmt::format("{} did not start: {}", target_.driver.title(), cause));
 }
 
-Trace Runner::run(const Machine& plan, Patience patience) {
+Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule) {
   // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
   constexpr size_t most_runs = 4000;
   const bool alone = plan.program().probe.has_value();
@@ -62,6 +62,7 @@ Trace Runner::run(const Machine& plan, Patience patience) {
   Program request = plan.written();
   request.names.clear();
   board_->request.set(to_text(request));
+  board_->schedule = schedule;
   board_->clear_trace();
   worker_->ask();
   const Process::Event event = worker_->watch([&] { return patience; });

@@ -26,13 +26,12 @@ class Runner {
   explicit Runner(Target target) : target_(std::move(target)) {}
 
   /// `plan` must have been admitted with this driver's support. Throws std::runtime_error if no worker will start.
-  Trace run(const Machine& plan, Patience patience);
+  Trace run(const Machine& plan, Patience patience, Schedule schedule = Schedule::parallel);
   /// The next run gets a new process.
   void restart(Birth birth = Birth::spawned, Heap heap = Heap::poisoned);
   /// The next run is the first of its process.
   bool fresh() const { return !alive_; }
   const Target& target() const { return target_; }
-  const Shared<Board>& board() const { return board_; }
 
  private:
   void start();

@@ -98,6 +98,11 @@ Station::Station(Board& board)
   board.root_device = reinterpret_cast<uint64_t>(platform_.device);
 }
 
+void Station::impose(Schedule wanted, const std::function<int()>& processor) {
+  if (wanted == Schedule::parallel) confinement_.reset();
+  if (wanted != schedule()) confinement_.emplace(processor());
+}
+
 uint32_t* Station::host_memory(size_t size) {
   const size_t alignment = std::min(size, payload::upper_offset);
   arena_used_ = (arena_used_ + alignment - 1) / alignment * alignment;

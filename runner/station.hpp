@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "runner/board.hpp"
+#include "runner/confinement.hpp"
 #include "runner/crew.hpp"
 #include "runner/platform.hpp"
 
@@ -24,6 +26,10 @@ class Station {
   const Platform& platform() const { return platform_; }
   Crew& crew() { return crew_; }
 
+  Schedule schedule() const { return confinement_ ? Schedule::host_first : Schedule::parallel; }
+  /// For the runs that follow. `processor` is asked only if one is needed.
+  void impose(Schedule wanted, const std::function<int()>& processor = sched_getcpu);
+
   /// Host memory that is not handed out again for thousands of runs. A driver may touch a host pointer until it deletes
   /// the object, which a program need not see.
   uint32_t* host_memory(size_t size);
@@ -41,6 +47,7 @@ class Station {
   Board& board_;
   Platform platform_;
   Crew crew_;
+  std::optional<Confinement> confinement_;
   std::byte* arena_;
   size_t arena_used_ = 0;
   cl_context context_ = nullptr;

@@ -64,6 +64,7 @@ void be_nursery(Board& board) {
       text = board->request.get();
       plan = admit(parse_program(text), station.platform().driver.support);
     }
+    station.impose(board->schedule);
     Executor(station, plan, false).run();
     // A crash in what is still running belongs to this program, not to the next.
     if (plan.leaves_work_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));

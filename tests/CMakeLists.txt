@@ -5,6 +5,7 @@ add_subdirectory(layer)
 add_executable(cllife-tests helpers.cpp
   model/id_set_test.cpp model/program_text_test.cpp model/trace_text_test.cpp model/machine_test.cpp oracle/judge_test.cpp
   oracle/allowed_test.cpp runner/runner_test.cpp fuzz/shrink_test.cpp fuzz/known_test.cpp fuzz/target_test.cpp
+  fuzz/rota_test.cpp runner/confinement_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp
   campaign/campaign_test.cpp campaign/causes_test.cpp
   litmus/suite_test.cpp cli/cli_test.cpp cli/install_test.cpp)

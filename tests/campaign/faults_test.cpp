@@ -46,6 +46,21 @@ INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(fault_driver::fault_names),
   return name;
 });
 
+TEST(FaultDriver, WithAFaultThatNeedsTheHostToBeFirstGetsAReproducerThatSeesToThat) {
+  const Scratch scratch;
+  CampaignOptions options = bounded(scratch, 200'000);
+  options.until = Rule::crash;
+  const Summary summary = run_campaign(faulty("crash", {{"CLLIFE_FAULT_BATCH", "1"}}), options);
+  const Entry& found = summary.entries.at(0);
+  EXPECT_TRUE(found.item.needs_host_first && found.item.hits > 0);
+  const std::string bundle = "out/findings/" + found.name;
+  const std::string driver = "export OCL_ICD_VENDORS=$FAULTY CLLIFE_FAULT=crash CLLIFE_FAULT_BATCH=1; ";
+  const auto shown = scratch.shell(driver + compile_reproducer(bundle + "/repro.c") + " && ./a.out");
+  EXPECT_THAT(shown.output, HasSubstr("FAULT"));
+  EXPECT_EQ(scratch.shell(driver + "cllife run " + bundle + "/repro.life").status, 0);
+  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 4 " + bundle + "/repro.life").status, 1);
+}
+
 TEST(FaultDriver, HasAFaultForEveryDriverRule) {
   for (const RuleInfo& rule : all_rules())
     EXPECT_EQ(std::ranges::count(fault_driver::fault_names, rule.id), rule.group <= RuleGroup::failure) << rule.id;

@@ -51,6 +51,7 @@ Settings read_settings() {
   read.faults = read_switches("CLLIFE_FAULT", fault_names);
   read.absent = all_absent(read_switches("CLLIFE_FAULT_WITHOUT", feature_names), std::min(read.platform, read.device));
   read.seed = std::strtoull(environment("CLLIFE_FAULT_SEED", "1").c_str(), nullptr, 0);
+  read.only_in_batch = !environment("CLLIFE_FAULT_BATCH", "").empty();
   return read;
 }
 

@@ -1,6 +1,8 @@
 // What the environment asked for: faults, version, absent features and seed.
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -52,11 +54,14 @@ struct Settings {
   std::uint64_t seed = 1;
   Version platform = 31;
   Version device = 31;
+  bool only_in_batch = false;
 };
 
 const Settings& settings();
 
-inline bool fault(Fault which) { return (settings().faults & which.bit) != 0; }
+inline bool fault(Fault which) {
+  return (settings().faults & which.bit) != 0 && (!settings().only_in_batch || sched_getscheduler(0) == SCHED_BATCH);
+}
 inline bool has(Feature which) { return (settings().absent & which.bit) == 0; }
 inline Version version() { return std::min(settings().platform, settings().device); }
 

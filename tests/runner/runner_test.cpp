@@ -43,6 +43,12 @@ TEST(Runner, KeepsTheTraceOfAHangAndGoesOn) {
   }
 }
 
+TEST(Runner, GoesOnAfterAWaitThatListsAFailedUserEvent) {
+  const Trace trace = run_on(faulty(), "c = context; q = queue c; u = user_event c; fail u; m = marker q; wait m u");
+  EXPECT_EQ(trace.ending, Ending::complete);
+  EXPECT_TRUE(judge(trace).findings.empty());
+}
+
 TEST(Runner, CallsBackWithEveryIntent) {
   Runner runner(faulty());
   const Machine plan = plan_of(R"(
