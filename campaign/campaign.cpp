@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <random>
 #include <thread>
 
 #include "campaign/triage.hpp"
@@ -10,7 +11,6 @@
 #include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "oracle/judge.hpp"
 
 namespace cllife {
 namespace {
@@ -41,7 +41,9 @@ class Campaign {
     Investigator investigator(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
     triage_.recheck(investigator);
     last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
-    for (const std::string& name : Folder::list(folder_.pending())) left_over_.push_back(folder_.pending() / name);
+    for (const std::string& name : Folder::list(folder_.pending())) {
+      if (name.ends_with(".life")) left_over_.push_back(folder_.pending() / name);
+    }
 
     start_ = Clock::now();
     std::atomic<size_t> working = boards_.size();
@@ -81,19 +83,12 @@ class Campaign {
     }
   }
 
-  std::optional<Machine> admitted(std::string_view text) const {
-    try {
-      return admit(parse_program(text), target_.driver.support);
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  }
-
   void load_corpus() {
     std::vector<State> states;
     for (const std::string& name : Folder::list(folder_.corpus())) {
       states.clear();
-      if (const auto plan = admitted(read_file(folder_.corpus() / name))) add_model_states(*plan, states);
+      if (const auto plan = admitted(read_file(folder_.corpus() / name), target_.driver.support))
+        add_model_states(*plan, states);
       states.push_back(static_cast<State>(std::strtoul(name.c_str(), nullptr, 16) % state_count));
       commons_->mark(states);
     }
@@ -134,39 +129,39 @@ class Campaign {
 
   Summary snapshot() const {
     Summary summary{target_.driver, options_.seed, earlier_};
-    Totals& totals = summary.totals;
-    totals.executions += sum(&Board::runs);
-    totals.calls += sum(&Board::calls);
-    totals.seconds += searched_;
-    totals.states = commons_->states;
-    totals.restarts += restarts_;
-    totals.notes += commons_->notes;
-    totals.inconclusive += commons_->inconclusive;
-    totals.cross_checked += commons_->cross_checked;
-    totals.searching += commons_->ration.searching();
-    for (size_t rule = 0; rule < rule_count; ++rule) totals.tested[rule] += commons_->tested[rule];
+    Run run{{.executions = sum(&Board::runs),
+             .calls = sum(&Board::calls),
+             .restarts = restarts_,
+             .notes = commons_->notes,
+             .inconclusive = commons_->inconclusive + triage_.inconclusive(),
+             .cross_checked = commons_->cross_checked,
+             .seconds = searched_,
+             .searching = commons_->ration.searching()},
+            id_,
+            target_.driver.title()};
+    std::ranges::copy(commons_->tested, run.tested.begin());
+    summary.totals.add(run);
+    summary.totals.states = commons_->states;
     triage_.describe(summary);
     return summary;
   }
 
   void work(size_t job) {
     Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
-    Random random(options_.seed * 64 + job);
+    Random random(options_.seed * most_jobs + job);
     while (!search_is_over()) {
       const std::optional<Doubt> doubt = search(boards_[job], random);
       if (!doubt) continue;
       ++restarts_;
-      const std::string text = to_text(doubt->recent.back().written());
-      const fs::path note = folder_.pending() / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
-      write_file(note, text);
-      if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) fs::remove(note);
+      const fs::path saved = save_doubt(folder_.pending(), *doubt);
+      if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) remove_doubt(saved);
       if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
     }
     // Like any minimizing that is left, this comes after the time of the search.
     for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
-      auto plan = admitted(read_file(left_over_[i]));
-      if (!plan || triage_.settle({{std::move(*plan)}, std::nullopt}, investigator, earlier_.seconds))
-        fs::remove(left_over_[i]);
+      if (!fs::exists(left_over_[i])) continue;  // The search came upon it again.
+      const Doubt doubt = load_doubt(left_over_[i], target_.driver);
+      if (doubt.recent.empty() || triage_.settle(doubt, investigator, earlier_.seconds)) remove_doubt(left_over_[i]);
     }
   }
 
@@ -233,16 +228,15 @@ class Campaign {
 
     Doubt doubt;
     for (size_t back = std::min<size_t>(board->recent_count, board->recent.size()); back-- > 0;) {
-      if (auto plan = admitted(latest(back))) doubt.recent.push_back(std::move(*plan));
+      if (auto plan = admitted(latest(back), target_.driver.support)) doubt.recent.push_back(std::move(*plan));
     }
     if (doubt.recent.empty()) return std::nullopt;
     Trace trace = blank_trace(doubt.recent.back(), target_.driver);
     trace.root_device = board->root_device;
     record_ending(trace, *board, event, worker);
     try {
-      const Judgement judgement = judge(trace);
-      if (judgement.obstacle() == nullptr) return std::nullopt;
-      doubt.seen = Sighting{doubt.recent.back(), std::move(trace), *judgement.obstacle(), 1, board->schedule};
+      doubt.seen = sighting_in(doubt.recent.back(), std::move(trace), board->schedule);
+      if (!doubt.seen) return std::nullopt;
     } catch (const InputError&) {
       // The driver has written over the log, or called back with another's user data. A fresh process will tell.
       doubt.recent.erase(doubt.recent.begin(), doubt.recent.end() - 1);
@@ -256,6 +250,7 @@ class Campaign {
   const CampaignWatcher& watcher_;
   Folder folder_;
   Totals earlier_;
+  std::string id_ = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
   Triage triage_;
   Shared<Commons> commons_;
   std::deque<Shared<Board>> boards_;

@@ -9,6 +9,8 @@
 
 namespace cllife {
 
+inline constexpr unsigned most_jobs = 256;
+
 struct CampaignOptions {
   fs::path out = "out";
   double seconds = 60;

@@ -122,4 +122,17 @@ bool add_shape(Case& item, const Program& shape) {
   return true;
 }
 
+bool absorb(Case& kept, Case other, bool replace) {
+  replace |= quality(other) > quality(kept);
+  if (replace) std::swap(kept, other);
+  if (other.hits == 0) return replace;
+  for (const Program& shape : other.shapes) add_shape(kept, shape);
+  return replace;
+}
+
+std::string unused_name(std::string name, const std::vector<Entry>& entries) {
+  while (std::ranges::count(entries, name, &Entry::name) != 0) name += "x";
+  return name;
+}
+
 }  // namespace cllife

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fuzz/gist.hpp"
-#include "report/documents.hpp"
+#include "report/summary.hpp"
 
 namespace cllife {
 
@@ -30,10 +30,16 @@ std::string place_of(const Finding& finding, const Trace& trace);
 /// A name for a finding's folder that is the same on every machine, such as "crash-3f9a".
 std::string name_for(const Case& item);
 
+/// `name`, or one like it that no entry has.
+std::string unused_name(std::string name, const std::vector<Entry>& entries);
+
 /// Of two cases with one cause, the greater makes the better report: it shows at all, shows every time, and is short.
 std::tuple<bool, bool, int64_t> quality(const Case& item);
 
 /// Adds `shape` to a case, unless it has it or has too many.
 bool add_shape(Case& item, const Program& shape);
+/// Makes one case of two with one cause: the better, or else `other` if `replace` says so, with the shapes of both that
+/// were reproduced. True if that is `other`.
+bool absorb(Case& kept, Case other, bool replace = false);
 
 }  // namespace cllife

@@ -17,15 +17,10 @@ namespace {
 constexpr std::string_view marker_name = "campaign.txt";
 constexpr std::string_view marker_start = "cllife campaign ";
 
-template <typename Parse>
-auto parse_file(const fs::path& path, const Parse& parse) {
-  const std::string text = read_file(path);
-  return in_file(path, [&] { return parse(text); });
-}
-
 }  // namespace
 
-void write_bundle(const fs::path& folder, const Entry& entry) {
+void write_bundle(const fs::path& given, const Entry& entry) {
+  const fs::path folder = given.has_filename() ? given : given.parent_path();
   const fs::path draft = fs::exists(folder) ? folder : fs::path(folder.string() + std::string(unfinished_suffix));
   fs::create_directories(draft);
   write_file(draft / "repro.life", to_text(entry.item.plan.written()));
@@ -44,12 +39,10 @@ Entry read_bundle(const fs::path& folder) {
   });
   parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, entry); });
   // The evidence is not stored, since the trace gives it.
-  for (Finding& finding : in_file(folder / "trace.jsonl", [&] { return judge(item.trace); }).findings) {
-    if (finding.symptom != item.finding.symptom) continue;
-    finding.verdict = item.finding.verdict;
-    item.finding = std::move(finding);
-    break;
-  }
+  const Judgement judgement = in_file(folder / "trace.jsonl", [&] { return judge(item.trace); });
+  const Verdict verdict = item.finding.verdict;
+  if (const Finding* whole = judgement.with_symptom(item.finding.symptom)) item.finding = *whole;
+  item.finding.verdict = verdict;
   return entry;
 }
 
@@ -79,17 +72,18 @@ Folder::Folder(fs::path root, const Driver& driver, bool fresh) : root_(std::mov
   remove_unfinished();
 }
 
+bool Folder::is_campaign(const fs::path& root) {
+  return fs::is_regular_file(root / marker_name) && read_file(root / marker_name).starts_with(marker_start);
+}
+
 Driver Folder::driver() const {
-  const fs::path marker = root_ / marker_name;
-  if (!fs::is_regular_file(marker) || !read_file(marker).starts_with(marker_start)) {
+  if (!is_campaign(root_)) {
     throw InputError(root_.string() + ": this is not a campaign's folder, and cllife leaves it alone");
   }
-  return parse_file(marker, [](const std::string& text) {
+  return parse_file(root_ / marker_name, [](const std::string& text) {
     int format = 0;
     std::from_chars(text.data() + marker_start.size(), text.data() + text.size(), format);
-    if (format > campaign_format)
-      throw InputError(
-          fmt::format("campaign format {} is newer than this cllife, which reads up to {}", format, campaign_format));
+    check_format("campaign", format, campaign_format);
     return parse_trace(text.substr(text.find('\n') + 1)).driver;
   });
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "report/documents.hpp"
-#include "runner/shared.hpp"
+#include "support/descriptor.hpp"
 #include "support/files.hpp"
 
 namespace cllife {
@@ -12,7 +12,7 @@ namespace cllife {
 inline constexpr int campaign_format = 1;
 
 /// Writes finding.json, repro.life, repro.c, trace.jsonl and issue.md. The folder appears whole or not at all.
-void write_bundle(const fs::path& folder, const Entry& entry);
+void write_bundle(const fs::path& given, const Entry& entry);
 Entry read_bundle(const fs::path& folder);
 
 /// A campaign's output folder. docs/formats.md describes it. Methods throw InputError and std::system_error.
@@ -24,6 +24,7 @@ class Folder {
   /// an earlier campaign found is moved to earlier/, and its corpus is removed.
   Folder(fs::path root, const Driver& driver, bool fresh);
 
+  static bool is_campaign(const fs::path& root);
   const fs::path& root() const { return root_; }
   fs::path corpus() const { return root_ / "corpus"; }
   Driver driver() const;

@@ -27,7 +27,7 @@ bool is_broad(const Shape& shape, Support support) {
 std::optional<Sighting> reproduce(const Doubt& doubt, Investigator& investigator) {
   const std::string symptom = doubt.seen ? doubt.seen->finding.symptom : "";
   if (auto seen = investigator.reproduce(doubt.recent.back(), symptom, Investigator::most_runs / 2)) return seen;
-  if (doubt.recent.size() == 1 || proves_itself(doubt.seen->finding)) return std::nullopt;
+  if (doubt.recent.size() == 1 || (doubt.seen && proves_itself(doubt.seen->finding))) return std::nullopt;
   const Machine together = concatenate(doubt.recent);
   return investigator.reproduce(together, "", Investigator::most_runs / 4);
 }
@@ -50,13 +50,16 @@ void Triage::recheck(Investigator& investigator) {
     }
     return seen;
   };
+  // What there was no time to run, or the device lacks a feature for, is taken to be there still.
+  const auto was_run = [&](const Program& program) {
+    return support.covers(program.needs()) && !investigator.gave_up();
+  };
   for (Known& known : known_) {
     const KnownBug& bug = known.bug;
     std::optional<Sighting> seen;
     for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i)
       seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
-    // What there was no time to run is taken to be there still.
-    known.reproduces = seen || investigator.gave_up();
+    known.reproduces = seen || !was_run(bug.shapes.front().pattern());
     // A race that did not show this time may well be there still.
     if (known.reproduces || bug.flaky) add_to(known_avoidance_, bug);
     if (!known.reproduces && !bug.flaky) continue;
@@ -69,7 +72,7 @@ void Triage::recheck(Investigator& investigator) {
     const bool shows = rerun(item.plan.written(), item.finding.symptom, item.flaky()).has_value();
     // On the same driver, a race that does not show is no sign of a fix.
     const bool same_driver = item.trace.driver == investigator.driver();
-    if (!investigator.gave_up()) entry.perhaps_fixed = !shows && !(item.flaky() && same_driver);
+    if (was_run(item.plan.program())) entry.perhaps_fixed = !shows && !(item.flaky() && same_driver);
     entry.known = known_id(item);
     if (!entry.perhaps_fixed) avoid(item);
   }
@@ -173,15 +176,11 @@ void Triage::file(Case item, double now, double took) {
   });
   if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(item);
   if (same != entries_.end()) {
-    const bool better = same->perhaps_fixed || quality(item) > quality(same->item);
-    if (better) std::swap(same->item, item);
-    for (const Program& shape : item.hits == 0 ? std::vector<Program>() : item.shapes) add_shape(same->item, shape);
-    same->perhaps_fixed = false;
+    const bool better = absorb(same->item, std::move(item), std::exchange(same->perhaps_fixed, false));
     if (better) write_bundle(folder_.finding(same->name), *same);
     return;
   }
-  std::string name = name_for(item);
-  while (std::ranges::count(entries_, name, &Entry::name) != 0) name += "x";
+  const std::string name = unused_name(name_for(item), entries_);
   const std::string known = known_id(item);
   write_bundle(folder_.finding(name), entries_.emplace_back(Entry{name, std::move(item), known, 1, now, took}));
   announce_(entries_.back());
@@ -235,7 +234,6 @@ void Triage::describe(Summary& summary) const {
   summary.known.clear();
   for (const Known& known : known_)
     summary.known.push_back({known.bug.id, known.bug.title, known.bug.link, known.reproduces, known.sightings});
-  summary.totals.inconclusive += inconclusive_;
 }
 
 void Triage::save_counts() const {

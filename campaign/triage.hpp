@@ -1,21 +1,17 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
 
 #include "campaign/causes.hpp"
+#include "campaign/doubt.hpp"
 #include "campaign/folder.hpp"
 #include "fuzz/investigator.hpp"
 #include "fuzz/known.hpp"
 
 namespace cllife {
-
-/// What a libFuzzer worker left behind when it stopped.
-struct Doubt {
-  std::vector<Machine> recent;   ///< Oldest first. The last is the one that ran.
-  std::optional<Sighting> seen;  ///< None for a doubt that an earlier run left pending.
-};
 
 /// Turns doubts into findings, one for each cause, and keeps the list of shapes to avoid. It is thread-safe.
 class Triage {
@@ -34,6 +30,7 @@ class Triage {
   void save_counts() const;
 
   size_t size() const;
+  uint64_t inconclusive() const { return inconclusive_; }
   bool has_rule(Rule rule) const;
 
  private:
@@ -64,7 +61,7 @@ class Triage {
   std::vector<Shape> avoided_;                ///< Of the entries.
   std::map<std::string, uint64_t> elusive_;   ///< How often each kind of doubt has come and not been reproduced.
   std::map<std::string, uint64_t> revisits_;  ///< How often each has come in a place that was known.
-  uint64_t inconclusive_ = 0;
+  std::atomic<uint64_t> inconclusive_ = 0;
 };
 
 }  // namespace cllife

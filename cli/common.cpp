@@ -24,8 +24,7 @@ Rule rule_named(const std::string& id) {
 }
 
 Program load_program(const fs::path& file) {
-  const std::string text = read_file(file);
-  return in_file(file, [&] {
+  return parse_file(file, [](const std::string& text) {
     Program program = parse_program(text);
     admit(program);
     return program;

@@ -133,7 +133,8 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
 void add_fuzz(CLI::App& app, int& status) {
   struct Arguments {
     std::string driver;
-    CampaignOptions options{.jobs = std::max(std::thread::hardware_concurrency(), 1U), .seed = std::random_device()()};
+    CampaignOptions options{.jobs = std::clamp(std::thread::hardware_concurrency(), 1U, most_jobs),
+                            .seed = std::random_device()()};
     std::string until;
     std::vector<std::string> known;
     std::vector<std::string> inputs;
@@ -147,7 +148,7 @@ void add_fuzz(CLI::App& app, int& status) {
   command->add_option("--time", options.seconds, "Seconds of search (default: 60); minimizing may add as much again")
       ->check(CLI::Range(0.01, 1e9).description(""));
   command->add_option("--jobs", options.jobs, "Workers (default: one a processor)")
-      ->check(CLI::Range(1, 256).description(""));
+      ->check(CLI::Range(1U, most_jobs).description(""));
   command->add_option("--seed", options.seed, "Fixes what is generated, not the driver's schedule (default: random)");
   command->add_flag(
       "--fresh", options.fresh,

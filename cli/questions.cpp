@@ -111,8 +111,7 @@ int compare_drivers(const Arguments& given) {
   }
   std::vector<Survey> surveys;
   for (const std::string& file : given.saved) {
-    const std::string text = read_file(file);
-    std::ranges::move(in_file(file, [&] { return surveys_from_json(text); }), std::back_inserter(surveys));
+    std::ranges::move(parse_file(file, surveys_from_json), std::back_inserter(surveys));
   }
   bool fails = false;
   for (const std::string& driver :

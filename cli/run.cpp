@@ -24,13 +24,17 @@ struct Arguments {
   unsigned repeat = 1;
 };
 
+bool is_unsettled(const Judgement& judgement) {
+  return std::ranges::count(judgement.findings, Verdict::inconclusive, &Finding::verdict) != 0;
+}
+
 /// Prints how one trace came out, and gives its exit status.
 int conclude(const std::string& file, const Trace& trace, const Judgement& judgement,
              const std::vector<KnownBug>& known) {
   print_findings(judgement, trace, known);
   const bool fresh = has_news(judgement, trace, known);
   const bool partial = trace.ending == Ending::cut || trace.ending == Ending::abandoned;
-  const bool unsettled = std::ranges::count(judgement.findings, Verdict::inconclusive, &Finding::verdict) != 0;
+  const bool unsettled = is_unsettled(judgement);
   std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver"
                              : unsettled                   ? "inconclusive"
                                                            : "conforms";
@@ -41,6 +45,11 @@ int conclude(const std::string& file, const Trace& trace, const Judgement& judge
   if (fresh) return new_finding;
   return (unsettled && judgement.accusation() == nullptr) || (partial && trace.records.empty()) ? nothing_judged
                                                                                                 : nothing_new;
+}
+
+/// Of several runs, the one that shows most is reported.
+std::tuple<bool, bool, bool> gravity(const Judgement& judgement) {
+  return {judgement.accusation() != nullptr, is_unsettled(judgement), !judgement.findings.empty()};
 }
 
 int run(const Arguments& given) {
@@ -67,10 +76,9 @@ int run(const Arguments& given) {
     Trace trace;
     Judgement judgement;
     for (unsigned round = 0; round < given.repeat && !has_news(judgement, trace, known); ++round) {
-      Trace latest = runner.run(plan, Patience::full(compiles(programs[i])), schedule_of_repeat(round));
+      Trace latest = runner.run(plan, Patience::full(programs[i].compiles()), schedule_of_repeat(round));
       Judgement found = judge(latest, round == 0 ? Rigour::cross_check : Rigour::confirm);
-      // The run that is reported is the one that shows most.
-      if (judgement.accusation() != nullptr && !has_news(found, latest, known)) continue;
+      if (round != 0 && !has_news(found, latest, known) && gravity(found) <= gravity(judgement)) continue;
       trace = std::move(latest);
       judgement = std::move(found);
     }

@@ -38,7 +38,7 @@ bool shows_in_written_part(const Sighting& sighting) {
 
 std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs,
                                              bool patient) {
-  const bool slow = compiles(plan.program());
+  const bool slow = plan.program().compiles();
   const auto deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
   for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
     const Schedule schedule = schedule_of_repeat(run - 1);
@@ -204,11 +204,8 @@ Case unreproduced(const Sighting& sighting, size_t runs) {
               sighting.schedule == Schedule::host_first,
               {sighting.plan.written()}};
   static_cast<Listing&>(result.trace) = result.plan.program();
-  for (Finding& finding : judge(result.trace).findings) {
-    if (finding.symptom != sighting.finding.symptom) continue;
-    result.finding = std::move(finding);
-    break;
-  }
+  const Judgement judgement = judge(result.trace);
+  if (const Finding* renamed = judgement.with_symptom(sighting.finding.symptom)) result.finding = *renamed;
   return result;
 }
 

@@ -55,7 +55,10 @@ Shape shape(const toml::node& node) {
     admit(program);
     return Shape(program);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("in this shape: {}", error.what()), node.source().begin.line + error.line());
+    // A string of several lines starts on the line after its quotes.
+    const toml::source_region& place = node.source();
+    throw InputError(fmt::format("in this shape: {}", error.what()),
+                     std::min(place.begin.line + error.line(), place.end.line));
   }
 }
 
@@ -113,11 +116,8 @@ std::vector<KnownBug> parse_known_bugs(std::string_view toml) {
   } catch (const toml::parse_error& error) {
     throw InputError(std::string(error.description()), error.source().begin.line);
   }
-  const int64_t format = file["format"].value_or(int64_t{known_bugs_format});
-  if (format > known_bugs_format) {
-    refuse(*file.get("format"), fmt::format("known-bug format {} is newer than this cllife, which reads up to {}",
-                                            format, known_bugs_format));
-  }
+  if (const toml::node* format = file.get("format"))
+    check_format("known-bug", format->value_or(int64_t{0}), known_bugs_format, format->source().begin.line);
   std::vector<KnownBug> bugs;
   for (const auto& [key, value] : file) {
     if (key == "format" && value.is_integer()) continue;
@@ -135,8 +135,7 @@ std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const 
   }
   std::vector<KnownBug> bugs;
   for (const fs::path& path : paths) {
-    const std::string contents = read_file(path);
-    for (KnownBug& entry : in_file(path, [&] { return parse_known_bugs(contents); })) {
+    for (KnownBug& entry : parse_file(path, parse_known_bugs)) {
       if (entry.applies_to(driver)) bugs.push_back(std::move(entry));
     }
   }

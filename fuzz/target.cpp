@@ -16,6 +16,7 @@
 #include "report/terminal.hpp"
 #include "runner/executor.hpp"
 #include "runner/runner.hpp"
+#include "runner/supervised.hpp"
 
 namespace {
 
@@ -31,7 +32,7 @@ class Fuzzer {
         blind_(std::getenv("CLLIFE_BLIND") != nullptr),
         board_(supervised_ ? Shared<Board>(Descriptor(board_descriptor)) : Shared<Board>()),
         commons_(supervised_ ? Shared<Commons>(Descriptor(extra_descriptor)) : Shared<Commons>()) {
-    if (supervised_) Station::serve_supervisor(*board_);
+    if (supervised_) serve_supervisor(*board_);
     station_.emplace(*board_);
     trace_.driver = station_->platform().driver;
     trace_.root_device = board_->root_device;

@@ -19,7 +19,7 @@ struct Counting {
     const Ref counted(object);
     if (change > 0) {
       add_reference(*object);
-    } else if (obligation::release_behind_gate(object->kind, any_gate_is_open()) ||
+    } else if (obligation::release_behind_gate(object->kind, any_command_is_gated()) ||
                !take_reference(*object, entrance.function.name, entrance.caller)) {
       return std::nullopt;
     }
@@ -203,9 +203,9 @@ void add_object_functions(Api& api) {
   CLLIFE_EXTENSION(clGetSemaphoreInfoKHR, {}, query);
   CLLIFE_CORE(clGetProgramBuildInfo, {},
               [](Visit& visit, auto program, auto, auto... rest) { query(visit, program, rest...); });
-  CLLIFE_CORE(clGetEventProfilingInfo, {}, [](Visit& visit, auto, cl_uint name, auto, void* value, auto) {
-    // The time of the end is there only once the command has completed.
-    if (value == nullptr || (name != CL_PROFILING_COMMAND_END && name != CL_PROFILING_COMMAND_COMPLETE)) return;
+  CLLIFE_CORE(clGetEventProfilingInfo, {}, [](Visit& visit, auto, auto, auto, void* value, auto) {
+    // No time is given until the command has completed.
+    if (value == nullptr) return;
     visit.then = [event = Awaited(visit.object(0))](Visit&) { event.ended(); };
   });
   CLLIFE_CORE(clGetKernelArgInfo, {.since = {{1, 2}}});

@@ -94,6 +94,7 @@ void CL_CALLBACK on_svm_free(cl_command_queue queue, cl_uint count, void** point
 void CL_CALLBACK on_native_kernel(void* block) {
   Callback* callback = nullptr;
   std::memcpy(static_cast<void*>(&callback), block, sizeof callback);
+  const HostFunction function(callback->command);
   // The function can tell the rest of the program that it has run, so its own command counts as ended too.
   synchronize(callback->command);
   const Running running(*callback, nullptr);

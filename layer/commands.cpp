@@ -18,7 +18,8 @@ constexpr size_t max_pending = 1 << 14;
 struct alignas(64) Stripe {
   std::mutex mutex;
   std::vector<std::weak_ptr<Queue>> queues;
-  size_t host_commands = 0;
+  size_t host_commands = 0;  ///< Pending, or inside their function.
+  bool has_races = false;
 };
 std::array<Stripe, 64> stripes;
 
@@ -37,24 +38,39 @@ void end(Command& command) {
   queue.pending.erase(command.position);
 }
 
-void forget(Queue& queue, size_t keep) {
-  while (queue.pending.size() > keep) end(*CommandPtr(queue.pending.begin()->second));
-}
-
-/// Ends commands with all that they wait for, and compares what each write sent with what its source holds now. The
-/// mutex is held throughout, so that no other thread can take a write to have ended and reuse its source meanwhile.
+/// Ends commands with all that they wait for. The mutex is held throughout, so that no other thread can take a write to
+/// have ended and reuse its source meanwhile.
 class Sweep {
  public:
+  /// For commands that the application has synchronized with: it compares what each write sent with what its source
+  /// holds now.
   template <typename Seed>
   static void run(uint32_t context, const Seed& seed) {
-    Sweep sweep;
+    std::vector<Fault> faults;
     {
       const Lock lock(mutex_of(context));
+      Sweep sweep;
       seed(sweep);
-      sweep.drain();
+      sweep.drain(&faults);
     }
-    if (!sweep.faults_.empty()) report(sweep.faults_);
-    if (sweep.met_unknown_) forget_commands(context);
+    if (!faults.empty()) report(faults);
+  }
+
+  /// Gives up on all but the newest `keep` commands of a queue. What they wait for goes too, since a later wait for the
+  /// queue could no longer reach it.
+  static void forget(Queue& queue, size_t keep) {
+    while (queue.pending.size() > keep) {
+      Sweep sweep;
+      sweep.add_first(queue, queue.pending.begin()->first + 1);
+      sweep.drain(nullptr);
+    }
+  }
+
+  /// The same for every queue of a stripe that belongs to `context`, or to any.
+  static void forget(Stripe& stripe, std::optional<uint32_t> context) {
+    Sweep sweep;
+    sweep.add_all(stripe, context);
+    sweep.drain(nullptr);
   }
 
   void add(const CommandPtr& command) {
@@ -67,26 +83,45 @@ class Sweep {
   }
   void add_before(const Command& command) {
     if (command.ended) return;
-    met_unknown_ |= command.after_unknown;
+    if (command.after_unknown) unknown_in_ = command.queue->context;
     for (const CommandPtr& earlier : command.after) add(earlier);
     if (command.after_all) add_first(*command.queue, command.position);
   }
 
  private:
-  void drain() {
-    while (!work_.empty()) {
+  void add_all(Stripe& stripe, std::optional<uint32_t> context) {
+    for (const auto& weak : stripe.queues) {
+      const auto queue = weak.lock();
+      if (queue && queue->context == context.value_or(queue->context)) add_first(*queue, queue->enqueued);
+    }
+  }
+
+  void drain(std::vector<Fault>* faults) {
+    while (!work_.empty() || unknown_in_) {
+      if (work_.empty()) {
+        // Any command of the context may have ended, or may not.
+        add_all(stripe_of(*unknown_in_), unknown_in_);
+        unknown_in_.reset();
+        faults = nullptr;
+        continue;
+      }
       const CommandPtr command = std::move(work_.back());
       work_.pop_back();
       add_before(*command);
-      unseal(*command, faults_);
+      if (faults != nullptr) unseal(*command, *faults);
       end(*command);
     }
   }
 
   std::vector<CommandPtr> work_;
-  std::vector<Fault> faults_;
-  bool met_unknown_ = false;
+  std::optional<uint32_t> unknown_in_;  ///< The context of a command that waits for an event of unknown origin.
 };
+
+/// A call that overlaps an enqueue may take effect first, and so not show that the command has ended, though it seems
+/// to.
+void note_overlap(const Queue& queue) {
+  if (queue.entering != 0) stripe_of(queue.context).has_races = true;
+}
 
 }  // namespace
 
@@ -106,7 +141,7 @@ void Queue::dropped(const Object& /*object*/, const char* /*function*/) {
 
 void Queue::evicted() {
   const Lock lock(mutex_of(context));
-  forget(*this, 0);
+  Sweep::forget(*this, 0);
 }
 
 std::shared_ptr<Queue> make_queue(uint32_t context, bool in_order) {
@@ -121,19 +156,25 @@ std::shared_ptr<Queue> make_queue(uint32_t context, bool in_order) {
 void assume_in_order(Queue& queue) {
   const Lock lock(mutex_of(queue.context));
   queue.in_order = true;
-  forget(queue, 0);
+  Sweep::forget(queue, 0);
 }
 
 void enqueue(const CommandPtr& command, bool is_fence) {
   Queue& queue = *command->queue;
   const Lock lock(mutex_of(queue.context));
+  note_overlap(queue);
+  if (!command->blocks) ++queue.entering;
   command->position = queue.enqueued++;
   command->after_all |= queue.in_order;
   if (queue.fence) command->after.push_back(queue.fence);
   if (is_fence && !queue.in_order) queue.fence = command;
   if (command->runs_host_code) ++stripe_of(queue.context).host_commands;
   queue.pending.emplace_hint(queue.pending.end(), command->position, command);
-  forget(queue, max_pending);
+  Sweep::forget(queue, max_pending);
+}
+
+void enqueued(const Command& command) {
+  if (!command.blocks) --command.queue->entering;
 }
 
 void withdraw(const CommandPtr& command) {
@@ -157,16 +198,14 @@ void synchronize(Queue& queue, uint64_t count) {
 
 uint64_t enqueued_so_far(const Queue& queue) {
   const Lock lock(mutex_of(queue.context));
+  note_overlap(queue);
   return queue.enqueued;
 }
 
 void forget_commands(std::optional<uint32_t> context) {
   for (Stripe& stripe : context ? std::span(&stripe_of(*context), 1) : std::span<Stripe>(stripes)) {
     const Lock lock(stripe.mutex);
-    for (const auto& weak : stripe.queues) {
-      const auto queue = weak.lock();
-      if (queue && queue->context == context.value_or(queue->context)) forget(*queue, 0);
-    }
+    Sweep::forget(stripe, context);
   }
 }
 
@@ -209,6 +248,21 @@ void unseal(Command& command, std::vector<Fault>& faults) {
        .at = command.site});
 }
 
-bool host_code_is_pending(uint32_t context) { return stripe_of(context).host_commands != 0; }
+bool sources_may_be_written(uint32_t context) {
+  return stripe_of(context).host_commands != 0 || stripe_of(context).has_races;
+}
+
+HostFunction::HostFunction(const CommandPtr& command) {
+  if (!command) return;
+  context_ = command->queue->context;
+  const Lock lock(mutex_of(*context_));
+  ++stripe_of(*context_).host_commands;
+}
+
+HostFunction::~HostFunction() {
+  if (!context_) return;
+  const Lock lock(mutex_of(*context_));
+  --stripe_of(*context_).host_commands;
+}
 
 }  // namespace cllife::layer

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "layer/box.hpp"
+#include "layer/gates.hpp"
 #include "layer/regions.hpp"
 #include "layer/report.hpp"
 
@@ -28,9 +29,10 @@ struct Command : Detail {
   Site site = Site::none;
 
   bool ended = false;
-  bool after_all = false;      ///< Comes after every earlier command of its queue.
-  bool after_unknown = false;  ///< Waits for an event of unknown origin, and so perhaps for anything.
-  bool behind_user_event = false;
+  bool after_all = false;          ///< Comes after every earlier command of its queue.
+  bool after_unknown = false;      ///< Waits for an event of unknown origin, and so perhaps for anything.
+  bool behind_user_event = false;  ///< It lists one that was not set yet.
+  bool blocks = false;
   bool runs_host_code = false;
   std::vector<CommandPtr> after;
 
@@ -50,6 +52,7 @@ struct Queue : Detail {
   const uint32_t context;
   bool in_order;
   uint64_t enqueued = 0;
+  std::atomic<int> entering = 0;  ///< Non-blocking enqueues that have not returned.
   std::map<uint64_t, CommandPtr> pending;
   CommandPtr fence;
 };
@@ -64,6 +67,8 @@ void assume_in_order(Queue& queue);
 
 /// Puts a command at the end of its queue. This comes before the call, since its callbacks may run inside that.
 void enqueue(const CommandPtr& command, bool is_fence);
+/// The call has returned.
+void enqueued(const Command& command);
 /// The call failed.
 void withdraw(const CommandPtr& command);
 
@@ -93,9 +98,25 @@ struct Awaited {
   bool unknown;
 };
 
+/// The time for which the function of a command runs, though the command counts as ended.
+class HostFunction {
+ public:
+  explicit HostFunction(const CommandPtr& command);
+  HostFunction(const HostFunction&) = delete;
+  HostFunction& operator=(const HostFunction&) = delete;
+  ~HostFunction();
+
+ private:
+  std::optional<uint32_t> context_;
+};
+
+/// A user event may be what orders this command after another, in a way that no wait list shows.
+inline bool may_be_held_back(const Command& command) { return command.behind_user_event || any_command_is_gated(); }
+
 /// These need the context's mutex. A command that waits for something unknown counts as following everything.
 bool follows(const Command& later, const Command& earlier);
-bool host_code_is_pending(uint32_t context);
+/// By a command that the layer cannot tell to be pending, or whose writes it cannot see.
+bool sources_may_be_written(uint32_t context);
 /// Compares the source of a pending write, for the last time, with what it held at the enqueue.
 void unseal(Command& command, std::vector<Fault>& faults);
 

@@ -17,7 +17,7 @@ Version version_of(cl_device_id device) {
   return parse_version(ask_text(below.clGetDeviceInfo, CL_DEVICE_VERSION, device)).value_or(Version{});
 }
 
-void name_driver(cl_device_id device, Version platform_version) {
+void name_driver(cl_device_id device) {
   cl_platform_id platform = platform_of(device);
   cl_platform_id first = nullptr;
   if (!traced_platform.compare_exchange_strong(first, platform)) {
@@ -25,11 +25,7 @@ void name_driver(cl_device_id device, Version platform_version) {
     return;
   }
 
-  log_driver({ask_text(below.clGetPlatformInfo, CL_PLATFORM_NAME, platform),
-              ask_text(below.clGetPlatformInfo, CL_PLATFORM_VERSION, platform),
-              ask_text(below.clGetDeviceInfo, CL_DEVICE_NAME, device),
-              ask_text(below.clGetDeviceInfo, CL_DRIVER_VERSION, device),
-              {std::min(platform_version, version_of(device)), {}}});
+  log_driver(ask_driver(below.clGetPlatformInfo, platform, below.clGetDeviceInfo, device));
 }
 
 }  // namespace
@@ -51,7 +47,7 @@ Home home_of(cl_context context) {
     const auto offered = ask<cl_bitfield>(below.clGetDeviceInfo, CL_DEVICE_SVM_CAPABILITIES, device);
     return (offered & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   });
-  if (tracing()) name_driver(devices.front(), home.version);
+  if (tracing()) name_driver(devices.front());
   return home;
 }
 

@@ -37,6 +37,7 @@ void* wrapped(const char* name, void* target) {
   if (void* wrapper = known != api.known.end() ? known->bind(target) : nullptr) return wrapper;
   if (!is_harmless(name)) {
     unseen_calls = true;
+    if (std::string_view(name).starts_with("clSetKernelArg")) unseen_arguments = true;
     cut_trace(std::string("the program may call ") + name + ", which the layer does not know");
   }
   return target;

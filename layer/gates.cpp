@@ -10,16 +10,16 @@
 namespace cllife::layer {
 namespace {
 
-/// Entered only for user events, and by releases while a gate is open.
+/// Entered only for user events, and by releases while a gate blocks.
 std::mutex mutex;
 /// By context: where a command first listed each.
-std::map<std::pair<uint32_t, const Gate*>, Site> open;
+std::map<std::pair<uint32_t, const Gate*>, Site> blocking;
 
-void close(Gate& gate, uint32_t context) {
+void lift(Gate& gate, uint32_t context) {
   const Lock lock(mutex);
   gate.set = true;
-  open.erase({context, &gate});
-  open_gates = open.size();
+  blocking.erase({context, &gate});
+  blocking_gates = blocking.size();
 }
 
 }  // namespace
@@ -34,18 +34,23 @@ void Gate::dropped(const Object& object, const char* function) {
           .related_label = "waited for",
           .related = waiter});
   // Every later release would be blamed for the same mistake.
-  close(*this, object.home.context);
+  lift(*this, object.home.context);
+}
+
+bool is_unset(const Object& event) {
+  const auto gate = event.kind == Kind::user_event ? event.as<Gate>() : nullptr;
+  return gate && !gate->set;
 }
 
 std::optional<Waiter> note_waiter(const Object& event, Site site, bool is_command) {
-  const auto gate = event.kind == Kind::user_event ? event.as<Gate>() : nullptr;
-  if (!gate || gate->set) return std::nullopt;
+  const auto gate = is_unset(event) ? event.as<Gate>() : nullptr;
+  if (!gate) return std::nullopt;
   const Lock lock(mutex);
   gate->waiter = site;
   ++gate->waiters;
   gate->commands += static_cast<int>(is_command);
-  if (is_command && !gate->set && event.owned > 0) open.try_emplace({event.home.context, gate.get()}, site);
-  open_gates = open.size();
+  if (is_command && !gate->set && event.owned > 0) blocking.try_emplace({event.home.context, gate.get()}, site);
+  blocking_gates = blocking.size();
   return Waiter{gate, event.home.context, is_command};
 }
 
@@ -53,28 +58,28 @@ void Waiter::withdraw() const {
   if (gate->set) return;
   const Lock lock(mutex);
   if (--gate->waiters == 0) gate->waiter = Site::none;
-  if (is_command && --gate->commands == 0) open.erase({context, gate.get()});
-  open_gates = open.size();
+  if (is_command && --gate->commands == 0) blocking.erase({context, gate.get()});
+  blocking_gates = blocking.size();
 }
 
 void set_gate(const Object& event, bool fails) {
   const auto gate = event.as<Gate>();
   if (!gate) return;
   if (fails && gate->waiter != Site::none) any_command_was_terminated = true;
-  close(*gate, event.home.context);
+  lift(*gate, event.home.context);
 }
 
 void check_release_behind_gates(const Object& released, const char* function) {
-  const auto broken = obligation::release_behind_gate(released.kind, any_gate_is_open());
+  const auto broken = obligation::release_behind_gate(released.kind, any_command_is_gated());
   if (!broken) return;
   Site waiter = Site::none;
   bool same_context = false;
   {
     const Lock lock(mutex);
-    if (open.empty()) return;
-    const auto own = open.lower_bound({released.home.context, nullptr});
-    same_context = own != open.end() && own->first.first == released.home.context;
-    waiter = (same_context ? own : open.begin())->second;
+    if (blocking.empty()) return;
+    const auto own = blocking.lower_bound({released.home.context, nullptr});
+    same_context = own != blocking.end() && own->first.first == released.home.context;
+    waiter = (same_context ? own : blocking.begin())->second;
   }
   // Read to the letter, the rule forbids two libraries with a context each to work side by side.
   report({.rule = *broken,

@@ -1,6 +1,6 @@
 #pragma once
 
-// User events. A gate is open from when a command lists an unset user event until that event is set.
+// User events. A gate blocks from when a command lists an unset user event until that event is set.
 
 #include <atomic>
 #include <optional>
@@ -19,8 +19,8 @@ struct Gate : Detail {
   int commands = 0;  ///< Among the waiters.
 };
 
-inline std::atomic<size_t> open_gates = 0;
-inline bool any_gate_is_open() { return open_gates.load(std::memory_order_relaxed) != 0; }
+inline std::atomic<size_t> blocking_gates = 0;
+inline bool any_command_is_gated() { return blocking_gates.load(std::memory_order_relaxed) != 0; }
 
 /// A command, or a call, that waits for a user event.
 struct Waiter {
@@ -32,6 +32,8 @@ struct Waiter {
   bool is_command;
 };
 
+/// False for any but a user event.
+bool is_unset(const Object& event);
 /// None for an event that is set, or is not a user event.
 std::optional<Waiter> note_waiter(const Object& event, Site site, bool is_command);
 /// This comes before the call, since what the event holds back may run inside that.

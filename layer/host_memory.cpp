@@ -109,7 +109,7 @@ void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   } else if (!mapped) {
     command->source = Claim(new Region{use, range, context, command});
   }
-  const auto fingerprint = may_seal && !host_code_is_pending(context) ? box.fingerprint() : std::nullopt;
+  const auto fingerprint = may_seal && !sources_may_be_written(context) ? box.fingerprint() : std::nullopt;
   if (!fingerprint) return;
   command->seal = Claim(new Region{Use::sealed, range, context, command});
   command->source_box = box;
@@ -180,8 +180,7 @@ void check_svm_free(Object& allocation, const Command* by, const char* function)
              .premise = pending ? pending_premise() : Verdict::violation,
              .related_label = "enqueued",
              .related = pending ? pending->site : Site::none};
-    // A user event may be what orders the free after that command.
-    if (by != nullptr && by->behind_user_event) fault->premise = Verdict::note;
+    if (by != nullptr && may_be_held_back(*by)) fault->premise = Verdict::note;
   }
   report(*fault);
 }

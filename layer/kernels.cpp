@@ -155,6 +155,7 @@ void launch(Visit& visit, size_t n) {
       continue;
     fault->message = fmt::format("{} launches {}, whose argument {} ({}) has been {}", visit.name(), name_of(*kernel),
                                  index, fault->subject.noun, argument.kind == Kind::svm ? "freed" : "released");
+    if (unseen_arguments) fault->premise = Verdict::note;
     report(*fault);
   }
   const Lock lock(mutex_of(kernel->home.context));

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -72,12 +73,24 @@ void judge_end() {
   if (watched != 0) on_exit([](int, void*) { judge_end(); }, nullptr);
 }
 
-void on_immediate_exit() {
-  // A blocked signal suggests that this is its handler, where nothing may be allocated.
+/// Neither sign is sure: a handler need not block its signal, and not every stack can be unwound.
+bool may_be_in_signal_handler() {
   sigset_t blocked;
   sigemptyset(&blocked);
-  if (locks_held == 0 && pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigisemptyset(&blocked) != 0)
-    judge_end();
+  if (pthread_sigmask(SIG_BLOCK, nullptr, &blocked) != 0 || sigisemptyset(&blocked) == 0) return true;
+  int interrupted = 0;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* found) {
+        _Unwind_GetIPInfo(frame, static_cast<int*>(found));
+        return *static_cast<int*>(found) != 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &interrupted);
+  return interrupted != 0;
+}
+
+void on_immediate_exit() {
+  // In a handler nothing may be allocated.
+  if (locks_held == 0 && !may_be_in_signal_handler()) judge_end();
 }
 
 bool on_free(void* block, size_t size, bool may_keep, const char* function) {

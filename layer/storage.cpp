@@ -36,7 +36,7 @@ auto find_mapping(Storage& storage, const Object& object, const void* pointer) {
 /// A mapping that certainly lasts into the command. Behind a user event the command may yet be ordered after the unmap,
 /// and two sub-buffers need not overlap.
 const Mapping* mapping_in_the_way(const Storage& storage, const Command& command, Access access) {
-  if (storage.is_svm || access.sort == Access::Sort::holds || any_gate_is_open()) return nullptr;
+  if (storage.is_svm || access.sort == Access::Sort::holds || may_be_held_back(command)) return nullptr;
   for (const Mapping& mapping : storage.mappings) {
     const Object* mapped = mapping.object.get();
     const bool related = mapped == access.object || mapped == storage.root.get() || access.object == storage.root.get();
@@ -50,7 +50,7 @@ const Mapping* mapping_in_the_way(const Storage& storage, const Command& command
 
 Verdict freed_premise(const Storage& storage) {
   const CommandPtr free = storage.freed_by ? storage.freed_by->lock() : nullptr;
-  return free && !free->ended && any_gate_is_open() ? Verdict::note : Verdict::violation;
+  return free && !free->ended && any_command_is_gated() ? Verdict::note : Verdict::violation;
 }
 
 }  // namespace
@@ -130,6 +130,7 @@ void check_accesses(const Command& command, std::span<const Access> accesses) {
       if (const Mapping* mapping = mapping_in_the_way(*storage, command, access)) {
         blame(Rule::map_discipline, *access.object, " while it is mapped", "mapped", mapping->birth.site);
         if (access.sort == Access::Sort::may_read) faults.back().premise = Verdict::suspect;
+        if (any_command_was_terminated) faults.back().premise = Verdict::note;  // The map may be among them.
       }
       if (storage->host.empty()) continue;
       if (storage->svm && storage->svm->freed_by) {

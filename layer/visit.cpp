@@ -118,11 +118,12 @@ void Visit::begin_command() {
   command_->function = name();
   command_->site = site();
   command_->after_all = is(Trait::after_all) && waits_.empty();
+  command_->blocks = options.has(Option::blocking);
   command_->runs_host_code = callback != nullptr;
   for (const Object* listed : waits_) {
     Awaited earlier(listed);
     command_->after_unknown |= earlier.unknown;
-    command_->behind_user_event |= !earlier.unknown && !earlier.command;
+    command_->behind_user_event |= listed != nullptr && is_unset(*listed);
     if (earlier.command && earlier.command->queue->context == queue->context) {
       command_->after.push_back(std::move(earlier.command));
     }
@@ -180,6 +181,7 @@ Stamp Visit::record_call() const {
 }
 
 void Visit::end_command(cl_int code) {
+  if (command_) enqueued(*command_);
   if (code == CL_SUCCESS && event != nullptr && *event != nullptr) {
     adopt(*event, birth(Kind::event), command_);
     answer = reinterpret_cast<uintptr_t>(*event);
@@ -245,6 +247,12 @@ Object& Visit::adopt_one_of_many(const void* handle, Call as) {
   Birth born = birth(info(as).creates);
   born.op = tracing() ? record_call() : wire::unknown;
   record({.tag = Tag::ret, .options = {}, .op = born.op, .value = reinterpret_cast<uintptr_t>(handle)});
+  // Intel's GPU driver has one object for each part of a device, and counts a reference for each partition.
+  if (Object* same = find(handle); same != nullptr && same->kind == Kind::sub_device && same->owned > 0) {
+    cut_trace("the driver gives a sub-device that the program owns already");
+    add_reference(*same);
+    return *same;
+  }
   return adopt(handle, born);
 }
 

@@ -50,8 +50,8 @@ std::vector<Litmus> load_suite(const std::vector<fs::path>& places) {
   std::vector<Litmus> suite;
   for (const fs::path& file : files) {
     const std::string text = read_file(file);
-    suite.push_back({stems[file.stem()] == 1 ? file.stem() : file, file, text,
-                     in_file(file, [&] { return checked_program(text); })});
+    suite.push_back(
+        {stems[file.stem()] == 1 ? file.stem() : file, text, in_file(file, [&] { return checked_program(text); })});
   }
   return suite;
 }

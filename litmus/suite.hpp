@@ -11,7 +11,6 @@ namespace cllife {
 /// A tiny program that is named for its scenario and carries its verdict.
 struct Litmus {
   std::string name;  ///< Its file's, or its whole path if another has the same.
-  fs::path file;
   std::string text;
   Program program;
 

@@ -43,11 +43,11 @@ class Surveyor {
     const Program& program = plan.program();
     uint32_t runs = options_.runs;
     if (std::ranges::count(program.ops, Call::thread, &Op::call) != 0) runs *= 20;
-    if (program.probe || compiles(program)) runs = (runs + 9) / 10;
+    if (program.probe || program.compiles()) runs = (runs + 9) / 10;
     Cell cell{program.probe ? Cell::Is::noted : Cell::Is::conforms};
     // A run that ends its process is slow, so fewer of those are made.
     for (uint32_t run = 0, deaths = 0; run < runs && deaths * 10 < options_.runs; ++run) {
-      const bool slow = compiles(program);
+      const bool slow = program.compiles();
       const Trace trace = runner_.run(plan, patient || program.probe ? Patience::full(slow) : Patience::quick(slow));
       const Judgement judgement = judge(trace, run == 0 ? Rigour::cross_check : Rigour::confirm);
       ++cell.outcomes[outcome_of(program, trace, judgement)];
@@ -110,10 +110,7 @@ std::string to_json(const std::vector<Survey>& surveys) {
 
 std::vector<Survey> surveys_from_json(std::string_view text) try {
   const auto json = nlohmann::json::parse(text);
-  if (const int format = json.at("cllife_survey"); format > survey_format) {
-    throw InputError(
-        fmt::format("survey format {} is newer than this cllife, which reads up to {}", format, survey_format));
-  }
+  check_format("survey", json.at("cllife_survey"), survey_format);
   std::vector<Survey> surveys;
   for (const auto& driver : json.at("drivers")) {
     Survey& one = surveys.emplace_back(Survey{driver.at("driver"), driver.at("device")});

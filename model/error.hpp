@@ -16,6 +16,14 @@ class InputError : public std::runtime_error {
   uint32_t line_;
 };
 
+/// Refuses a file whose `format` is newer than the `newest` that can be read. `what` is as in "trace".
+inline void check_format(const std::string& what, int64_t format, int newest, uint32_t line = 0) {
+  if (format <= newest) return;
+  throw InputError(what + " format " + std::to_string(format) + " is newer than this cllife, which reads up to " +
+                       std::to_string(newest),
+                   line);
+}
+
 /// Runs `read`, and names `file` in any InputError that it throws.
 template <typename Read>
 auto in_file(const std::string& file, const Read& read) {

@@ -128,7 +128,7 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
 
 std::optional<Breach> Machine::judge_command(const Step& step) const {
   const Op& op = step.op;
-  if ((step.opens_gate || step.terminates) && !step.view.returned.covers(sensitive_)) {
+  if ((step.is_gated || step.terminates) && !step.view.returned.covers(sensitive_)) {
     return Breach{Rule::no_release_while_gated,
                   "a release, a wait or an enqueue of another thread or callback may meet the user event of this call"};
   }

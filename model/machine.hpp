@@ -141,7 +141,7 @@ class Machine {
     IdList implied = {};        ///< Objects that must be owned though the statement does not name them.
     Id kernel_user = Id::none;  ///< The kernel or command-buffer whose `kernel_args` a command runs with.
     absl::InlinedVector<Access, 2> accesses = {};
-    bool opens_gate = false;  ///< Its own wait list may hold it behind a user event.
+    bool is_gated = false;  ///< Its own wait list may hold it behind a user event.
     bool terminates = false;
     bool relies = false;  ///< It is legal only if commands really complete in order.
   };
@@ -157,9 +157,11 @@ class Machine {
   void synchronize(Step& step);
   void flush(Id queue, Past& view) const;
   void learn_completion(Id event, Past& view) const;
-  uint32_t situation(const Step& step) const;
   /// The reference of `object` that a use, or a release, could be charged to; -1 if there is none.
   int reference_for(Id object, const Past& view, bool to_release) const;
+
+  // situation.cpp
+  uint32_t situation(const Step& step) const;
 
   // contents.cpp
   void list_accesses(Step& step) const;
@@ -210,9 +212,9 @@ class Machine {
   IdSet reads_;
   IdSet gating_;              ///< User events that were unset when a command listed them.
   IdList callback_releases_;  ///< Releases of anything but events, in callbacks.
-  IdSet sensitive_;           ///< What must not race with the opening of a gate: releases, waits, enqueues.
-  Past main_;                 ///< What the main program knew before the threads that are running, if any.
-  Past joined_;               ///< What it knows after joining them.
+  IdSet sensitive_;  ///< What must not race with a command that is put behind a gate: releases, waits, enqueues.
+  Past main_;        ///< What the main program knew before the threads that are running, if any.
+  Past joined_;      ///< What it knows after joining them.
   size_t threads_ = 0;
   bool terminates_ = false;
   bool relies_ = false;

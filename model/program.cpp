@@ -24,7 +24,7 @@ Id Listing::parent(Id id) const {
 
 Id Listing::context(Id id) const {
   while (id != Id::none && ops[id].call != Call::context) {
-    id = ops[id].call == Call::wait ? ops[id].waits.front() : ops[id].args[0];
+    id = ops[id].subject();
   }
   return id;
 }

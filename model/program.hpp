@@ -43,6 +43,8 @@ struct Op {
            (has(Option::blocking) && arg(Role::write) != Id::none);
   }
   bool takes_block() const { return is(Trait::body) && (is(Trait::host) || intent() != Intent::none); }
+  /// What it is chiefly about, which gives it its context.
+  Id subject() const { return call == Call::wait ? waits.front() : args[0]; }
   /// Its argument in that role, if it has one.
   Id arg(Role role) const {
     for (size_t i = 0; i < args.size(); ++i) {
@@ -88,6 +90,14 @@ struct Listing {
   Id storage(Id id) const;
   /// The `kernel` statement that a kernel, cloned or not, goes back to.
   Id original(Id kernel) const;
+  /// Whether a command comes after every earlier one of its queue.
+  bool follows_all(const Op& command) const {
+    return !ops[command.args[0]].has(Option::out_of_order) || (command.is(Trait::after_all) && command.waits.empty());
+  }
+  /// Whether a driver may have to compile.
+  bool compiles() const {
+    return std::ranges::any_of(ops, [](const Op& op) { return op.is(Trait::build); });
+  }
   /// False in the main program and its threads.
   bool in_callback(const Op& op) const { return op.owner != Id::none && ops[op.owner].intent() != Intent::none; }
 

@@ -1,4 +1,5 @@
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -114,8 +115,7 @@ class Parser {
         number < 1) {
       refuse("expected 'life' and a format version");
     }
-    if (number > program_format)
-      refuse("program format {} is newer than this cllife, which reads up to {}", number, program_format);
+    check_format("program", number, program_format, line_);
   }
 
   Rule rule(std::string_view id) const {
@@ -245,9 +245,8 @@ ById<char> needs_name(const Program& program) {
 }  // namespace
 
 bool is_name(std::string_view word) {
-  const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !word.empty() && letter(word.front()) &&
-         std::ranges::all_of(word, [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
+  return !word.empty() && !absl::ascii_isdigit(word.front()) &&
+         std::ranges::all_of(word, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
 std::optional<Call> find_call(std::string_view verb, const Listing& listing, const std::array<Id, 3>& args) {

@@ -98,16 +98,16 @@ class Machine::Outlook {
  public:
   Outlook(const Machine& machine, const Past& view) : machine_(machine), view_(view) {}
 
-  std::optional<Breach> opens(Id gate) {
+  std::optional<Breach> gets_set(Id gate) {
     if (machine_.is_set(gate, view_)) return std::nullopt;
     const Id setter = machine_[gate].settled_by;
     if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
     return std::nullopt;
   }
 
-  std::optional<Breach> opens(const IdSet& gates) {
+  std::optional<Breach> gets_set(const IdSet& gates) {
     for (Id gate : gates) {
-      if (auto breach = opens(gate)) return breach;
+      if (auto breach = gets_set(gate)) return breach;
     }
     return std::nullopt;
   }
@@ -115,10 +115,10 @@ class Machine::Outlook {
   /// `flushes`: the waiter flushes the event's queue itself.
   std::optional<Breach> completes(Id event, bool flushes) {
     if (view_.done.has(event)) return std::nullopt;
-    if (machine_[event].kind == Kind::user_event) return opens(event);
+    if (machine_[event].kind == Kind::user_event) return gets_set(event);
     if (!flushes && !view_.flushed.has(event))
       return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
-    return opens(machine_[event].gates);
+    return gets_set(machine_[event].gates);
   }
 
   std::optional<Breach> fires(Id callback) {
@@ -185,7 +185,7 @@ std::optional<Breach> Machine::judge_progress(const Step& step) const {
   }
   if (!op.blocks()) return std::nullopt;
   Outlook outlook(*this, step.view);
-  if (op.is(Trait::command)) return outlook.opens(step.gates);
+  if (op.is(Trait::command)) return outlook.gets_set(step.gates);
   if (op.call == Call::await) return outlook.fires(op.args[0]);
   if (op.call == Call::poll) return outlook.completes(op.args[0], false);
   IdSet awaited = op.call == Call::wait ? IdSet() : nodes_[op.args[0]].commands;

@@ -159,9 +159,7 @@ class Reader {
 
   void header(Object object) {
     if (object["cllife_trace"].error() != simdjson::SUCCESS) refuse("this is not a cllife trace: it has no header");
-    const int format = number<int>(object["cllife_trace"]);
-    if (format > trace_format)
-      refuse(fmt::format("trace format {} is newer than this cllife, which reads up to {}", format, trace_format));
+    check_format("trace", number<int>(object["cllife_trace"]), trace_format, line_);
     const auto version = parse_version(object["opencl"]);
     if (!version) refuse("the OpenCL version is not of the form 1.2");
     trace_.driver = {text(object["platform"]),
@@ -258,7 +256,8 @@ class Reader {
   void ending(Object object) {
     ended_ = true;
     trace_.ending = choice<Ending>(ending_words, object["end"]);
-    trace_.cause = text(object["cause"]);
+    if (object["cause"].error() == simdjson::SUCCESS) trace_.cause = text(object["cause"]);
+    if (object["frames"].error() != simdjson::SUCCESS) return;
     for (Element frame : object["frames"].get_array().value()) trace_.frames.push_back(text(frame));
   }
 

@@ -43,8 +43,6 @@ class Outcomes {
 
   /// The moments worth listing: where callbacks begin, releases are entered and commands complete.
   std::vector<Moment> landmarks() const;
-  const History& history() const { return history_; }
-  const Order& order() const { return order_; }
 
  private:
   const Machine& plan_;

@@ -77,6 +77,11 @@ struct Judgement {
     const auto found = std::ranges::find_if(findings, &Finding::is_obstacle);
     return found == findings.end() ? nullptr : &*found;
   }
+  /// Null if there is none.
+  const Finding* with_symptom(std::string_view symptom) const {
+    const auto found = std::ranges::find(findings, symptom, &Finding::symptom);
+    return found == findings.end() ? nullptr : &*found;
+  }
   const Finding* accusation() const {
     return !findings.empty() && accuses(findings.front().verdict) ? &findings.front() : nullptr;
   }

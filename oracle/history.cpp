@@ -162,9 +162,7 @@ class History::Sweep {
       lives_[id].settled = now;
       complete_.insert(complete_.end(), op.waits.begin(), op.waits.end());
       Pending& pending = pending_[op.args[0]];
-      const bool after_all =
-          !ops_[op.args[0]].has(Option::out_of_order) || (op.is(Trait::after_all) && op.waits.empty());
-      take_earlier(after_all ? pending.all : pending.fences, id);
+      take_earlier(ops_.follows_all(op) ? pending.all : pending.fences, id);
     }
   }
 
@@ -255,7 +253,7 @@ void History::finish() {
   for (Id id : listing_->ids()) {
     const Op& made = op(id);
     Life& life = lives_[id];
-    const Id subject = made.call == Call::wait ? made.waits.front() : made.args[0];
+    const Id subject = made.subject();
     if (made.call == Call::context) {
       life.context = id;
     } else if (subject != Id::none) {

@@ -191,9 +191,7 @@ class Rules {
   }
 
   bool follows(Id later, Id earlier) const {
-    const Op& op = history_.op(later);
-    return !history_.op(op.args[0]).has(Option::out_of_order) || history_.op(earlier).is(Trait::fence) ||
-           (op.is(Trait::after_all) && op.waits.empty());
+    return history_.ops().follows_all(history_.op(later)) || history_.op(earlier).is(Trait::fence);
   }
 
   /// Host-Side and Device-Side Commands: in-order queues, markers, barriers and clFinish.

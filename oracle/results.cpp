@@ -102,7 +102,7 @@ class Results {
     }
     // A queue is the one attached object that clReleaseDevice names, and clReleaseContext does not name events. A
     // command may have failed for lack of resources with nobody asking for its status.
-    const Kind subject = history_.ops().kind(op.call == Call::wait ? op.waits.front() : op.args[0]);
+    const Kind subject = history_.ops().kind(op.subject());
     const bool inferred = (stake.rule == Rule::subdevice_outlives_users && !kinds::queues.has(subject)) ||
                           (stake.rule == Rule::context_outlives_children && kinds::events.has(subject)) ||
                           code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

@@ -13,8 +13,6 @@ namespace {
 
 class Driver : public testing::Test {
  protected:
-  static std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
-
   /// Known bugs are avoided by their shapes. Where one has so many that they cannot all be known, so is its gist.
   rc::Gen<Program> for_this_driver() const {
     Avoidance avoidance = avoidance_of(known_);
@@ -22,7 +20,7 @@ class Driver : public testing::Test {
     return programs(support_, std::move(avoidance));
   }
 
-  Trace run(const Machine& plan) { return runner_.run(plan, Patience::full(compiles(plan.program()))); }
+  Trace run(const Machine& plan) { return runner_.run(plan, Patience::full(plan.program().compiles())); }
 
   Runner runner_{choose_driver(variable("CLLIFE_DRIVER"))};
   Support support_ = runner_.target().driver.support;

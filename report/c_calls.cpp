@@ -108,6 +108,7 @@ std::string CCalls::word(Id id, std::string_view word) const {
     return fmt::format("&{0}_block, sizeof {0}_block, 1, &{1}, (const void*[]){{&{0}_block}}", self,
                        names_[op.args[1]]);
   }
+  if (word != "context_properties") throw std::logic_error(fmt::format("the call table has an unknown word ${}", word));
   if (!op.options.meets({Option::terminable, Option::printf})) return "NULL";
   return fmt::format("(cl_context_properties[]){{CL_CONTEXT_PLATFORM, (cl_context_properties)platform, {}{}0}}",
                      op.has(Option::terminable) ? "CL_CONTEXT_TERMINATE_KHR, CL_TRUE, " : "",

@@ -176,20 +176,21 @@ std::string set_up(const Case& item, const std::string& code) {
   return text + "}\n";
 }
 
-std::string main_function(const Case& item, bool compiles) {
+std::string main_function(const Case& item) {
   std::string text = "int main(int argc, char** argv) {\n";
   if (item.trace.driver.is_named("rusticl") && item.trace.driver.device.starts_with("llvmpipe"))
     text += "  setenv(\"RUSTICL_ENABLE\", \"llvmpipe\", 0);  // Otherwise Rusticl offers no device.\n";
   if (item.needs_poison) {
     text += fmt::format(
-        R"(  if (!getenv("GLIBC_TUNABLES")) {{  // Have glibc overwrite freed memory, so that a use after free shows.
+        R"(  const char* tunables = getenv("GLIBC_TUNABLES");
+  if (!tunables || !strstr(tunables, "perturb")) {{  // Have freed memory overwritten, so that a use after free shows.
     setenv("GLIBC_TUNABLES", "{}", 1);
     execv("/proc/self/exe", argv);
   }}
 )",
         payload::poisoned_heap);
   }
-  const int patience = compiles ? 20 : 3;
+  const int patience = item.plan.program().compiles() ? 20 : 3;
   const bool has_threads = item.plan.program().has(Call::thread);
   const bool races = item.flaky() || (has_threads && !item.finding.evidence.empty());
   const std::string attempts =
@@ -261,8 +262,7 @@ static cl_device_id device;
 }  // namespace
 
 std::string with_scaffolding(const Case& item, const std::string& code) {
-  const bool compiles = std::ranges::any_of(item.plan.program().ops, [](const Op& op) { return op.is(Trait::build); });
-  std::string text = fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item, compiles));
+  std::string text = fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item));
   const std::vector<Helper> all = helpers(item.plan.program());
   for (const Helper& helper : all | std::views::reverse) {
     if (text.find(helper.mention) != std::string::npos) text.insert(0, helper.text + "\n");

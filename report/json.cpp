@@ -1,12 +1,8 @@
 #include "support/json.hpp"
-#include <fmt/format.h>
-
-#include <set>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/documents.hpp"
-#include "report/terminal.hpp"
 
 namespace cllife {
 namespace {
@@ -19,6 +15,21 @@ void read_json(std::string_view text, const Read& read) {
     read(Json::parse(text));
   } catch (const Json::exception& error) {
     throw InputError(error.what());
+  }
+}
+
+void write_counters(Json& json, const Counters& counters) {
+  Counters::each([&](const char* name, auto member) { json[name] = counters.*member; });
+  for (const RuleInfo& rule : all_rules()) {
+    if (rule.group == RuleGroup::driver)
+      json["tested"][std::string(rule.id)] = counters.tested[static_cast<size_t>(rule.rule)];
+  }
+}
+
+void read_counters(const Json& json, Counters& counters) {
+  Counters::each([&](const char* name, auto member) { json.at(name).get_to(counters.*member); });
+  for (const auto& [id, count] : json.at("tested").items()) {
+    if (const auto rule = find_rule(id)) counters.tested[static_cast<size_t>(*rule)] = count;
   }
 }
 
@@ -41,23 +52,6 @@ Json brief(const Entry& entry) {
 }
 
 }  // namespace
-
-std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) {
-  std::vector<std::pair<std::string, std::string>> skipped;
-  const auto consider = [&](std::string name, Support needs) {
-    if (support.covers(needs) || name.empty() ||
-        std::ranges::count(skipped, name, &decltype(skipped)::value_type::first) != 0)
-      return;
-    skipped.emplace_back(std::move(name), describe_lack(support, needs));
-  };
-  for (const CallInfo& row : call_table) {
-    const bool plain =
-        !row.is(Trait::query) && !row.refused() && row.call != Call::set_image && row.call != Call::set_sampler;
-    consider(plain && !row.is(Trait::host) ? function_name(row.call, Kind::none) : std::string(row.verb), row.needs);
-    for (Option option : row.options) consider("option " + std::string(info(option).word), info(option).needs);
-  }
-  return skipped;
-}
 
 std::string to_json(const Entry& entry) {
   const Case& item = entry.item;
@@ -106,12 +100,6 @@ void from_json(std::string_view text, Entry& entry) {
   });
 }
 
-std::string Summary::drivers() const {
-  std::set<std::string> names{driver.title()};
-  for (const Source& source : totals.sources) names.insert(source.driver);
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
 std::string to_json(const Summary& summary) {
   const Totals& totals = summary.totals;
   const Driver& driver = summary.driver;
@@ -119,18 +107,10 @@ std::string to_json(const Summary& summary) {
             {"device", driver.device},
             {"opencl", to_string(driver.support.version)},
             {"seed", summary.seed},
-            {"executions", totals.executions},
-            {"calls", totals.calls},
-            {"seconds", totals.seconds},
-            {"states", totals.states},
-            {"restarts", totals.restarts},
-            {"notes", totals.notes},
-            {"inconclusive", totals.inconclusive},
-            {"cross_checked", totals.cross_checked},
-            {"searching", totals.searching},
-            {"findings", Json::array()},
-            {"known", Json::array()},
-            {"skipped", Json::object()}};
+            {"states", totals.states}};
+  write_counters(json, totals);
+  json["findings"] = json["known"] = Json::array();
+  json["skipped"] = Json::object();
   for (const Entry& entry : summary.entries) json["findings"].push_back(brief(entry));
   for (const KnownStatus& bug : summary.known) {
     json["known"].push_back({{"id", bug.id},
@@ -140,10 +120,6 @@ std::string to_json(const Summary& summary) {
                              {"sightings", bug.sightings}});
   }
   for (const auto& [call, lack] : skipped_calls(driver.support)) json["skipped"][call] = lack;
-  for (const RuleInfo& rule : all_rules()) {
-    if (rule.group == RuleGroup::driver)
-      json["tested"][std::string(rule.id)] = totals.tested[static_cast<size_t>(rule.rule)];
-  }
   json["progress"] = Json::array();
   for (const Sample& sample : totals.progress) {
     json["progress"].push_back({{"seconds", sample.seconds},
@@ -151,27 +127,25 @@ std::string to_json(const Summary& summary) {
                                 {"states", sample.states},
                                 {"findings", sample.findings}});
   }
-  json["sources"] = Json::array();
-  for (const auto& [name, calls, seconds] : totals.sources)
-    json["sources"].push_back({{"driver", name}, {"calls", calls}, {"seconds", seconds}});
+  json["runs"] = Json::array();
+  for (const Run& run : totals.runs)
+    write_counters(json["runs"].emplace_back(Json{{"id", run.id}, {"driver", run.driver}}), run);
   return json_file(json);
 }
 
 Totals totals_from_json(std::string_view text) {
   Totals totals;
   read_json(text, [&](const Json& json) {
-    totals = {json.at("executions"),   json.at("calls"),         json.at("seconds"),
-              json.at("states"),       json.at("restarts"),      json.at("notes"),
-              json.at("inconclusive"), json.at("cross_checked"), json.at("searching")};
-    for (const auto& [id, count] : json.at("tested").items()) {
-      if (const auto rule = find_rule(id)) totals.tested[static_cast<size_t>(*rule)] = count;
-    }
+    json.at("states").get_to(totals.states);
     for (const Json& sample : json.at("progress")) {
       totals.progress.push_back(
           {sample.at("seconds"), sample.at("executions"), sample.at("states"), sample.at("findings")});
     }
-    for (const Json& source : json.at("sources"))
-      totals.sources.push_back({source.at("driver"), source.at("calls"), source.at("seconds")});
+    for (const Json& saved : json.at("runs")) {
+      Run run{{}, saved.at("id"), saved.at("driver")};
+      read_counters(saved, run);
+      totals.add(run);
+    }
   });
   return totals;
 }

@@ -17,9 +17,10 @@ std::vector<std::string> clauses_of(Rule rule) {
   for (size_t position = 0; position < clause_count; ++position) {
     const ClauseInfo& clause = info(static_cast<Clause>(position));
     if (clause.rule != rule || is_link(clause.clause)) continue;
-    const std::string sentence = fmt::format(fmt::runtime(clause.text), "A", "B", "the call", "the call",
-                                             "the release is entered", "the call returns");
-    sentences.push_back(sentence + (clause.inferred ? " (inferred)" : ""));
+    std::string sentence = fmt::format(fmt::runtime(clause.text), "A", "B", "the call", "the call",
+                                       "the release is entered", "the call returns");
+    sentence += clause.inferred ? " (inferred)" : "";
+    if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
   }
   return sentences;
 }
@@ -51,7 +52,8 @@ std::string rules_reference() {
   std::string text =
       "# Rules\n\n`cllife rules --markdown` writes this page from the code, and a test fails if the two differ. The "
       "version is the\n"
-      "first in which a program can observe the rule. A breach of an inferred part is a suspect, not a violation.\n";
+      "first in which a program can observe the rule. A breach of an inferred part is a suspect, not a violation.\n"
+      "A and B stand for the objects, commands or callbacks that a clause puts in order.\n";
   for (size_t group = 0; group < headings.size(); ++group) {
     text += fmt::format("\n## {}\n\n| Id | From | Meaning | Source |\n|---|---|---|---|\n", headings[group]);
     for (const RuleInfo& rule : all_rules()) {

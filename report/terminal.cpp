@@ -40,15 +40,4 @@ std::string rate_of(const Case& item) {
   return fmt::format("reproduced {} of {}{}", item.hits, item.runs, item.flaky() ? ", flaky" : "");
 }
 
-std::vector<std::string> calls_of(const Case& item) {
-  const Program& program = item.plan.program();
-  std::vector<std::string> calls;
-  for (Id id : program.ids()) {
-    if (program[id].clean_up) continue;
-    if (program[id].call == Call::poll) calls.emplace_back("clGetEventInfo");
-    if (!program[id].is(Trait::host)) calls.push_back(program.function(id));
-  }
-  return calls;
-}
-
 }  // namespace cllife

@@ -15,8 +15,6 @@ std::string to_terminal(const Finding& finding, const Driver& driver, std::strin
 
 /// As in "reproduced 7 of 10, flaky".
 std::string rate_of(const Case& item);
-/// The OpenCL functions of the written part, in source order.
-std::vector<std::string> calls_of(const Case& item);
 
 /// Columns, each as wide as its widest cell.
 std::string to_columns(const std::vector<std::vector<std::string>>& rows);

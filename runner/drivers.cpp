@@ -10,12 +10,6 @@
 namespace cllife {
 namespace {
 
-std::string variable(const char* name, const std::string& otherwise = "") {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
-/// As ocl-icd reads OCL_ICD_VENDORS: a folder of .icd files, one such file, or a library.
 std::vector<std::string> sources_in(const std::string& where) {
   const std::string system = variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
   fs::path place = where.empty() ? variable("OCL_ICD_VENDORS", system) : where;

@@ -56,6 +56,7 @@ class Executor::Invocation {
   }
 
  private:
+  [[noreturn]] void missing() const { throw std::logic_error("no line makes the call " + std::string(op_.row().verb)); }
   Handle handle(Id id) const { return {id == Id::none ? nullptr : run_.slots_[id].handle.load()}; }
   Kind kind() const { return run_.program_.kind(op_.args[0]); }
   cl_int* error() { return op_.has(Option::no_errcode) ? nullptr : &result_.code; }
@@ -126,7 +127,8 @@ class Executor::Invocation {
       case Call::clone: return clCloneKernel(a_, error());
       case Call::user_event: return clCreateUserEvent(a_, error());
       case Call::command_buffer: return ext_.clCreateCommandBufferKHR(1, one<cl_command_queue>(a_), nullptr, error());
-      default: return ext_.clCreateSemaphoreWithPropertiesKHR(a_, binary.data(), error());
+      case Call::semaphore: return ext_.clCreateSemaphoreWithPropertiesKHR(a_, binary.data(), error());
+      default: missing();
     }
   }
 
@@ -232,7 +234,9 @@ class Executor::Invocation {
       case Call::submit: return ext_.clEnqueueCommandBufferKHR(0, nullptr, b_, count, list, event);
       case Call::signal:
         return ext_.clEnqueueSignalSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
-      default: return ext_.clEnqueueWaitSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
+      case Call::wait_semaphore:
+        return ext_.clEnqueueWaitSemaphoresKHR(a_, 1, one<cl_semaphore_khr>(b_), nullptr, count, list, event);
+      default: missing();
     }
   }
 
@@ -281,7 +285,8 @@ class Executor::Invocation {
       case Call::launch_null:
         return clEnqueueNDRangeKernel(a_, nullptr, 1, nullptr, &work_items, nullptr, 0, nullptr, nullptr);
       case Call::retain_null: return clRetainMemObject(nullptr);
-      default: return clEnqueueMarkerWithWaitList(a_, 0, nullptr, nullptr);
+      case Call::marker_terminated: return clEnqueueMarkerWithWaitList(a_, 0, nullptr, nullptr);
+      default: missing();
     }
   }
 

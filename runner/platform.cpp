@@ -6,26 +6,15 @@
 #include <vector>
 
 #include "model/payload.hpp"
+#include "support/queries.hpp"
 
 namespace cllife {
 namespace {
 
-template <typename Query, typename Handle>
-std::string text(Query query, Handle handle, cl_uint name) {
-  size_t size = 0;
-  if (query(handle, name, 0, nullptr, &size) != CL_SUCCESS) return "";
-  std::string value(size + 1, '\0');
-  query(handle, name, size, value.data(), nullptr);
-  value.resize(value.find('\0'));
-  value.resize(value.find_last_not_of(' ') + 1);
-  return value;
-}
-
 /// Zero if the query fails.
 template <typename T>
 T number(cl_device_id device, cl_device_info name) {
-  T value{};
-  return clGetDeviceInfo(device, name, sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+  return ask<T>(clGetDeviceInfo, name, device);
 }
 
 Flags<Capability> core_capabilities(cl_device_id device, Version version) {
@@ -53,7 +42,7 @@ Flags<Capability> core_capabilities(cl_device_id device, Version version) {
 
 Flags<Capability> load_extensions(Platform& platform) {
   using enum Capability;
-  const std::string listed = " " + text(clGetDeviceInfo, platform.device, CL_DEVICE_EXTENSIONS) + " ";
+  const std::string listed = " " + ask_text(clGetDeviceInfo, CL_DEVICE_EXTENSIONS, platform.device) + " ";
   Flags<Capability> found;
   for (Capability extension : {command_buffers, semaphores, terminate, apple_destructor, arm_svm, arm_printf}) {
     if (listed.find(fmt::format(" {} ", capability_names.at(static_cast<size_t>(extension)))) != std::string::npos)
@@ -89,14 +78,8 @@ std::optional<Platform> Platform::open(size_t position, uint32_t& platforms) {
     return std::nullopt;
 
   Driver& driver = opened.driver;
-  driver.platform = text(clGetPlatformInfo, opened.platform, CL_PLATFORM_NAME);
-  driver.platform_version = text(clGetPlatformInfo, opened.platform, CL_PLATFORM_VERSION);
-  driver.device = text(clGetDeviceInfo, opened.device, CL_DEVICE_NAME);
-  driver.version = text(clGetDeviceInfo, opened.device, CL_DRIVER_VERSION);
-  if (driver.version.starts_with(driver.platform + " ")) driver.version.erase(0, driver.platform.size() + 1);
-  Version& version = driver.support.version;
-  version = std::min(parse_version(driver.platform_version).value_or(Version{}),
-                     parse_version(text(clGetDeviceInfo, opened.device, CL_DEVICE_VERSION)).value_or(Version{}));
+  driver = ask_driver(clGetPlatformInfo, opened.platform, clGetDeviceInfo, opened.device);
+  const Version version = driver.support.version;
   driver.support.capabilities = core_capabilities(opened.device, version);
   if (version >= Version{1, 2}) driver.support.capabilities |= load_extensions(opened);
   return opened;

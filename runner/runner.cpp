@@ -10,7 +10,9 @@ namespace cllife {
 
 Environment with_heap(Environment environment, Heap heap) {
   if (heap == Heap::plain) return environment;
-  environment["GLIBC_TUNABLES"] = payload::poisoned_heap;
+  // Of two settings of one tunable, the last counts.
+  const std::string tunables = variable("GLIBC_TUNABLES");
+  environment["GLIBC_TUNABLES"] = fmt::format("{}{}{}", tunables, tunables.empty() ? "" : ":", payload::poisoned_heap);
   // AddressSanitizer replaces glibc's heap, and does not see a driver that was built without it.
   environment["ASAN_OPTIONS"] += ":max_free_fill_size=4096:free_fill_byte=165";
   return environment;
@@ -23,10 +25,6 @@ Trace blank_trace(const Machine& plan, const Driver& driver) {
   trace.question = plan.program().probe;
   trace.origin = trace.question ? Origin::probe : Origin::program;
   return trace;
-}
-
-bool compiles(const Program& program) {
-  return std::ranges::any_of(program.ops, [](const Op& op) { return op.is(Trait::build); });
 }
 
 void Runner::restart(Birth birth, Heap heap) {

@@ -17,8 +17,6 @@ enum class Birth : uint8_t { spawned, forked };
 
 /// A trace of `plan` on `driver`, with no records yet.
 Trace blank_trace(const Machine& plan, const Driver& driver);
-/// Whether a program may make a driver compile.
-bool compiles(const Program& program);
 
 /// Runs programs on a driver in a worker process, which it replaces as needed. It never loads a driver itself.
 class Runner {

@@ -18,10 +18,6 @@ class Station {
   /// std::runtime_error if there is none.
   explicit Station(Board& board);
 
-  /// Makes this process die with its supervisor, and leave the signal and the driver's frames on the board if it
-  /// crashes.
-  static void serve_supervisor(Board& board);
-
   Board& board() const { return board_; }
   const Platform& platform() const { return platform_; }
   Crew& crew() { return crew_; }

@@ -11,6 +11,7 @@
 #include "model/text.hpp"
 #include "runner/executor.hpp"
 #include "runner/shared.hpp"
+#include "runner/supervised.hpp"
 
 namespace {
 
@@ -40,7 +41,7 @@ void be_nursery(Board& board) {
       const pid_t child = checked(fork(), "fork");
       if (child == 0) {
         board.child = getpid();
-        return Station::serve_supervisor(board);
+        return serve_supervisor(board);
       }
       int status = 0;
       waitpid(child, &status, 0);
@@ -53,7 +54,7 @@ void be_nursery(Board& board) {
 
 [[noreturn]] void serve(bool nursery) {
   const Shared<Board> board{Descriptor(board_descriptor)};
-  Station::serve_supervisor(*board);
+  serve_supervisor(*board);
   if (nursery) be_nursery(*board);
   Station station(*board);
   std::string text;

@@ -51,7 +51,7 @@ Machine plan_of(std::string_view text, Support support) { return admit(parse_pro
 
 Trace run_on(const Target& target, std::string_view text) {
   const Machine plan = plan_of(text, target.driver.support);
-  return Runner(target).run(plan, Patience::full(compiles(plan.program())));
+  return Runner(target).run(plan, Patience::full(plan.program().compiles()));
 }
 
 std::string refusal(const std::function<void()>& work) {

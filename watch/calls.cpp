@@ -70,12 +70,7 @@ class Converter {
       });
       if (next != entry.args.end()) op.args[i] = id_of(*next++);
     }
-    try {
-      check_form(trace_, op);
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-    return op;
+    return form_error(trace_, op) == nullptr ? std::optional(op) : std::nullopt;
   }
 
   std::optional<Op> nearest(const Entry& entry, const IdList& waits) const {

@@ -5,13 +5,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <set>
 
+#include "layer/wire.hpp"
 #include "model/error.hpp"
 #include "support/spawn.hpp"
 
@@ -48,6 +51,15 @@ std::set<pid_t> children() {
     if (pid > 0 && waitid(P_PID, static_cast<id_t>(pid), &state, WEXITED | WNOHANG | WNOWAIT) == 0) found.insert(pid);
   }
   return found;
+}
+
+/// The child of a fork has the layer from its parent, and need not have written to the log yet.
+bool has_the_layer(pid_t process) {
+  std::ifstream maps(fmt::format("/proc/{}/maps", process));
+  for (std::string line; std::getline(maps, line);) {
+    if (line.ends_with(wire::layer_name)) return true;
+  }
+  return false;
 }
 
 /// Holds back the signals that `run_family` waits for. One that the caller's own parent had it ignore stays ignored.
@@ -97,7 +109,8 @@ Outcome run_family(const std::vector<std::string>& command, const std::map<std::
       for (pid_t child : children()) {
         if (told.insert(child).second || is_late) kill(child, is_late ? SIGKILL : ending_signal);
       }
-    } else if (outcome && !worth_waiting && Clock::now() > ended + time_to_show_up) {
+    } else if (outcome && !worth_waiting && Clock::now() > ended + time_to_show_up &&
+               std::ranges::none_of(children(), has_the_layer)) {
       return *outcome;
     }
     siginfo_t signal{};

@@ -15,7 +15,7 @@ struct Outcome {
 
 /// Runs a command with `variables` added to its environment, and adopts the processes that it leaves behind. Calls
 /// `poll` many times a second; once the command itself has ended, `poll` says whether any of the others is worth
-/// waiting for.
+/// waiting for. One that has the layer always is.
 ///
 /// A signal to end this process goes to them instead, and they are killed if they outlast it by a few seconds.
 /// Throws InputError if the command cannot be started.

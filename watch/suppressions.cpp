@@ -46,10 +46,7 @@ Suppressions Suppressions::parse(std::string_view text) {
   return result;
 }
 
-Suppressions Suppressions::read(const std::string& path) {
-  const std::string text = read_file(path);
-  return in_file(path, [&] { return parse(text); });
-}
+Suppressions Suppressions::read(const std::string& path) { return parse_file(path, parse); }
 
 bool Suppressions::cover(const Finding& finding) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {

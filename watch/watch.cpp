@@ -1,5 +1,6 @@
 #include "watch/watch.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "support/descriptor.hpp"
 #include "support/escape.hpp"
 #include "support/files.hpp"
 #include "support/spawn.hpp"
@@ -41,11 +43,6 @@ class Folder {
 };
 
 void say(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string joined(const std::string& first, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + ':' + second;
@@ -143,14 +140,13 @@ Result watch(const Request& request) {
   }
   const Folder folder;
   const auto variables = variables_for(request, folder);
-  const std::unique_ptr<FILE, int (*)(FILE*)> log(std::fopen((folder.path() / wire::log_name).c_str(), "re"),
-                                                  std::fclose);
-  if (!log) throw std::system_error(errno, std::generic_category(), "cannot read the layer's log");
+  const Descriptor log(
+      checked(open((folder.path() / wire::log_name).c_str(), O_RDONLY | O_CLOEXEC), "cannot read the layer's log"));
 
   size_t shown = 0;
   const auto poll = [&] {
     std::array<char, 16384> chunk;
-    for (ssize_t size = 0; (size = read(fileno(log.get()), chunk.data(), chunk.size())) > 0;) {
+    for (ssize_t size = 0; (size = read(log.get(), chunk.data(), chunk.size())) > 0;) {
       collector.feed({chunk.data(), static_cast<size_t>(size)});
     }
     const std::span fresh = std::span(collector.findings()).subspan(std::exchange(shown, collector.findings().size()));

@@ -1,7 +1,10 @@
 #include "campaign/campaign.hpp"
 
+#include <absl/strings/str_replace.h>
+
 #include <thread>
 
+#include "campaign/doubt.hpp"
 #include "tests/helpers.hpp"
 
 namespace cllife {
@@ -88,6 +91,49 @@ TEST(Campaign, SettlesADoubtThatWasLeftPending) {
   run_campaign(faulty(), options);
   scratch.file("out/pending/doubt.life", "d = device; c = context; retain d; queue c; count d");
   EXPECT_THAT(news(run_campaign(faulty("root-device-fixed"), options)), testing::Contains(HasSubstr("root = device")));
+}
+
+TEST(Campaign, KeepsAPendingDoubtThatOnlyItsTraceProves) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1;
+  run_campaign(faulty(), options);
+  const char* program = "d = device; retain d; count d";
+  const Doubt doubt{{plan_of("context"), plan_of(program)},
+                    sighting_in(plan_of(program), run_on(faulty("root-device-fixed"), program))};
+  const fs::path saved = save_doubt(scratch / "out/pending", doubt);
+  EXPECT_EQ(load_doubt(saved, faulty().driver).recent.at(0).program(), doubt.recent[0].program());
+  const Summary summary = run_campaign(faulty(), options);
+  ASSERT_EQ(summary.entries.size(), 1);
+  EXPECT_EQ(summary.entries[0].item.hits, 0);
+  EXPECT_TRUE(fs::is_empty(scratch / "out/pending"));
+}
+
+TEST(Campaign, DoesNotCallABugFixedThatTheDeviceCannotRun) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1;
+  options.known = {scratch.file("known.toml", absl::StrReplaceAll(known_on_buffers, {{"buffer ctx", "image ctx"}}))};
+  EXPECT_TRUE(run_campaign(faulty("", {{"CLLIFE_FAULT_WITHOUT", "images"}}), options).known.at(0).reproduces);
+}
+
+TEST(Campaign, CountsEachRunOnceHoweverFoldersWereCopiedAndMerged) {
+  const Scratch scratch;
+  const auto fuzz = [&](const char* out, int64_t programs) {
+    CampaignOptions options = in(scratch, out);
+    options.programs = programs;
+    run_campaign(faulty(), options);
+  };
+  const auto merge = [&](const char* first, const char* second, const char* out) {
+    return merge_campaigns({scratch / first, scratch / second}, scratch / out).totals.executions;
+  };
+  fuzz("a", 100);
+  fs::copy(scratch / "a", scratch / "copy", fs::copy_options::recursive);
+  fuzz("copy", 7);
+  EXPECT_EQ(merge("a", "copy", "both"), 107);
+  EXPECT_EQ(merge("a", "both", "again"), 107);
+  fuzz("a", 50);
+  EXPECT_EQ(merge("a", "copy", "both"), 157);
 }
 
 TEST(Campaign, FindsNoHangOrLeakOnABusyMachine) {

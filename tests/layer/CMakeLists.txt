@@ -9,7 +9,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-O0 -g)
 find_library(CLBLAST_LIBRARY clblast REQUIRED)
 
-add_executable(layer_scenarios scenario.cpp scenarios_callbacks.cpp scenarios_handles.cpp scenarios_memory.cpp scenarios_svm.cpp)
+add_executable(layer_scenarios scenario.cpp scenarios_callbacks.cpp scenarios_handles.cpp scenarios_memory.cpp
+               scenarios_order.cpp scenarios_svm.cpp)
 add_executable(layer_scenarios_asan scenario.cpp scenarios_callbacks.cpp)
 # This one also runs on the fault driver, which needs the runtime of whatever sanitizer it is built with.
 set(sanitizers address)

@@ -92,8 +92,17 @@ INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
                                          "event_released_by_its_callback", "native_kernel",
                                          "argument_set_by_two_threads", "long_run_of_transfers", "child_that_exits",
                                          "svm_freed_while_mapped", "device_writes_a_mapped_source",
-                                         "refused_wait_for_a_user_event"),
+                                         "refused_wait_for_a_user_event", "upload_behind_a_very_long_queue",
+                                         "write_held_back_until_the_unmap", "round_trips_on_a_shared_queue",
+                                         "source_made_by_a_running_native_kernel", "free_after_a_start_time_was_given",
+                                         "exit_in_a_handler_that_blocks_no_signal"),
                          [](const auto& test) { return test.param; });
+
+TEST_F(Watched, AFreeOfSvmThatAUserEventMayOrderIsOnlyANote) {
+  const Seen seen = watch(legal("svm_free_held_back_by_a_barrier"));
+  ASSERT_EQ(seen.findings().size(), 1) << seen.err;
+  EXPECT_EQ(seen.findings()[0]["verdict"], "note");
+}
 
 TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {
   variables_ = "CLLIFE_FAULT_VERSION=1.2 OCL_ICD_VENDORS=" + word(FAULT_DRIVER);

@@ -164,6 +164,23 @@ SCENARIO(immediate_exit) {
   _exit(0);
 }
 
+SCENARIO(exit_in_a_handler_that_blocks_no_signal) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { _Exit(0); };
+  action.sa_flags = SA_NODEFER;
+  sigaction(SIGUSR1, &action, nullptr);
+  raise(SIGUSR1);
+}
+
+SCENARIO(in_a_forked_child_that_is_left_behind) {
+  if (fork() != 0) return;
+  usleep(1'500'000);
+  cl_event event = w.gate();
+  must(clReleaseEvent(event));
+  if (w.buggy) BLAMED(clRetainEvent(event));
+  raise(SIGKILL);
+}
+
 SCENARIO(child_that_exits) {
   if (fork() == 0) _exit(0);
   wait(nullptr);

@@ -89,6 +89,10 @@ TEST_F(Watched, AProcessThatIsLeftBehindIsWaitedFor) {
   EXPECT_EQ(rules_of(watch("sh -c " + word(buggy("quiet_misuse") + " &"))), one_misuse);
 }
 
+TEST_F(Watched, AForkedChildThatIsLeftBehindIsWaitedFor) {
+  EXPECT_EQ(rules_of(watch(buggy("in_a_forked_child_that_is_left_behind"))), one_misuse);
+}
+
 TEST_F(Watched, SuppressedFindingsAreCountedAndDoNotFail) {
   write_file(path("quiet"), "no-use-after-drop scenarios_callbacks.cpp\n");
   const Seen seen = watch(buggy("quiet_misuse"), "--suppressions quiet");

@@ -1,0 +1,65 @@
+#include "campaign/doubt.hpp"
+
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+
+namespace cllife {
+namespace {
+
+constexpr size_t most_before = std::tuple_size_v<decltype(Board::recent)> - 1;
+
+fs::path trace_of(const fs::path& program) { return program.string() + ".jsonl"; }
+fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{}", program.string(), back); }
+
+}  // namespace
+
+std::optional<Machine> admitted(std::string_view text, Support support) {
+  try {
+    return admit(parse_program(text), support);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Sighting> sighting_in(const Machine& plan, Trace trace, Schedule schedule) {
+  const Judgement judgement = judge(trace);
+  if (judgement.obstacle() == nullptr) return std::nullopt;
+  return Sighting{plan, std::move(trace), *judgement.obstacle(), 1, schedule};
+}
+
+fs::path save_doubt(const fs::path& folder, const Doubt& doubt) {
+  const auto text_of = [&](size_t back) { return to_text(doubt.recent[doubt.recent.size() - 1 - back].written()); };
+  const std::string text = text_of(0);
+  fs::path program = folder / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
+  write_file(program, text);
+  if (doubt.seen) write_file(trace_of(program), to_text(doubt.seen->trace));
+  for (size_t back = 1; back < doubt.recent.size(); ++back) write_file(before(program, back), text_of(back));
+  return program;
+}
+
+Doubt load_doubt(const fs::path& program, const Driver& driver) {
+  Doubt doubt;
+  for (size_t back = 0; back == 0 || fs::exists(before(program, back)); ++back) {
+    auto plan = admitted(read_file(back == 0 ? program : before(program, back)), driver.support);
+    if (!plan) break;
+    doubt.recent.insert(doubt.recent.begin(), std::move(*plan));
+  }
+  if (doubt.recent.empty() || !fs::exists(trace_of(program))) return doubt;
+  doubt.seen = parse_file(trace_of(program), [&](const std::string& text) {
+    Trace trace = parse_trace(text);
+    const bool fits = trace.driver == driver && trace.ops == doubt.recent.back().program().ops;
+    return fits ? sighting_in(doubt.recent.back(), std::move(trace)) : std::nullopt;
+  });
+  return doubt;
+}
+
+void remove_doubt(const fs::path& program) {
+  fs::remove(trace_of(program));
+  for (size_t back = most_before; back > 0; --back) fs::remove(before(program, back));
+  fs::remove(program);
+}
+
+}  // namespace cllife

@@ -1,0 +1,43 @@
+// The digest of the state in which a call is made, which a search takes for coverage.
+
+#include "model/machine.hpp"
+
+namespace cllife {
+
+uint32_t Machine::situation(const Step& step) const {
+  const Op& op = step.op;
+  uint32_t digest = static_cast<uint32_t>(op.call);
+  const auto mix = [&](size_t value, size_t classes) {
+    digest = digest * static_cast<uint32_t>(classes) + static_cast<uint32_t>(std::min(value, classes - 1));
+  };
+  const Id subject = op.is(Trait::command) && op.args[1] != Id::none ? op.args[1] : op.args[0];
+  mix(op.owner == Id::none ? 0 : 1 + static_cast<size_t>(program_[op.owner].intent()), intent_names.size() + 1);
+  mix(step.terminates ? 2 : step.gates.empty() ? 0 : 1, step.terminates ? 3 : 2);
+  if (subject == Id::none) return digest;
+
+  const Node& node = nodes_[subject];
+  mix(static_cast<size_t>(node.kind), kind_table.size());
+  // The newest of the dropped objects that the call leans on, be it only as what a clone was made from.
+  IdSet leaned_on = step.needs | node.needs;
+  if (program_[subject].call == Call::clone) leaned_on.add(program_[subject].args[0]);
+  leaned_on -= owned_;
+  leaned_on -= objects({Kind::none, Kind::root_device});
+  Kind dropped = Kind::none;
+  for (Id id : leaned_on) dropped = nodes_[id].kind;
+  mix(static_cast<size_t>(dropped), kind_table.size());
+  if (op.arg(Role::release) != Id::none || op.call == Call::set || op.call == Call::fail) {
+    const bool held = (node.needed_by & owned_).first(id_at(index(subject) + 1)) != Id::none;
+    mix(node.references.size() > 1, 2);
+    mix(held, 2);
+    const Id user = pending_user(subject, step.view);
+    mix(user == Id::none ? 0 : program_[user].is(Trait::to_host) ? 1 : 2, 3);
+    mix(!(node.waiters - step.view.done).empty(), 2);
+    mix(node.callbacks.size(), 3);
+  } else {
+    mix(node.settled_by == Id::none ? 0 : 1 + static_cast<size_t>(program_[node.settled_by].call == Call::fail), 3);
+    mix(step.view.done.has(subject), 2);
+  }
+  return digest;
+}
+
+}  // namespace cllife

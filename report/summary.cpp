@@ -1,0 +1,53 @@
+#include "report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace cllife {
+
+bool Totals::add(const Run& run) {
+  auto same = std::ranges::find(runs, run.id, &Run::id);
+  if (same != runs.end() && std::tie(same->seconds, same->calls) >= std::tie(run.seconds, run.calls)) return false;
+  if (same == runs.end()) same = runs.emplace(same);
+  each([&](const char* /*name*/, auto member) { this->*member += run.*member - (*same).*member; });
+  for (size_t rule = 0; rule < rule_count; ++rule) tested[rule] += run.tested[rule] - same->tested[rule];
+  *same = run;
+  return true;
+}
+
+std::string Summary::drivers() const {
+  std::set<std::string> names{driver.title()};
+  for (const Run& run : totals.runs) names.insert(run.driver);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) {
+  std::vector<std::pair<std::string, std::string>> skipped;
+  const auto consider = [&](std::string name, Support needs) {
+    if (support.covers(needs) || name.empty() ||
+        std::ranges::count(skipped, name, &decltype(skipped)::value_type::first) != 0)
+      return;
+    skipped.emplace_back(std::move(name), describe_lack(support, needs));
+  };
+  for (const CallInfo& row : call_table) {
+    const bool plain =
+        !row.is(Trait::query) && !row.refused() && row.call != Call::set_image && row.call != Call::set_sampler;
+    consider(plain && !row.is(Trait::host) ? function_name(row.call, Kind::none) : std::string(row.verb), row.needs);
+    for (Option option : row.options) consider("option " + std::string(info(option).word), info(option).needs);
+  }
+  return skipped;
+}
+
+std::vector<std::string> calls_of(const Case& item) {
+  const Program& program = item.plan.program();
+  std::vector<std::string> calls;
+  for (Id id : program.ids()) {
+    if (program[id].clean_up) continue;
+    if (program[id].call == Call::poll) calls.emplace_back("clGetEventInfo");
+    if (!program[id].is(Trait::host)) calls.push_back(program.function(id));
+  }
+  return calls;
+}
+
+}  // namespace cllife

@@ -1,0 +1,102 @@
+#pragma once
+
+// What a campaign has found and counted.
+
+#include <string>
+#include <vector>
+
+#include "oracle/case.hpp"
+
+namespace cllife {
+
+/// A finding of a campaign.
+struct Entry {
+  std::string name;
+  Case item;
+  std::string known = {};      ///< The id of the known bug that it is.
+  uint64_t sightings = 1;      ///< How often the search ran into it.
+  double found_at = 0;         ///< Seconds of search.
+  double minimized_in = 0;     ///< Seconds, confirmation included.
+  bool perhaps_fixed = false;  ///< It is from an earlier run, and did not show again.
+
+  bool is_new() const { return known.empty() && !perhaps_fixed && accuses(item.finding.verdict); }
+  std::string_view state() const {
+    return perhaps_fixed ? "perhaps fixed" : is_new() ? "new" : known.empty() ? "noted" : "known";
+  }
+};
+
+struct KnownStatus {
+  std::string id;
+  std::string title;
+  std::string link;
+  bool reproduces;
+  uint64_t sightings = 0;  ///< In this run, in shapes that are not listed and were not minimized.
+};
+
+struct Sample {
+  double seconds;
+  uint64_t executions;
+  uint32_t states;
+  uint32_t findings;
+};
+
+struct Counters {
+  uint64_t executions = 0;
+  uint64_t calls = 0;
+  uint64_t restarts = 0;
+  uint64_t notes = 0;
+  uint64_t inconclusive = 0;
+  uint64_t cross_checked = 0;
+  double seconds = 0;
+  /// Seconds, summed over jobs, that did not go to restarts, doubts or compiling.
+  double searching = 0;
+  RuleCounts tested{};
+
+  /// Calls `visit` with the name and the member of each but `tested`.
+  template <typename Visit>
+  static void each(const Visit& visit) {
+    visit("executions", &Counters::executions);
+    visit("calls", &Counters::calls);
+    visit("seconds", &Counters::seconds);
+    visit("searching", &Counters::searching);
+    visit("restarts", &Counters::restarts);
+    visit("notes", &Counters::notes);
+    visit("inconclusive", &Counters::inconclusive);
+    visit("cross_checked", &Counters::cross_checked);
+  }
+};
+
+/// One `cllife fuzz`. Its id tells whether two folders, which may be copies or merges of each other, share it.
+struct Run : Counters {
+  std::string id = {};
+  std::string driver = {};
+};
+
+/// The counters of a campaign, which are the sums over its runs.
+struct Totals : Counters {
+  uint32_t states = 0;
+  std::vector<Sample> progress = {};
+  std::vector<Run> runs = {};
+
+  /// Of two views of one run, the later counts. False if this one is no later.
+  bool add(const Run& run);
+};
+
+struct Summary {
+  Driver driver;
+  uint64_t seed = 0;
+  Totals totals = {};
+  std::vector<Entry> entries = {};
+  std::vector<KnownStatus> known = {};
+
+  /// The name of the driver, and of any other whose campaign was merged in.
+  std::string drivers() const;
+};
+
+/// The calls that a driver cannot make, each with what it lacks.
+std::vector<std::pair<std::string, std::string>> skipped_calls(Support support);
+
+/// The OpenCL functions of the written part, in source order.
+std::vector<std::string> calls_of(const Case& item);
+
+}  // namespace cllife
