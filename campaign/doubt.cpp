@@ -11,7 +11,11 @@ namespace {
 
 constexpr size_t most_before = std::tuple_size_v<decltype(Board::recent)> - 1;
 
-fs::path trace_of(const fs::path& program) { return program.string() + ".jsonl"; }
+constexpr std::array schedules{Schedule::parallel, Schedule::host_first};
+
+fs::path trace_of(const fs::path& program, Schedule schedule) {
+  return program.string() + (schedule == Schedule::parallel ? ".jsonl" : ".host-first.jsonl");
+}
 fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{}", program.string(), back); }
 
 }  // namespace
@@ -35,7 +39,7 @@ fs::path save_doubt(const fs::path& folder, const Doubt& doubt) {
   const std::string text = text_of(0);
   fs::path program = folder / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
   write_file(program, text);
-  if (doubt.seen) write_file(trace_of(program), to_text(doubt.seen->trace));
+  if (doubt.seen) write_file(trace_of(program, doubt.seen->schedule), to_text(doubt.seen->trace));
   for (size_t back = 1; back < doubt.recent.size(); ++back) write_file(before(program, back), text_of(back));
   return program;
 }
@@ -47,17 +51,19 @@ Doubt load_doubt(const fs::path& program, const Driver& driver) {
     if (!plan) break;
     doubt.recent.insert(doubt.recent.begin(), std::move(*plan));
   }
-  if (doubt.recent.empty() || !fs::exists(trace_of(program))) return doubt;
-  doubt.seen = parse_file(trace_of(program), [&](const std::string& text) {
-    Trace trace = parse_trace(text);
-    const bool fits = trace.driver == driver && trace.ops == doubt.recent.back().program().ops;
-    return fits ? sighting_in(doubt.recent.back(), std::move(trace)) : std::nullopt;
-  });
+  for (Schedule schedule : schedules) {
+    try {
+      Trace trace = parse_trace(read_file(trace_of(program, schedule)));
+      if (!doubt.recent.empty() && trace.driver == driver && trace.ops == doubt.recent.back().program().ops)
+        doubt.seen = sighting_in(doubt.recent.back(), std::move(trace), schedule);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): without a trace, the program is still run.
+    }
+  }
   return doubt;
 }
 
 void remove_doubt(const fs::path& program) {
-  fs::remove(trace_of(program));
+  for (Schedule schedule : schedules) fs::remove(trace_of(program, schedule));
   for (size_t back = most_before; back > 0; --back) fs::remove(before(program, back));
   fs::remove(program);
 }

@@ -17,7 +17,7 @@ struct Doubt {
 /// None for text that is no legal program for such a driver.
 std::optional<Machine> admitted(std::string_view text, Support support);
 /// What stands in the way of `plan` in its trace, if anything. Throws InputError if the trace is unsound.
-std::optional<Sighting> sighting_in(const Machine& plan, Trace trace, Schedule schedule = Schedule::parallel);
+std::optional<Sighting> sighting_in(const Machine& plan, Trace trace, Schedule schedule);
 
 /// Saves a doubt in `folder`, so that a kill does not lose it, and gives the path of its program. Its trace and the
 /// programs before it lie beside that.

@@ -21,7 +21,7 @@ struct Arguments {
   std::string driver;
   std::string trace;
   KnownOptions known;
-  unsigned repeat = 1;
+  unsigned repeat = 2;
 };
 
 bool is_unsettled(const Judgement& judgement) {
@@ -105,7 +105,8 @@ void add_run(CLI::App& app, int& status) {
   runs->add_option("FILE", given->files, ".life programs")->required();
   runs->add_option("--driver", given->driver, driver_help);
   runs->add_option("--trace", given->trace, "Save the trace to this file");
-  runs->add_option("--repeat", given->repeat, "Run each up to so many times, under both schedules, to catch a race")
+  runs->add_option("--repeat", given->repeat,
+                   "Run each up to so many times, to catch a race (default: 2, one for each schedule)")
       ->check(CLI::Range(1U, 100'000'000U).description(""));
   runs->callback([given, &status] { status = run(*given); });
 

@@ -37,30 +37,36 @@ bool shows_in_written_part(const Sighting& sighting) {
 }  // namespace
 
 std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs,
-                                             bool patient) {
+                                             std::optional<Schedule> only, bool patient) {
   const bool slow = plan.program().compiles();
-  const auto deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
-  for (size_t run = 1; run <= runs && (run == 1 || (Clock::now() < deadline && !give_up_())); ++run) {
-    const Schedule schedule = schedule_of_repeat(run - 1);
+  // However long a worker takes to start, each schedule gets a run.
+  const size_t sure = only ? 1 : 2;
+  auto deadline = Clock::time_point::max();
+  std::array<size_t, 2> made{};
+  for (size_t run = 1; run <= runs && (run <= sure || (Clock::now() < deadline && !give_up_())); ++run) {
+    const Schedule schedule = only.value_or(schedule_of_repeat(run - 1));
+    const size_t tries = ++made.at(static_cast<size_t>(schedule));
     Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule);
     for (Finding& finding : judge(trace).findings) {
       if (symptom.empty() ? accuses(finding.verdict) : finding.is_obstacle() && finding.symptom == symptom)
-        return Sighting{plan, std::move(trace), std::move(finding), run, schedule};
+        return Sighting{plan, std::move(trace), std::move(finding), tries, schedule};
     }
+    if (run == 1) deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
     // Some other failure ended the process, and would again.
-    if (runner_.fresh() && run >= std::min<size_t>(runs / 2, 3)) break;
+    if (runner_.fresh() && run >= std::max(sure, std::min<size_t>(runs / 2, 3))) break;
   }
   return std::nullopt;
 }
 
 std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs,
-                                                Birth birth) {
+                                                Birth birth, std::optional<Schedule> only) {
   runner_.restart(birth);
-  return repeat(plan, symptom, runs, false);
+  return repeat(plan, symptom, runs, only);
 }
 
 Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others, std::chrono::seconds limit) {
   size_t slowest = sighting.runs;
+  const Schedule schedule = sighting.schedule;
   const auto fails = [&](const Machine& smaller) {
     // With the same kinds of object, it is a known shape in other words. With fewer, it may be another bug.
     if (kinds_in(smaller) != kinds_in(sighting.plan) && contains_any(smaller.program(), others) &&
@@ -68,11 +74,12 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
       return false;
     const bool alone = runner_.fresh();
     const std::string symptom = sighting.finding.symptom;
-    auto again = repeat(smaller, symptom, enough_for(slowest), false);
+    auto again = repeat(smaller, symptom, enough_for(slowest), schedule);
     // Without what made it an open question, a hang may be the driver's fault.
-    if (!again && !accuses(sighting.finding.verdict)) again = repeat(smaller, "", 1, false);
+    if (!again && !accuses(sighting.finding.verdict)) again = repeat(smaller, "", 1, schedule);
     // An earlier candidate may have corrupted the process.
-    if (again && !alone && again->finding.rule == Rule::crash) again = reproduce(smaller, symptom, enough_for(slowest));
+    if (again && !alone && again->finding.rule == Rule::crash)
+      again = reproduce(smaller, symptom, enough_for(slowest), Birth::forked, schedule);
     if (!again) return false;
     slowest = std::max(again->runs, slowest - slowest / 4);
     sighting = std::move(*again);
@@ -85,7 +92,7 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
   constexpr size_t long_program = 12;
   if (slowest == 1 && sighting.plan.written().ops.size() > long_program) {
     for (int looks = 0; looks < 3 && slowest == 1; ++looks) {
-      const auto again = repeat(sighting.plan, sighting.finding.symptom, most_runs, false);
+      const auto again = repeat(sighting.plan, sighting.finding.symptom, most_runs, schedule);
       slowest = again ? again->runs : most_runs;
     }
     if (slowest > 1) shrink(Machine(sighting.plan), fails, out_of_time);
@@ -112,8 +119,9 @@ std::optional<Sighting> Investigator::sharpen(const Sighting& flaky) {
       }
       if (builder.size() != written.ops.size() + 1) continue;
       const Machine sooner = std::move(builder).finish();
-      if (repeat(sooner, "", 1, false) && reproduce(sooner, "", 1)) {
-        if (auto sure = reproduce(sooner, "", 1)) return sure;
+      const auto afresh = [&] { return reproduce(sooner, "", 1, Birth::forked, flaky.schedule); };
+      if (repeat(sooner, "", 1, flaky.schedule) && afresh()) {
+        if (auto sure = afresh()) return sure;
       }
       break;
     }
@@ -144,7 +152,7 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
     if (position >= without.size()) continue;
     without[id_at(position)] = 1;
     const Machine smaller = rebuild(current, whole.support(), without);
-    const auto again = repeat(smaller, symptom, runs, false);
+    const auto again = repeat(smaller, symptom, runs, minimal.schedule);
     if (!again || !shows_in_written_part(*again)) continue;
     best.plan = smaller;
     current = smaller.written();
@@ -161,16 +169,14 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   size_t hits = 0;
   size_t tried = 0;
   bool race = false;
-  bool in_parallel = false;
   const auto deadline = Clock::now() + std::chrono::seconds(8);
   for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
     // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
     runner_.restart(result ? Birth::forked : Birth::spawned);
-    auto seen = repeat(plan, symptom, runs, !result);
+    auto seen = repeat(plan, symptom, runs, minimal.schedule, !result);
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
-    in_parallel |= seen->schedule == Schedule::parallel;
     if (!result) result = Case{plan, std::move(seen->trace), std::move(seen->finding)};
   }
   if (!result)
@@ -180,10 +186,10 @@ std::optional<Case> Investigator::confirm(const Sighting& minimal) {
   result->hits = hits;
   result->runs = tried;
   result->race = race;
-  result->needs_host_first = !in_parallel;
+  result->needs_host_first = minimal.schedule == Schedule::host_first;
   result->shapes = {minimal.plan.written()};
   runner_.restart(Birth::spawned, Heap::plain);
-  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, symptom, runs, false);
+  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, symptom, runs, minimal.schedule);
   result->needs_poison = !plain || (plain->runs > 1 && !race);
   return result;
 }

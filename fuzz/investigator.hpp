@@ -16,8 +16,8 @@ struct Sighting {
   Machine plan;
   Trace trace;
   Finding finding;
-  size_t runs = 1;  ///< How many it took, in one process.
-  Schedule schedule = Schedule::parallel;
+  size_t runs = 1;                         ///< How many it took under its schedule, in one process.
+  Schedule schedule = Schedule::parallel;  ///< All further work on it keeps to this.
 };
 
 /// Settles doubts in fresh processes: reproduces a failure, minimizes it, and measures how often it shows.
@@ -28,9 +28,9 @@ class Investigator {
       : runner_(std::move(target)), give_up_(std::move(give_up)) {}
 
   /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver: of `symptom`, unless that is
-  /// empty.
+  /// empty. Without `only`, it tries both schedules.
   std::optional<Sighting> reproduce(const Machine& plan, const std::string& symptom, size_t runs,
-                                    Birth birth = Birth::forked);
+                                    Birth birth = Birth::forked, std::optional<Schedule> only = {});
   /// The smallest program that has the same symptom. It stays clear of `others`, so as not to turn into another bug.
   Sighting minimize(Sighting sighting, std::span<const Shape> others = {},
                     std::chrono::seconds limit = std::chrono::seconds(12));
@@ -47,7 +47,8 @@ class Investigator {
   static constexpr size_t most_runs = 3000;
 
  private:
-  std::optional<Sighting> repeat(const Machine& plan, const std::string& symptom, size_t runs, bool patient);
+  std::optional<Sighting> repeat(const Machine& plan, const std::string& symptom, size_t runs,
+                                 std::optional<Schedule> only, bool patient = false);
   Sighting spell_out(const Sighting& minimal);
 
   Runner runner_;

@@ -9,7 +9,8 @@ Schedule Rota::at(Time now) const {
 
 Machine Rota::next(Schedule schedule, const std::function<Machine()>& breed) {
   constexpr size_t most_waiting = 96;
-  if (schedule == Schedule::parallel && !waiting_.empty()) {
+  // Every fourth is bred anew, so that programs without threads run in parallel too.
+  if (schedule == Schedule::parallel && !waiting_.empty() && ++turns_ % 4 != 0) {
     Machine plan = std::move(waiting_.front());
     waiting_.pop_front();
     return plan;

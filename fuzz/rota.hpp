@@ -35,6 +35,7 @@ class Rota {
  private:
   Time start_;
   std::deque<Machine> waiting_;
+  unsigned turns_ = 0;
 };
 
 }  // namespace cllife

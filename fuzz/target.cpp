@@ -73,7 +73,19 @@ class Fuzzer {
   /// False for an input that is no legal program for this driver.
   bool test(std::string_view input) {
     counters[0] = 1;
-    if (input != text_ && !load(input)) return false;
+    if (input != text_) {
+      if (!load(input)) return false;
+      // It may be a crash file, from either schedule.
+      board_->schedule = Schedule::host_first;
+      if (!supervised_) run(input);
+      board_->schedule = Schedule::parallel;
+    }
+    run(input);
+    return true;
+  }
+
+ private:
+  void run(std::string_view input) {
     if (supervised_ && --commons_->budget < 0) _exit(0);
     board_->clear_trace();
     board_->recent[board_->recent_count % board_->recent.size()].set(input);
@@ -95,10 +107,8 @@ class Fuzzer {
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
-    return true;
   }
 
- private:
   static std::optional<Program> read(std::string_view text) {
     try {
       return parse_program(text);

@@ -19,7 +19,7 @@ struct alignas(64) Stripe {
   std::mutex mutex;
   std::vector<std::weak_ptr<Queue>> queues;
   size_t host_commands = 0;  ///< Pending, or inside their function.
-  bool has_races = false;
+  bool has_races = false;    ///< Some queue of it has raced.
 };
 std::array<Stripe, 64> stripes;
 
@@ -119,8 +119,8 @@ class Sweep {
 
 /// A call that overlaps an enqueue may take effect first, and so not show that the command has ended, though it seems
 /// to.
-void note_overlap(const Queue& queue) {
-  if (queue.entering != 0) stripe_of(queue.context).has_races = true;
+void note_overlap(Queue& queue) {
+  if (queue.entering != 0) queue.has_raced = stripe_of(queue.context).has_races = true;
 }
 
 }  // namespace
@@ -196,7 +196,7 @@ void synchronize(Queue& queue, uint64_t count) {
   Sweep::run(queue.context, [&](Sweep& sweep) { sweep.add_first(queue, count); });
 }
 
-uint64_t enqueued_so_far(const Queue& queue) {
+uint64_t enqueued_so_far(Queue& queue) {
   const Lock lock(mutex_of(queue.context));
   note_overlap(queue);
   return queue.enqueued;
@@ -249,7 +249,12 @@ void unseal(Command& command, std::vector<Fault>& faults) {
 }
 
 bool sources_may_be_written(uint32_t context) {
-  return stripe_of(context).host_commands != 0 || stripe_of(context).has_races;
+  const Stripe& stripe = stripe_of(context);
+  const auto has_raced = [&](const std::weak_ptr<Queue>& weak) {
+    const auto queue = weak.lock();
+    return queue && queue->context == context && queue->has_raced;
+  };
+  return stripe.host_commands != 0 || (stripe.has_races && std::ranges::any_of(stripe.queues, has_raced));
 }
 
 HostFunction::HostFunction(const CommandPtr& command) {

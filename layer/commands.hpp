@@ -53,6 +53,7 @@ struct Queue : Detail {
   bool in_order;
   uint64_t enqueued = 0;
   std::atomic<int> entering = 0;  ///< Non-blocking enqueues that have not returned.
+  bool has_raced = false;
   std::map<uint64_t, CommandPtr> pending;
   CommandPtr fence;
 };
@@ -78,7 +79,7 @@ void synchronize(const CommandPtr& command);
 void synchronize_before(const CommandPtr& command);
 /// The same for the first `count` commands of a queue.
 void synchronize(Queue& queue, uint64_t count);
-uint64_t enqueued_so_far(const Queue& queue);
+uint64_t enqueued_so_far(Queue& queue);
 /// Gives up on the pending commands of one context, or of all.
 void forget_commands(std::optional<uint32_t> context);
 

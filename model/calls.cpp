@@ -210,9 +210,9 @@ constexpr std::array<CallInfo, call_count> call_table{{
     {.call = Call::semaphore, .verb = "semaphore", .c = "clCreateSemaphoreWithPropertiesKHR($0, (cl_semaphore_properties_khr[]){CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR, 0}, $err)", .topic = T::extensions, .weight = 1,
      .parameters = {a_context}, .creates = K::semaphore, .options = O::no_errcode, .needs = v(1, 2, C::semaphores)},
     {.call = Call::signal, .verb = "signal", .c = "clEnqueueSignalSemaphoresKHR($0, 1, &$1, NULL, $events)", .topic = T::extensions, .weight = 2,
-     .parameters = {a_queue, {K::semaphore}}, .traits = enqueue, .needs = v(1, 2, C::semaphores)},
+     .parameters = {a_queue, {K::semaphore}}, .traits = enqueue | heavy, .needs = v(1, 2, C::semaphores)},
     {.call = Call::wait_semaphore, .verb = "wait_semaphore", .c = "clEnqueueWaitSemaphoresKHR($0, 1, &$1, NULL, $events)", .topic = T::extensions, .weight = 2,
-     .parameters = {a_queue, {K::semaphore}}, .traits = enqueue, .needs = v(1, 2, C::semaphores)},
+     .parameters = {a_queue, {K::semaphore}}, .traits = enqueue | heavy, .needs = v(1, 2, C::semaphores)},
     {.call = Call::terminate, .verb = "terminate", .c = "clTerminateContextKHR($0)", .topic = T::extensions, .weight = 2,
      .parameters = {a_context}, .traits = heavy, .needs = v(1, 2, C::terminate)},
 

@@ -64,6 +64,9 @@ Machine::Step Machine::prepare(const Op& op) const {
   // After a termination a user event's callback might run at once, and drop the event before it is set.
   step.relies |=
       program_.kind(released) == Kind::user_event && op.owner != Id::none && program_[op.owner].args[0] == released;
+  if (step.terminates && !terminates_) {
+    for (Id callback : trusting(step.view)) step.relies |= nodes_[callback].has_body;
+  }
   step.relies |=
       op.call == Call::map || op.call == Call::image_view || op.call == Call::submit || op.call == Call::signal;
   return step;
@@ -100,6 +103,25 @@ void Machine::learn_completion(Id event, Past& view) const {
   view.done.add(event);
 }
 
+Past Machine::view_if_terminated(Id callback) const {
+  const Id event = program_[callback].args[0];
+  Past view = nodes_[callback].knows;
+  view |= nodes_[event].knows;
+  view.returned.add(callback);
+  for (Id id : {event, callback}) view.done.add(id);
+  return view;
+}
+
+IdSet Machine::trusting(const Past& view) const {
+  IdSet found;
+  for (Id id : unawaited_) {
+    if (program_[id].call == Call::on_complete && !view.done.has(program_[id].args[0]) &&
+        !view_if_terminated(id).done.covers(nodes_[id].view.done & commands_))
+      found.add(id);
+  }
+  return found;
+}
+
 void Machine::flush(Id queue, Past& view) const { view.flushed |= nodes_[queue].commands & view.returned; }
 
 int Machine::reference_for(Id object, const Past& view, bool to_release) const {
@@ -128,6 +150,9 @@ void Machine::apply(Step& step) {
   if (node.kind != Kind::none && node.kind != Kind::root_device) {
     node.references.push_back({step.id, {}});
     owned_.add(step.id);
+  }
+  if (step.terminates && !terminates_) {
+    for (Id callback : trusting(step.view)) nodes_[callback].view = view_if_terminated(callback);
   }
   terminates_ |= step.terminates;
   relies_ |= step.relies;

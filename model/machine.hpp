@@ -157,6 +157,10 @@ class Machine {
   void synchronize(Step& step);
   void flush(Id queue, Past& view) const;
   void learn_completion(Id event, Past& view) const;
+  /// What a CL_COMPLETE callback knows at its start, if its command need not have waited for anything.
+  Past view_if_terminated(Id callback) const;
+  /// The CL_COMPLETE callbacks that may be still to come, and take more than that for granted.
+  IdSet trusting(const Past& view) const;
   /// The reference of `object` that a use, or a release, could be charged to; -1 if there is none.
   int reference_for(Id object, const Past& view, bool to_release) const;
 

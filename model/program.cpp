@@ -51,6 +51,15 @@ Support Listing::needs(const Op& op) const {
   const Kind subject = kind(op.args[0]);
   if (op.call == Call::retain || op.call == Call::release) need = need | Support{info(subject).since, {}};
   if (op.is(Trait::query)) need = need | Support{query_name(op.call, subject).since, {}};
+  // OpenCL 1.1 may give one object for equal sub-buffers, and leaves undefined what a buffer and its sub-buffers see of
+  // each other's data.
+  const auto is_twin = [&](const Op& other) {
+    return &other != &op && other.call == op.call && other.args == op.args &&
+           other.has(Option::upper) == op.has(Option::upper);
+  };
+  if (kind(op.args[1]) == Kind::sub_buffer || kind(op.args[2]) == Kind::sub_buffer ||
+      (op.call == Call::sub_buffer && std::ranges::any_of(ops, is_twin)))
+    need = need | Support{{1, 2}, {}};
   return need;
 }
 

@@ -169,7 +169,7 @@ class Machine::Outlook {
       return machine_.terminates_ || machine_.may_lose_its_context(event) ? open : completes(event, false);
     const Id setter = machine_[event].settled_by;
     const bool fails = setter != Id::none && machine_.program_[setter].call == Call::fail;
-    return op.call == Call::on_running || fails || machine_.terminates_ ? std::optional(open) : std::nullopt;
+    return op.call == Call::on_running || fails || machine_.terminates_ ? std::optional(open) : gets_set(event);
   }
 
   const Machine& machine_;
@@ -183,7 +183,8 @@ std::optional<Breach> Machine::judge_progress(const Step& step) const {
   if (op.call == Call::fail && !step.view.returned.covers(sensitive_)) {
     return Breach{Rule::failure_propagation, "another thread may be waiting for something that this failure prevents"};
   }
-  if (!op.blocks()) return std::nullopt;
+  // A driver may block in the enqueue of a signal or a wait, until the semaphore is fit for the next.
+  if (!op.blocks() && op.call != Call::signal && op.call != Call::wait_semaphore) return std::nullopt;
   Outlook outlook(*this, step.view);
   if (op.is(Trait::command)) return outlook.gets_set(step.gates);
   if (op.call == Call::await) return outlook.fires(op.args[0]);

@@ -69,10 +69,12 @@ bool is_on_weak_ground(const History& history) {
     const Op& op = history.op(call);
     if (op.call != Call::context) return false;
     const auto is_its_queue = [&](Id other) {
-      return kinds::queues.has(history.ops().kind(other)) && history[other].context == call;
+      return kinds::queues.has(history.ops().kind(other)) && history[other].context == call &&
+             !history.dropped_by(other, history[op.args[0]].dropped);
     };
-    return history[call].tainted || (history.dropped_by(op.args[0], history[call].dropped) &&
-                                     std::ranges::none_of(history.calls(), is_its_queue));
+    return history[call].tainted || history[call].exhausted ||
+           (history.dropped_by(op.args[0], history[call].dropped) &&
+            std::ranges::none_of(history.calls(), is_its_queue));
   });
 }
 
@@ -127,18 +129,37 @@ std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding
   return reasons;
 }
 
+bool is_in_doubt(const History& history, Id id) {
+  return history.op(id).is(Trait::command) && !history[id].doomed && history[id].settled == Stamp::never;
+}
+
+/// A user event is to be set by the callback of a command that need not end, since another was terminated.
+bool a_set_is_in_doubt(const History& history) {
+  return std::ranges::any_of(history.ops().ops, [&](const Op& op) {
+    if (op.call != Call::set && op.call != Call::fail) return false;
+    for (Id block = op.owner; block != Id::none; block = history.op(block).owner) {
+      const Id context = history[block].context;
+      if (history.op(block).intent() == Intent::event_status && history.succeeded(block) &&
+          history[block].began == Stamp::never && history[context].tainted && history.setter(context) == Id::none &&
+          is_in_doubt(history, history.op(block).args[0]))
+        return true;
+    }
+    return false;
+  });
+}
+
 /// The open question on which the end of a wait depends, if there is one. What a failed user event does to its own
 /// waiters is stated, but not what becomes of other commands, nor of those whose context is deleted.
 std::optional<Rule> open_fate(const History& history, Id wait) {
   const Op& op = history.op(wait);
   const Id context = history[wait].context;
-  if (!op.blocks() || !history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
+  if (!op.blocks()) return std::nullopt;
+  if (a_set_is_in_doubt(history)) return Rule::failure_propagation;
+  if (!history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
   const bool early = op.call == Call::await && history.op(op.args[0]).intent() == Intent::event_status &&
                      history.op(op.args[0]).call != Call::on_complete;
   if (early) return Rule::early_callback_on_error;
-  const auto in_doubt = [&](Id id) {
-    return history.op(id).is(Trait::command) && !history[id].doomed && history[id].settled == Stamp::never;
-  };
+  const auto in_doubt = [&](Id id) { return is_in_doubt(history, id); };
   const Id subject = op.call == Call::await ? history.op(op.args[0]).args[0] : op.args[0];
   bool open = std::ranges::any_of(op.waits, in_doubt) || in_doubt(wait);
   if (kinds::events.has(history.ops().kind(subject))) {

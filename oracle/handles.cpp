@@ -58,6 +58,8 @@ class Handles {
   /// Only spans that are certainly owned are compared: from a creation's return to the entry of the drop. Whether
   /// uniqueness reaches across kinds of object is an open question.
   void unique(Id object) {
+    // OpenCL 1.1 may give one object for equal sub-buffers.
+    if (ops_.kind(object) == Kind::sub_buffer && history_.version() < Version{1, 2}) return;
     court_.count(Rule::handle_unique);
     const uint64_t handle = history_.result(object).value;
     const auto [holder, fresh] = holders_.try_emplace(std::pair(handle, type_of(ops_.kind(object))), object);

@@ -160,6 +160,8 @@ class History::Sweep {
       const Op& op = ops_[id];
       if (!op.is(Trait::command) || lives_[id].settled != Stamp::never) continue;
       lives_[id].settled = now;
+      // A command that is terminated need not have waited for anything.
+      if (std::ranges::any_of(op.waits, [&](Id event) { return lives_[event].doomed; })) continue;
       complete_.insert(complete_.end(), op.waits.begin(), op.waits.end());
       Pending& pending = pending_[op.args[0]];
       take_earlier(ops_.follows_all(op) ? pending.all : pending.fences, id);

@@ -97,7 +97,12 @@ class Results {
       return wrong_code(call, Rule::apple_destructor, Verdict::note, "may fail", evidence);
     if (stake.rule == Rule::root_device_fixed && code == CL_INVALID_DEVICE && history_.version() < Version{3, 0})
       return;
-    if (op.is(Trait::query) && answer_of(op.call) == Answer::handle && stake.dropped != Id::none) {
+    // A device need not support every count of compute units.
+    if (op.call == Call::sub_device && code == CL_INVALID_VALUE)
+      return wrong_code(call, stake.rule, Verdict::inconclusive, "succeeds", evidence);
+    if (op.is(Trait::query) && answer_of(op.call) == Answer::handle &&
+        (stake.dropped != Id::none || history_.dropped_by(history_.ops().parent(op.args[0]), history_[call].returned) ||
+         history_.dropped_by(context, history_[call].returned))) {
       return wrong_code(call, Rule::dropped_parent_query, Verdict::note, "may fail", evidence);
     }
     // A queue is the one attached object that clReleaseDevice names, and clReleaseContext does not name events. A
@@ -106,6 +111,10 @@ class Results {
     const bool inferred = (stake.rule == Rule::subdevice_outlives_users && !kinds::queues.has(subject)) ||
                           (stake.rule == Rule::context_outlives_children && kinds::events.has(subject)) ||
                           code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    // That a build is over in its callback is written from 3.0 on.
+    if (code == CL_INVALID_PROGRAM_EXECUTABLE && op.owner != Id::none && history_.op(op.owner).is(Trait::build))
+      return wrong_code(call, Rule::build_callback, verdict_for(history_.version() < Version{3, 0}), "succeeds",
+                        evidence);
     wrong_code(call, stake.rule, verdict_for(inferred), "succeeds", evidence, stake_premises(court_, stake));
   }
 

@@ -9,6 +9,8 @@ namespace cllife {
 namespace {
 
 constexpr unsigned time_limit_ms = 10'000;
+/// For all the questions about one order.
+constexpr std::chrono::minutes overall_limit(1);
 
 /// A context costs more than a small problem does.
 z3::context& shared_context() {
@@ -78,7 +80,8 @@ struct Solver::State {
   }
 };
 
-Solver::Solver(const History& history, const Order& order) : state_(new State{history, order}) {
+Solver::Solver(const History& history, const Order& order)
+    : state_(new State{history, order}), deadline_(std::chrono::steady_clock::now() + overall_limit) {
   State& state = *state_;
   state.solver.set("timeout", time_limit_ms);
   for (const Constraint& constraint : order.constraints) state.label(state.holds(constraint));
@@ -89,6 +92,7 @@ Solver::~Solver() = default;
 
 Solution Solver::solve(Clauses clauses, std::span<const Constraint> extra, bool explain) {
   State& state = *state_;
+  if (std::chrono::steady_clock::now() > deadline_) return {Solution::Outcome::unsettled};
   const Order& order = state.order;
   std::vector<size_t> chosen;
   for (size_t i = 0; i < state.labels.size(); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <vector>
@@ -23,6 +24,7 @@ class Solver {
  private:
   struct State;
   std::unique_ptr<State> state_;
+  std::chrono::steady_clock::time_point deadline_;
 };
 
 }  // namespace cllife

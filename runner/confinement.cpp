@@ -28,7 +28,8 @@ Confinement::Confinement(int processor) {
     Setting setting{{}, sched_getscheduler(thread)};
     if (sched_getaffinity(thread, sizeof setting.processors, &setting.processors) != 0) continue;
     before_[thread] = setting;
-    sched_setaffinity(thread, sizeof one, &one);
+    if (sched_setaffinity(thread, sizeof one, &one) != 0) continue;
+    holds_ |= thread == gettid();
     if (setting.policy == SCHED_OTHER) sched_setscheduler(thread, SCHED_BATCH, &no_priority);
   }
 }

@@ -6,14 +6,15 @@
 
 namespace cllife {
 
-/// Puts all threads of this process under Schedule::host_first for as long as it exists. Where the system refuses,
-/// they go on as they were, which is a schedule too.
+/// Puts all threads of this process under Schedule::host_first for as long as it exists.
 class Confinement {
  public:
   explicit Confinement(int processor);
   Confinement(const Confinement&) = delete;
   Confinement& operator=(const Confinement&) = delete;
   ~Confinement();
+  /// False if the system has refused it for the thread that asked.
+  bool holds() const { return holds_; }
 
  private:
   /// A driver or a user may have chosen these.
@@ -22,6 +23,7 @@ class Confinement {
     int policy;
   };
   std::map<pid_t, Setting> before_;
+  bool holds_ = false;
 };
 
 }  // namespace cllife

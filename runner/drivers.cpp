@@ -10,6 +10,7 @@
 namespace cllife {
 namespace {
 
+/// As ocl-icd reads OCL_ICD_VENDORS: a folder of .icd files, one such file, or a library.
 std::vector<std::string> sources_in(const std::string& where) {
   const std::string system = variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
   fs::path place = where.empty() ? variable("OCL_ICD_VENDORS", system) : where;

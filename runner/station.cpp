@@ -44,7 +44,7 @@ Station::Station(Board& board)
 
 void Station::impose(Schedule wanted, const std::function<int()>& processor) {
   if (wanted == Schedule::parallel) confinement_.reset();
-  if (wanted != schedule()) confinement_.emplace(processor());
+  if (wanted == Schedule::host_first && !confinement_) confinement_.emplace(processor());
 }
 
 uint32_t* Station::host_memory(size_t size) {

@@ -22,8 +22,10 @@ class Station {
   const Platform& platform() const { return platform_; }
   Crew& crew() { return crew_; }
 
-  Schedule schedule() const { return confinement_ ? Schedule::host_first : Schedule::parallel; }
-  /// For the runs that follow. `processor` is asked only if one is needed.
+  Schedule schedule() const {
+    return confinement_ && confinement_->holds() ? Schedule::host_first : Schedule::parallel;
+  }
+  /// For the runs that follow, if the system allows it. `processor` is asked only if one is needed.
   void impose(Schedule wanted, const std::function<int()>& processor = sched_getcpu);
 
   /// Host memory that is not handed out again for thousands of runs. A driver may touch a host pointer until it deletes

@@ -23,7 +23,6 @@ std::string variable(const char* name, const std::string& otherwise) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-/// As ocl-icd reads OCL_ICD_VENDORS: a folder of .icd files, one such file, or a library.
 int spawn(pid_t& child, const std::vector<std::string>& command, const Environment& changes,
           const posix_spawnattr_t& attributes, const posix_spawn_file_actions_t* actions) {
   std::vector<std::string> variables;

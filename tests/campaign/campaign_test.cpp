@@ -100,7 +100,7 @@ TEST(Campaign, KeepsAPendingDoubtThatOnlyItsTraceProves) {
   run_campaign(faulty(), options);
   const char* program = "d = device; retain d; count d";
   const Doubt doubt{{plan_of("context"), plan_of(program)},
-                    sighting_in(plan_of(program), run_on(faulty("root-device-fixed"), program))};
+                    sighting_in(plan_of(program), run_on(faulty("root-device-fixed"), program), Schedule::parallel)};
   const fs::path saved = save_doubt(scratch / "out/pending", doubt);
   EXPECT_EQ(load_doubt(saved, faulty().driver).recent.at(0).program(), doubt.recent[0].program());
   const Summary summary = run_campaign(faulty(), options);

@@ -53,12 +53,14 @@ TEST(FaultDriver, WithAFaultThatNeedsTheHostToBeFirstGetsAReproducerThatSeesToTh
   const Summary summary = run_campaign(faulty("crash", {{"CLLIFE_FAULT_BATCH", "1"}}), options);
   const Entry& found = summary.entries.at(0);
   EXPECT_TRUE(found.item.needs_host_first && found.item.hits > 0);
+  EXPECT_FALSE(found.item.flaky());
   const std::string bundle = "out/findings/" + found.name;
   const std::string driver = "export OCL_ICD_VENDORS=$FAULTY CLLIFE_FAULT=crash CLLIFE_FAULT_BATCH=1; ";
   const auto shown = scratch.shell(driver + compile_reproducer(bundle + "/repro.c") + " && ./a.out");
   EXPECT_THAT(shown.output, HasSubstr("FAULT"));
-  EXPECT_EQ(scratch.shell(driver + "cllife run " + bundle + "/repro.life").status, 0);
-  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 4 " + bundle + "/repro.life").status, 1);
+  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 1 " + bundle + "/repro.life").status, 0);
+  EXPECT_EQ(scratch.shell(driver + "cllife run " + bundle + "/repro.life").status, 1);
+  EXPECT_NE(scratch.shell(driver + "$FUZZER " + bundle + "/repro.life").status, 0);
 }
 
 TEST(FaultDriver, HasAFaultForEveryDriverRule) {

@@ -69,6 +69,16 @@ INSTANTIATE_TEST_SUITE_P(
         Pair{"AWaitThatListsAFailedUserEventShowsNothing",
              "u = user_event ctx; set u; m = map q b; wait u m; unmap q m",
              "u = user_event ctx; fail u; m = map q b; wait u m; unmap q m", "map-discipline"},
+        Pair{"TheEnqueueOfASignalMayBlock", "s = semaphore ctx; u = user_event ctx; set u; signal q s after u",
+             "s = semaphore ctx; u = user_event ctx; signal q s after u; set u", "no-wait-cycle"},
+        Pair{"ASubmittedCallbackMayWaitForTheSet", "u = user_event ctx; c = on_submitted u; set u; await c",
+             "u = user_event ctx; c = on_submitted u; await c; set u", "no-wait-cycle"},
+        Pair{"ALaterFailureVoidsWhatACallbackWouldHaveShown",
+             "o = queue ctx; u = user_event ctx; native q b; m = marker q after u; flush q; c = on_complete m; set u; "
+             "await c; write o b",
+             "o = queue ctx; u = user_event ctx; native q b; m = marker q after u; flush q; c = on_complete m; fail u; "
+             "await c; write o b",
+             "no-data-race"},
         Pair{"OnlyADefaultQueueThatExistsIsAskedFor", "d = device_queue ctx default; default_queue_of q d",
              "d = device_queue ctx; default_queue_of q d", "valid-call"},
         Pair{"AnImageNeedsItsBufferOwned", "v = image_view ctx b; release v; release b",
@@ -79,6 +89,17 @@ TEST(Machine, RefusesACallThatTheDriverLacks) {
   const char* program = "ctx = context; on_destroy ctx";
   EXPECT_THAT(refusal([&] { plan_of(program, {{2, 2}, {}}); }), HasSubstr("supported-call"));
   EXPECT_EQ(refusal([&] { plan_of(program, {{3, 0}, {}}); }), "");
+}
+
+TEST(Machine, LeavesEqualSubBuffersAndTheirDataToOpenCl12) {
+  const auto refused = [](const char* rest, Version version) {
+    return !refusal([&] { plan_of(scene + "s = sub_buffer b; " + rest, {version, {}}); }).empty();
+  };
+  EXPECT_FALSE(refused("sub_buffer b upper", {1, 1}));
+  for (const char* rest : {"sub_buffer b", "write q s"}) {
+    EXPECT_TRUE(refused(rest, {1, 1})) << rest;
+    EXPECT_FALSE(refused(rest, {1, 2})) << rest;
+  }
 }
 
 TEST(Machine, PredictsDataThroughCopiesAndKernels) {

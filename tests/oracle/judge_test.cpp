@@ -117,6 +117,31 @@ TEST(Judge, ACrashIsAViolationUnlessItsLegalityIsInferred) {
   EXPECT_EQ(only_finding(scripted(drops_itself, "c u d s( d{ r d}", latest_version, Ending::crash)).verdict, suspect);
 }
 
+TEST(Judge, TheWeakestPremiseDecidesTheVerdict) {
+  const auto verdict = [](const Trace& trace) { return judge(trace).findings.at(0).verdict; };
+  EXPECT_EQ(verdict(scripted("sub_device", "0:-30")), Verdict::inconclusive);
+  EXPECT_EQ(verdict(scripted("c = context; q = queue c; e = marker q; finish q; release q; thread { queue_of e }",
+                             "0 1 2 3 4 5( 6:-30")),
+            Verdict::note);
+  const char* builds = "c = context; p = program c; build p notify { kernel p }";
+  EXPECT_EQ(verdict(scripted(builds, "0 1 2 2{=2 3:-45", {1, 2})), Verdict::suspect);
+  EXPECT_EQ(verdict(scripted(builds, "0 1 2 2{=2 3:-45", {3, 0})), Verdict::violation);
+  EXPECT_EQ(verdict(scripted("s = sub_device; c = context s; q = queue c; release q; release s; buffer c",
+                             "0 1 2 3 4 5(", latest_version, Ending::crash)),
+            Verdict::suspect);
+}
+
+TEST(Judge, AHangThatDependsOnTheNeighbourOfATerminatedCommandIsANote) {
+  const std::string scene = "c = context; q = queue c; g = user_event c; marker q after g; b = marker q; flush q; ";
+  for (const auto& [rest, script] :
+       {std::pair("u = user_event c; on_complete b { set u }; fail g; wait u", "6 7 9 10("),
+        std::pair("m = marker q after g; flush q; k = on_complete m; fail g; await k; wait b",
+                  "6 7 8 9 8!=7:-1 10 11(")}) {
+    const Trace trace = scripted(scene + rest, std::string("0 1 2 3 4 5 ") + script, latest_version, Ending::hang);
+    EXPECT_EQ(judge(trace).findings.at(0).verdict, Verdict::note) << rest;
+  }
+}
+
 TEST(Judge, LackOfResourcesIsInconclusive) {
   EXPECT_EQ(only_finding(scripted("c = context; buffer c", "0 1:-5")).verdict, Verdict::inconclusive);
 }
