@@ -210,6 +210,10 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     // Otherwise large blocks and the top of the heap are given back, and faulted in again for the next program.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    // The heap that the driver uses overwrites every block twice, and is better left to the driver. Only this thread
+    // makes plans and judges traces.
+    constexpr std::pmr::pool_options large_blocks_too{.largest_required_pool_block = 1 << 17};
+    std::pmr::set_default_resource(new std::pmr::unsynchronized_pool_resource(large_blocks_too));
     fuzzer = new Fuzzer;
   } catch (const std::exception& error) {
     fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());

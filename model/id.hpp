@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <cstdint>
+#include <memory_resource>
 #include <vector>
 
 namespace cllife {
@@ -29,13 +30,13 @@ struct IdRange {
   constexpr Iterator end() const { return {last}; }
 };
 
-/// One value for each operation.
+/// One value for each operation. A program that makes very many can give them a pool, as the default memory resource.
 template <typename T>
-class ById : public std::vector<T> {
+class ById : public std::pmr::vector<T> {
  public:
-  using std::vector<T>::vector;
-  T& operator[](Id id) { return std::vector<T>::operator[](index(id)); }
-  const T& operator[](Id id) const { return std::vector<T>::operator[](index(id)); }
+  using std::pmr::vector<T>::vector;
+  T& operator[](Id id) { return std::pmr::vector<T>::operator[](index(id)); }
+  const T& operator[](Id id) const { return std::pmr::vector<T>::operator[](index(id)); }
   Id next_id() const { return id_at(this->size()); }
   IdRange ids(Id from = Id{0}) const { return {index(from), index(next_id())}; }
 };

@@ -135,7 +135,7 @@ int Machine::reference_for(Id object, const Past& view, bool to_release) const {
 }
 
 void Machine::apply(Step& step) {
-  const uint32_t digest = situation(step);
+  const uint32_t digest = step.op.clean_up ? 0 : situation(step);
   const Op& op = step.op;
   program_.ops.push_back(op);
   Node& node = nodes_.emplace_back();

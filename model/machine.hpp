@@ -50,7 +50,7 @@ class Machine {
     Kind kind = Kind::none;
     Id context = Id::none;
     Past knows;              ///< On entry.
-    uint32_t situation = 0;  ///< A digest of the state in which the call was made.
+    uint32_t situation = 0;  ///< A digest of the state in which the call was made, unless it is clean-up.
 
     // An object.
     absl::InlinedVector<Reference, 1> references;

@@ -5,8 +5,8 @@
 namespace cllife {
 namespace {
 
-std::vector<Constraint> members(const Order& core) {
-  std::vector<Constraint> all = core.constraints;
+std::pmr::vector<Constraint> members(const Order& core) {
+  auto all = core.constraints;
   for (const Choice& choice : core.choices) all.insert(all.end(), {choice.likely, choice.otherwise});
   return all;
 }
@@ -84,7 +84,7 @@ std::string Narrator::sentence(const Constraint& constraint) const {
 }
 
 std::vector<Reason> Narrator::chain(const Order& core) const {
-  std::vector<Constraint> left = core.constraints;
+  auto left = core.constraints;
   std::vector<Reason> reasons;
   std::optional<Moment> reached;
   while (!left.empty()) {
@@ -117,7 +117,7 @@ std::vector<Reason> Narrator::chain(const Order& core) const {
 Clause blame(const Order& core) { return std::ranges::min(members(core), {}, &Constraint::clause).clause; }
 
 bool rests_on_inference(const Order& core) {
-  const std::vector<Constraint> all = members(core);
+  const auto all = members(core);
   // Two queries that contradict only each other: that a status never goes back is inferred.
   const auto only_seen = [](const Constraint& link) {
     return link.clause >= Clause::seen_complete && link.clause != Clause::program_order;

@@ -157,8 +157,8 @@ class Graph {
   std::vector<bool> flipped_;
   bool races_;  ///< Only calls that race have a moment at which they are placed.
   ById<uint32_t> first_node_;
-  std::vector<Node> nodes_;
-  std::vector<uint32_t> next_;
+  std::pmr::vector<Node> nodes_;
+  std::pmr::vector<uint32_t> next_;
 };
 
 }  // namespace

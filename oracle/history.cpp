@@ -59,8 +59,8 @@ class History::Sweep {
   void leave(Id id, Stamp now) {
     const Op& op = ops_[id];
     if (lives_[id].failed) return;
-    if (op.arg(Role::retain) != Id::none) std::erase(unsure_, id);
-    if (op.call == Call::count) std::erase(counting_, id);
+    if (op.arg(Role::retain) != Id::none) unsure_.erase(std::ranges::find(unsure_, id));
+    if (op.call == Call::count) counting_.erase(std::ranges::find(counting_, id));
     if (op.call == Call::finish) take_earlier(pending_[op.args[0]].all, id);
     if (op.has(Option::blocking) && op.arg(Role::read) != Id::none) complete_.push_back(id);
     if (op.call == Call::wait) complete_.assign(op.waits.begin(), op.waits.end());
@@ -124,7 +124,7 @@ class History::Sweep {
 
   void enqueue(Id id) {
     const Op& op = ops_[id];
-    std::vector<Id>& used = history_.used_;
+    auto& used = history_.used_;
     lives_[id].used = static_cast<uint32_t>(used.size());
     for (Id object : {op.args[1], op.args[2]}) {
       if (object != Id::none) used.push_back(op.call == Call::unmap ? ops_[object].args[1] : object);
@@ -175,8 +175,8 @@ class History::Sweep {
   absl::flat_hash_map<Id, Pending> pending_;
   absl::InlinedVector<Id, 32> complete_;
   absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
-  std::vector<Id> unsure_;         ///< Retains that have not returned.
-  std::vector<Id> counting_;       ///< Count queries that have not returned.
+  IdList unsure_;        ///< Retains that have not returned.
+  IdList counting_;      ///< Count queries that have not returned.
 };
 
 History::History(const Trace& trace)

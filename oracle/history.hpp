@@ -49,7 +49,7 @@ class History {
   Version version() const { return version_; }
 
   /// The calls that were entered and did not fail, in the order of entry.
-  const std::vector<Id>& calls() const { return calls_; }
+  const std::pmr::vector<Id>& calls() const { return calls_; }
   bool succeeded(Id call) const { return lives_[call].returned != Stamp::never && !lives_[call].failed; }
   const Record& record(Stamp stamp) const { return trace_->records[index(stamp)]; }
   /// What a call returned. It must have.
@@ -90,8 +90,8 @@ class History {
   const Machine* machine_ = nullptr;
   Version version_;
   ById<Life> lives_;
-  std::vector<Id> calls_;
-  std::vector<Id> used_;
+  std::pmr::vector<Id> calls_;
+  std::pmr::vector<Id> used_;
   std::map<Id, Disturbance> disturbances_;  ///< By context.
 };
 

@@ -90,8 +90,8 @@ struct Choice {
 };
 
 struct Order {
-  std::vector<Constraint> constraints;
-  std::vector<Choice> choices;
+  std::pmr::vector<Constraint> constraints;
+  std::pmr::vector<Choice> choices;
 
   void add(Clause clause, Moment first, Moment second) { constraints.push_back({first, second, clause}); }
 };
