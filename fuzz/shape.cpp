@@ -63,9 +63,22 @@ class Shape::Matcher {
 
   bool fits(Id wanted, const Op& op) const { return shape_.fitting_[wanted][static_cast<size_t>(op.call)]; }
 
+  /// A shape that ends in a release has it because the clean-up would release newer objects first. So a clean-up that
+  /// does just that is no match.
+  bool is_plain_clean_up() const {
+    if (!last_op_.clean_up || last_op_.call != Call::release || shape_.outliving_.empty()) return false;
+    return std::ranges::all_of(shape_.outliving_, [&](Id wanted) {
+      const Id object = bound_[index(wanted)];
+      int owned = 1;
+      for (const Op& op : std::span(plan_.ops).first(index(last_)))
+        owned += static_cast<int>(op.arg(Role::retain) == object) - static_cast<int>(op.arg(Role::release) == object);
+      return object == Id::none || owned == 0;
+    });
+  }
+
   /// Matches the first `actions` actions, with statements before `end`.
   bool match(size_t actions, Id end) {
-    if (actions == 0) return true;
+    if (actions == 0) return !is_plain_clean_up();
     const Id wanted = shape_.actions_[actions - 1];
     if (const Id id = bound_[index(wanted)]; id != Id::none) return id < end && match_list(actions, id, 0);
     for (size_t position = index(end); position-- > 0;) {
@@ -137,6 +150,15 @@ Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
     if (is_forced(pattern_, op, named)) continue;
     if (op.kind() == Kind::none || op.is(Trait::command) || named[id] == 0) actions_.push_back(id);
     if (fitting.count() == 1) needs_.add(op);
+  }
+  if (actions_.empty() || pattern_[actions_.back()].call != Call::release) return;
+  const Id released = pattern_[actions_.back()].args[0];
+  for (Id id : pattern_.ops.ids(id_at(index(released) + 1))) {
+    const auto releases_it = [&](const Op& op) { return op.arg(Role::release) == id; };
+    const bool leans_on_it =
+        pattern_.parent(id) == released || pattern_.context(id) == released || pattern_.device(id) == released;
+    if (kinds::counted.has(pattern_.kind(id)) && leans_on_it && std::ranges::none_of(pattern_.ops, releases_it))
+      outliving_.push_back(id);
   }
 }
 

@@ -42,6 +42,7 @@ class Shape {
   Program pattern_;
   std::vector<Id> actions_;  ///< Statements whose order matters. The others only make objects for these.
   ById<Calls> fitting_;      ///< What each statement stands for.
+  IdList outliving_;         ///< If it ends in a release: what was made from that object, and is still owned then.
   Ingredients needs_;
 };
 

@@ -37,6 +37,14 @@ TEST(KnownBugs, MatchDriverVersionRuleAndShape) {
   EXPECT_FALSE(explains(Rule::hang, "c = context; buffer c") || explains(Rule::crash, "c = context; queue c"));
 }
 
+TEST(KnownBugs, OfAnEarlyReleaseLeaveTheUsualCleanUpAlone) {
+  const std::string scene = "s = sub_device; c = context s; q = queue c; ";
+  const Shape shape(parse_program(scene + "release s"));
+  const auto matches = [&](const char* rest) { return contains_any(plan_of(scene + rest).program(), {&shape, 1}); };
+  EXPECT_TRUE(matches("marker q; release s"));
+  EXPECT_FALSE(matches("marker q"));
+}
+
 TEST(KnownBugs, ReadAFileHoweverItWasSaved) {
   const KnownBug bug =
       parse_known_bugs("\xEF\xBB\xBF" + absl::StrReplaceAll(file, {{"\n", " \r\n"}, {" = \"", "\t=\t\""}})).at(0);
