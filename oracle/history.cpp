@@ -175,8 +175,8 @@ class History::Sweep {
   absl::flat_hash_map<Id, Pending> pending_;
   absl::InlinedVector<Id, 32> complete_;
   absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
-  IdList unsure_;        ///< Retains that have not returned.
-  IdList counting_;      ///< Count queries that have not returned.
+  IdList unsure_;                  ///< Retains that have not returned.
+  IdList counting_;                ///< Count queries that have not returned.
 };
 
 History::History(const Trace& trace)
