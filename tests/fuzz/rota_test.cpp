@@ -30,8 +30,8 @@ TEST(Rota, KeepsProgramsWithThreadsForTheParallelPart) {
 }
 
 TEST(Rota, RunsAProgramWithThreadsAtOnceWhenEnoughAreWaiting) {
-  const Machine plan = plan_of("thread { context }");
-  EXPECT_TRUE(Rota(period_start).next(Schedule::host_first, [&] { return plan; }).program().has(Call::thread));
+  const auto breed = [] { return plan_of("thread { context }"); };
+  EXPECT_TRUE(Rota(period_start).next(Schedule::host_first, breed).program().has(Call::thread));
 }
 
 TEST(Rota, GivesEachWorkerAProcessorOfItsOwnWhileThereAreEnough) {
