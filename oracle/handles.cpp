@@ -55,16 +55,22 @@ class Handles {
  private:
   Verdict identity_verdict() const { return verdict_for(history_.version() < Version{3, 0}); }
 
+  /// OpenCL 1.1 may give one object for equal sub-buffers. An application's trace does not show their regions.
+  bool may_be_one(Id first, Id second) const {
+    const bool same_region =
+        court_.trace.origin == Origin::application || ops_[first].has(Option::upper) == ops_[second].has(Option::upper);
+    return history_.version() < Version{1, 2} && ops_.kind(first) == Kind::sub_buffer &&
+           ops_.kind(second) == Kind::sub_buffer && ops_.parent(first) == ops_.parent(second) && same_region;
+  }
+
   /// Only spans that are certainly owned are compared: from a creation's return to the entry of the drop. Whether
   /// uniqueness reaches across kinds of object is an open question.
   void unique(Id object) {
-    // OpenCL 1.1 may give one object for equal sub-buffers.
-    if (ops_.kind(object) == Kind::sub_buffer && history_.version() < Version{1, 2}) return;
     court_.count(Rule::handle_unique);
     const uint64_t handle = history_.result(object).value;
     const auto [holder, fresh] = holders_.try_emplace(std::pair(handle, type_of(ops_.kind(object))), object);
     const Id other = std::exchange(holder->second, object);
-    if (fresh || history_.dropped_by(other, history_[object].returned)) return;
+    if (fresh || history_.dropped_by(other, history_[object].returned) || may_be_one(object, other)) return;
     std::vector<Evidence> evidence{{{Of::handle, object}, Is::equal, {Of::handle, other}}};
     if (history_[other].dropped != Stamp::never) {
       evidence.push_back(

@@ -142,6 +142,16 @@ TEST(Judge, AHangThatDependsOnTheNeighbourOfATerminatedCommandIsANote) {
   }
 }
 
+TEST(Judge, OnlyEqualSubBuffersMayShareAHandleInOpenCl11) {
+  const auto accused = [](const std::string& second, Version version) {
+    const Trace trace = scripted("c = context; b = buffer c; sub_buffer b; " + second, "0 1 2 3=3", version);
+    return judge(trace).accusation() != nullptr;
+  };
+  EXPECT_FALSE(accused("sub_buffer b", {1, 1}));
+  EXPECT_TRUE(accused("sub_buffer b upper", {1, 1}));
+  EXPECT_TRUE(accused("sub_buffer b", {1, 2}));
+}
+
 TEST(Judge, LackOfResourcesIsInconclusive) {
   EXPECT_EQ(only_finding(scripted("c = context; buffer c", "0 1:-5")).verdict, Verdict::inconclusive);
 }
