@@ -69,9 +69,9 @@ class Campaign {
  private:
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool halted() const { return failed_ || watcher_.interrupted(); }
-  bool search_is_over() const {
-    return halted() || elapsed() >= options_.seconds || commons_->budget <= 0 || goal_reached_;
-  }
+  bool must_stop() const { return halted() || elapsed() >= options_.seconds || goal_reached_; }
+  /// The budget is spent when its last program begins. That one is still judged, and its worker then leaves by itself.
+  bool search_is_over() const { return must_stop() || commons_->budget <= 0; }
 
   /// The first error, such as a full disk, ends the campaign.
   template <typename Work>
@@ -215,7 +215,7 @@ class Campaign {
     };
     size_t looks = 0;
     const Process::Event event = worker.watch(patience, [&] {
-      return search_is_over() || elapsed() > born + longest_life ||
+      return must_stop() || elapsed() > born + longest_life ||
              (++looks % 64 == 0 && worker.resident_bytes() > most_resident);
     });
     if (event == Process::Event::stopped ||

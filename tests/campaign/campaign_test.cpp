@@ -136,6 +136,18 @@ TEST(Campaign, CountsEachRunOnceHoweverFoldersWereCopiedAndMerged) {
   EXPECT_EQ(merge("a", "copy", "both"), 157);
 }
 
+// libFuzzer runs the empty program first, and then the corpus.
+TEST(Campaign, JudgesTheLastProgramOfItsBudget) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1;
+  run_campaign(faulty(), options);
+  for (const auto& entry : fs::directory_iterator(scratch / "out/corpus")) fs::remove(entry);
+  scratch.file("out/corpus/0.life", "c = context; q = queue c; e = marker q; barrier q after e; finish q");
+  options.programs = 2;
+  EXPECT_THAT(news(run_campaign(faulty("hang"), options)), ElementsAre(HasSubstr("barrier")));
+}
+
 TEST(Campaign, FindsNoHangOrLeakOnABusyMachine) {
   std::vector<std::jthread> spinners(2 * size_t{std::thread::hardware_concurrency()});
   for (std::jthread& spinner : spinners) {
