@@ -223,8 +223,12 @@ void add_object_functions(Api& api) {
   CLLIFE_CORE(clCreateContext, {Call::context});
   CLLIFE_CORE(clCreateContextFromType, {Call::context});
   CLLIFE_CORE(clSetContextDestructorCallback, {Call::on_destroy_context}, callback_at<1>);
-  CLLIFE_EXTENSION(clTerminateContextKHR, {Call::terminate},
-                   [](Visit& visit, auto) { visit.then = [](Visit& done) { forget_commands(done.home().context); }; });
+  CLLIFE_EXTENSION(clTerminateContextKHR, {Call::terminate}, [](Visit& visit, auto) {
+    visit.then = [](Visit& done) {
+      note_termination(done.home().context);
+      forget_commands(done.home().context);
+    };
+  });
 
   CLLIFE_CORE(clCreateCommandQueue, {Call::queue},
               [](Visit& visit, auto, auto, auto flags, auto) { describe_queue(visit, flags); });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "layer/lock.hpp"
 #include "layer/report.hpp"
@@ -10,10 +11,11 @@
 namespace cllife::layer {
 namespace {
 
-/// Entered only for user events, and by releases while a gate blocks.
+/// Entered only for user events, for findings, and by releases while a gate blocks.
 std::mutex mutex;
 /// By context: where a command first listed each.
 std::map<std::pair<uint32_t, const Gate*>, Site> blocking;
+std::set<uint32_t> terminated_in;
 
 void lift(Gate& gate, uint32_t context) {
   const Lock lock(mutex);
@@ -65,8 +67,18 @@ void Waiter::withdraw() const {
 void set_gate(const Object& event, bool fails) {
   const auto gate = event.as<Gate>();
   if (!gate) return;
-  if (fails && gate->waiter != Site::none) any_command_was_terminated = true;
+  if (fails && gate->waiter != Site::none) note_termination(event.home.context);
   lift(*gate, event.home.context);
+}
+
+void note_termination(uint32_t context) {
+  const Lock lock(mutex);
+  terminated_in.insert(context);
+}
+
+bool has_terminated_command(uint32_t context) {
+  const Lock lock(mutex);
+  return terminated_in.contains(context);
 }
 
 void check_release_behind_gates(const Object& released, const char* function) {

@@ -38,8 +38,9 @@ bool is_unset(const Object& event);
 std::optional<Waiter> note_waiter(const Object& event, Site site, bool is_command);
 /// This comes before the call, since what the event holds back may run inside that.
 void set_gate(const Object& event, bool fails);
-/// A user event that a command waited for has failed.
-inline std::atomic<bool> any_command_was_terminated = false;
+/// After a termination, the fate of every command of that context is open.
+void note_termination(uint32_t context);
+bool has_terminated_command(uint32_t context);
 void check_release_behind_gates(const Object& released, const char* function);
 
 }  // namespace cllife::layer

@@ -47,7 +47,7 @@ std::vector<Fault> leaks() {
     const Lock lock(mutex_of(object.home.context));
     if (const auto storage = object.as<Storage>()) {
       // They move out, or each object that shares the storage would list them.
-      for (const Mapping& mapping : std::exchange(storage->mappings, {})) add(leak_of(mapping));
+      for (const Mapping& mapping : std::exchange(storage->mappings, {})) add(leak_of(mapping, storage->context));
     }
   });
   std::vector<Fault> found;

@@ -73,7 +73,7 @@ void Storage::dropped(const Object& object, const char* /*function*/) {
   if (is_svm) return;
   for (const Mapping& mapping : left) {
     if (mapping.claim) unseal_sources(mapping.claim->range);
-    report(leak_of(mapping));
+    report(leak_of(mapping, context));
   }
 }
 
@@ -130,7 +130,8 @@ void check_accesses(const Command& command, std::span<const Access> accesses) {
       if (const Mapping* mapping = mapping_in_the_way(*storage, command, access)) {
         blame(Rule::map_discipline, *access.object, " while it is mapped", "mapped", mapping->birth.site);
         if (access.sort == Access::Sort::may_read) faults.back().premise = Verdict::suspect;
-        if (any_command_was_terminated) faults.back().premise = Verdict::note;  // The map may be among them.
+        if (has_terminated_command(storage->context))
+          faults.back().premise = Verdict::note;  // The map may be among them.
       }
       if (storage->host.empty()) continue;
       if (storage->svm && storage->svm->freed_by) {
@@ -200,14 +201,15 @@ void end_mapping(Object& object, const void* pointer) {
   if (mapping != storage.mappings.end()) storage.mappings.erase(mapping);
 }
 
-Fault leak_of(const Mapping& mapping) {
+Fault leak_of(const Mapping& mapping, uint32_t context) {
   const Birth& birth = mapping.birth;
-  return {.rule = Rule::no_leak,
-          .function = birth.maker,
-          .message = fmt::format("the mapping made by {} is never unmapped", birth.maker),
-          .subject = {"mapping", mapping.pointer, birth.site},
-          .premise = any_command_was_terminated ? Verdict::note : Verdict::violation,  // The map may be among them.
-          .at = birth.site};
+  return {
+      .rule = Rule::no_leak,
+      .function = birth.maker,
+      .message = fmt::format("the mapping made by {} is never unmapped", birth.maker),
+      .subject = {"mapping", mapping.pointer, birth.site},
+      .premise = has_terminated_command(context) ? Verdict::note : Verdict::violation,  // The map may be among them.
+      .at = birth.site};
 }
 
 void synchronize_users(Storage& storage, const Object* object) {

@@ -73,7 +73,7 @@ void note_mapping(Object& object, Mapping mapping, size_t size);
 /// An unmap of `pointer` is about to be enqueued. Gives the operation that made the mapping.
 Stamp begin_unmap(Object& object, const void* pointer);
 void end_mapping(Object& object, const void* pointer);
-Fault leak_of(const Mapping& mapping);
+Fault leak_of(const Mapping& mapping, uint32_t context);
 
 /// Whatever used the object has ended.
 void synchronize_users(Storage& storage, const Object* object);

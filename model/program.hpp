@@ -31,6 +31,8 @@ struct Op {
   bool is(Trait trait) const { return row().is(trait); }
   bool has(Option option) const { return options.has(option); }
   bool blocks() const { return is(Trait::blocks) || has(Option::blocking); }
+  /// A driver may block in the enqueue of a signal or a wait, until the semaphore is fit for the next.
+  bool may_block() const { return blocks() || call == Call::signal || call == Call::wait_semaphore; }
   /// The kind of object that it makes.
   Kind kind() const { return has(Option::event) ? Kind::event : row().creates; }
   /// The callback that it registers.

@@ -183,8 +183,7 @@ std::optional<Breach> Machine::judge_progress(const Step& step) const {
   if (op.call == Call::fail && !step.view.returned.covers(sensitive_)) {
     return Breach{Rule::failure_propagation, "another thread may be waiting for something that this failure prevents"};
   }
-  // A driver may block in the enqueue of a signal or a wait, until the semaphore is fit for the next.
-  if (!op.blocks() && op.call != Call::signal && op.call != Call::wait_semaphore) return std::nullopt;
+  if (!op.may_block()) return std::nullopt;
   Outlook outlook(*this, step.view);
   if (op.is(Trait::command)) return outlook.gets_set(step.gates);
   if (op.call == Call::await) return outlook.fires(op.args[0]);

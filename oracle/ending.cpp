@@ -148,13 +148,43 @@ bool a_set_is_in_doubt(const History& history) {
   });
 }
 
+/// False only if the call certainly waits for no user event that is unset. A command is taken to wait for all of its
+/// queue, and a semaphore, a thread or a destructor for anything.
+bool may_need_a_set(const History& history, Id wait) {
+  IdList work{wait};
+  ById<char> seen(history.ops().ops.size());
+  while (!work.empty()) {
+    const Id id = work.back();
+    work.pop_back();
+    if (std::exchange(seen[id], 1) != 0) continue;
+    const Op& op = history.op(id);
+    if (op.call == Call::user_event) {
+      if (history.setter(id) == Id::none) return true;
+    } else if (op.call == Call::signal || op.call == Call::wait_semaphore) {
+      return true;
+    } else if (op.call == Call::await) {
+      const Op& callback = history.op(op.args[0]);
+      if (callback.intent() != Intent::event_status || !history.succeeded(op.args[0])) return true;
+      work.push_back(callback.args[0]);
+    } else if (kinds::queues.has(op.kind())) {
+      std::ranges::copy_if(history.calls(), std::back_inserter(work), [&](Id call) {
+        return history.op(call).is(Trait::command) && history.op(call).args[0] == id;
+      });
+    } else if (op.is(Trait::command) || op.call == Call::finish || op.call == Call::poll) {
+      work.push_back(op.args[0]);
+    }
+    work.insert(work.end(), op.waits.begin(), op.waits.end());
+  }
+  return false;
+}
+
 /// The open question on which the end of a wait depends, if there is one. What a failed user event does to its own
 /// waiters is stated, but not what becomes of other commands, nor of those whose context is deleted.
 std::optional<Rule> open_fate(const History& history, Id wait) {
   const Op& op = history.op(wait);
   const Id context = history[wait].context;
-  if (!op.blocks()) return std::nullopt;
-  if (a_set_is_in_doubt(history)) return Rule::failure_propagation;
+  if (!op.may_block()) return std::nullopt;
+  if (a_set_is_in_doubt(history) && may_need_a_set(history, wait)) return Rule::failure_propagation;
   if (!history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
   const bool early = op.call == Call::await && history.op(op.args[0]).intent() == Intent::event_status &&
                      history.op(op.args[0]).call != Call::on_complete;

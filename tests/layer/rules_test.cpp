@@ -68,6 +68,8 @@ constexpr Pair pairs[] = {
     {"wrong_queue_finished", "keep-transfer-ptr", "violation"},
     {"out_of_order_queue", "keep-transfer-ptr", "violation"},
     {"written_while_mapped", "map-discipline", "violation"},
+    {"written_while_mapped_after_a_termination_elsewhere", "map-discipline", "violation"},
+    {"written_while_mapped_after_a_termination", "map-discipline", "note"},
     {"svm_freed_under_a_kernel", "svm-free-when-idle", "violation"},
     {"svm_freed_under_a_buffer", "svm-free-when-idle", "violation"},
     {"svm_used_after_its_free", "svm-free-when-idle", "violation"},

@@ -265,4 +265,25 @@ SCENARIO(written_while_mapped) {
   must(clReleaseMemObject(buffer));
 }
 
+static void terminate_a_command(const World& w) {
+  cl_event gate = w.gate();
+  cl_command_queue queue = w.second_queue();
+  cl_event marker = nullptr;
+  must(clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker));
+  must(clSetUserEventStatus(gate, -1));
+  must(clReleaseEvent(marker));
+  must(clReleaseEvent(gate));
+  must(clReleaseCommandQueue(queue));
+}
+
+SCENARIO(written_while_mapped_after_a_termination_elsewhere) {
+  terminate_a_command(World());
+  written_while_mapped(w);
+}
+
+SCENARIO(written_while_mapped_after_a_termination) {
+  terminate_a_command(w);
+  written_while_mapped(w);
+}
+
 }  // namespace scenario

@@ -152,6 +152,22 @@ TEST(Judge, OnlyEqualSubBuffersMayShareAHandleInOpenCl11) {
   EXPECT_TRUE(accused("sub_buffer b", {1, 2}));
 }
 
+TEST(Judge, ASetThatIsInDoubtExcusesOnlyWhatWaitsForIt) {
+  const std::string scene =
+      "c = context; q = queue c; g = user_event c; marker q after g; b = marker q; flush q; "
+      "d = context; r = queue d; s = queue d; u = user_event d; on_complete b { set u }; "
+      "e = marker r after u; flush r; fail g; ";
+  const auto verdict = [&](const char* rest, const std::string& script) {
+    const Trace trace =
+        scripted(scene + rest, "0 1 2 3 4 5 6 7 8 9 10 12 13 14 " + script, latest_version, Ending::hang);
+    return judge(trace).findings.at(0).verdict;
+  };
+  EXPECT_EQ(verdict("finish r", "15("), Verdict::note);
+  EXPECT_EQ(verdict("marker s after e; finish s", "15 16("), Verdict::note);
+  EXPECT_EQ(verdict("k = on_complete e; await k", "15 16("), Verdict::note);
+  EXPECT_EQ(verdict("marker s; finish s", "15 16("), Verdict::suspect);
+}
+
 TEST(Judge, LackOfResourcesIsInconclusive) {
   EXPECT_EQ(only_finding(scripted("c = context; buffer c", "0 1:-5")).verdict, Verdict::inconclusive);
 }
