@@ -17,9 +17,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// A worker is replaced before its own corpus, or what a driver leaks, can grow large.
+/// A worker is replaced before what a driver leaks can grow larger. At twice this, it is not left to end its program.
 constexpr size_t most_resident = size_t{1} << 30;
-constexpr double longest_life = 120;
 
 class Campaign {
  public:
@@ -199,6 +198,7 @@ class Campaign {
   std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
     board->request.set(to_text(triage_.avoidance()));
     board->recent_count = 0;
+    board->retire = false;
     board->schedule = Schedule::parallel;
     Environment environment = with_heap(target_.environment, Heap::poisoned);
     environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());
@@ -215,8 +215,9 @@ class Campaign {
     };
     size_t looks = 0;
     const Process::Event event = worker.watch(patience, [&] {
-      return must_stop() || elapsed() > born + longest_life ||
-             (++looks % 64 == 0 && worker.resident_bytes() > most_resident);
+      const size_t resident = ++looks % 64 == 0 ? worker.resident_bytes() : 0;
+      if (elapsed() > born + options_.worker_seconds || resident > most_resident) board->retire = true;
+      return must_stop() || resident > 2 * most_resident;
     });
     if (event == Process::Event::stopped ||
         (worker.exit_status() == 0 && event == Process::Event::ended && board->phase != Board::Phase::running))

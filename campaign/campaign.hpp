@@ -21,6 +21,7 @@ struct CampaignOptions {
   std::vector<fs::path> known = {};
   int64_t programs = INT64_MAX;    ///< Stop after so many.
   std::optional<Rule> until = {};  ///< Stop at the first new finding under this rule.
+  double worker_seconds = 120;     ///< A worker is then replaced, before its own corpus grows large.
 };
 
 struct Progress {

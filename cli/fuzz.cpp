@@ -6,7 +6,6 @@
 #include <csignal>
 #include <mutex>
 #include <random>
-#include <thread>
 
 #include "campaign/campaign.hpp"
 #include "campaign/causes.hpp"
@@ -16,6 +15,7 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/terminal.hpp"
+#include "runner/confinement.hpp"
 #include "support/escape.hpp"
 
 namespace cllife::cli {
@@ -128,13 +128,17 @@ int minimize(const std::string& driver, const fs::path& file, fs::path out, cons
   return entry.is_new() ? new_finding : nothing_new;
 }
 
+unsigned default_jobs() {
+  const cpu_set_t allowed = allowed_processors();
+  return std::clamp(static_cast<unsigned>(CPU_COUNT(&allowed)), 1U, most_jobs);
+}
+
 }  // namespace
 
 void add_fuzz(CLI::App& app, int& status) {
   struct Arguments {
     std::string driver;
-    CampaignOptions options{.jobs = std::clamp(std::thread::hardware_concurrency(), 1U, most_jobs),
-                            .seed = std::random_device()()};
+    CampaignOptions options{.jobs = default_jobs(), .seed = std::random_device()()};
     std::string until;
     std::vector<std::string> known;
     std::vector<std::string> inputs;
@@ -147,7 +151,7 @@ void add_fuzz(CLI::App& app, int& status) {
   command->add_option("--driver", given->driver, driver_help);
   command->add_option("--time", options.seconds, "Seconds of search (default: 60); minimizing may add as much again")
       ->check(CLI::Range(0.01, 1e9).description(""));
-  command->add_option("--jobs", options.jobs, "Workers (default: one a processor)")
+  command->add_option("--jobs", options.jobs, "Workers (default: one for each processor that it may use)")
       ->check(CLI::Range(1U, most_jobs).description(""));
   command->add_option("--seed", options.seed, "Fixes what is generated, not the driver's schedule (default: random)");
   command->add_flag(

@@ -14,6 +14,7 @@
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
 #include "report/terminal.hpp"
+#include "runner/confinement.hpp"
 #include "runner/executor.hpp"
 #include "runner/runner.hpp"
 #include "runner/supervised.hpp"
@@ -104,6 +105,7 @@ class Fuzzer {
     learn(input);
     const Clock::time_point now = Clock::now();
     commons_->ration.charge(plan_, std::chrono::duration<double>(now - std::exchange(last_, now)).count());
+    if (board_->retire) _exit(0);
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
@@ -125,8 +127,7 @@ class Fuzzer {
   }
 
   int free_processor() const {
-    cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof allowed, &allowed);
+    const cpu_set_t allowed = allowed_processors();
     return Rota::claim(commons_->claims, last_, sched_getcpu(), [&](int one) { return CPU_ISSET(one, &allowed); });
   }
 

@@ -43,6 +43,7 @@ struct Board {
   std::atomic<Phase> phase;
   std::atomic<uint64_t> runs;   ///< Started, by all workers that have had this board.
   std::atomic<uint64_t> calls;  ///< Made to the driver, likewise.
+  std::atomic<bool> retire;     ///< The fuzzer is to exit once its program has been judged.
 
   std::atomic<uint32_t> stamps;
   std::atomic<uint32_t> abandoned_at;  ///< How many records count; 0 while all do.

@@ -21,6 +21,12 @@ std::vector<pid_t> threads() {
 
 }  // namespace
 
+cpu_set_t allowed_processors() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
+}
+
 Confinement::Confinement(int processor) {
   cpu_set_t one{};
   CPU_SET(processor, &one);

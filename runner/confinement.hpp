@@ -6,6 +6,9 @@
 
 namespace cllife {
 
+/// Those that the calling thread may run on.
+cpu_set_t allowed_processors();
+
 /// Puts all threads of this process under Schedule::host_first for as long as it exists.
 class Confinement {
  public:

@@ -1,10 +1,12 @@
 #include "campaign/campaign.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
 
 #include <thread>
 
 #include "campaign/doubt.hpp"
+#include "runner/confinement.hpp"
 #include "tests/helpers.hpp"
 
 namespace cllife {
@@ -37,7 +39,9 @@ TEST(Campaign, GoesOnPastCrashesAndHangsAndStopsPayingForThem) {
   options.jobs = 2;
   const Summary summary = run_campaign(faulty("crash,hang"), options);
   std::set<Rule> rules;
-  for (const Entry& entry : summary.entries) rules.insert(entry.item.finding.rule);
+  for (const Entry& entry : summary.entries) {
+    if (entry.is_new()) rules.insert(entry.item.finding.rule);
+  }
   EXPECT_THAT(rules, ElementsAre(Rule::crash, Rule::hang));
   EXPECT_GE(summary.totals.executions, 3000);
   EXPECT_LT(summary.totals.restarts, 30);
@@ -73,11 +77,11 @@ TEST(Campaign, ResumesAfterAKillWithNothingLostAndNoWorkerLeft) {
   const Scratch scratch;
   const auto result = scratch.shell(R"sh(export CLLIFE_FAULT=crash,mem-destructor-lifo
     cllife fuzz --driver $FAULTY --time 600 --jobs 2 --seed 1 --out out & campaign=$!
-    until ls out/findings/*[0-9a-f]/finding.json 2>/dev/null; do sleep 0.05; done
+    until ls out/findings/*/finding.json 2>/dev/null | grep -v unfinished; do kill -0 $campaign || exit; sleep 0.05; done
     workers=$(cat /proc/$campaign/task/*/children); kill -9 $campaign; wait $campaign
     for worker in $workers; do while grep -qs 'State:.[^Z]' /proc/$worker/status; do sleep 0.05; done; done
     ls out/findings | grep -v unfinished > before
-    cllife fuzz --driver $FAULTY --time 600 --programs 2000 --seed 2 --out out; echo "status $?"
+    cllife fuzz --driver $FAULTY --time 600 --programs 2000 --jobs 2 --seed 2 --out out; echo "status $?"
     for name in $(cat before); do grep -q "$name" out/summary.json || echo "lost $name"; done
     find out -name '*.unfinished' | sed 's/^/half-written /')sh");
   EXPECT_THAT(result.output, HasSubstr("status 1"));
@@ -148,8 +152,25 @@ TEST(Campaign, JudgesTheLastProgramOfItsBudget) {
   EXPECT_THAT(news(run_campaign(faulty("hang"), options)), ElementsAre(HasSubstr("barrier")));
 }
 
+TEST(Campaign, LosesNoProgramWhenItReplacesAWorker) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 20;
+  options.worker_seconds = 0;
+  const Totals totals = run_campaign(faulty(), options).totals;
+  EXPECT_EQ(totals.executions, 20);
+  EXPECT_EQ(totals.restarts, 0);
+}
+
 TEST(Campaign, FindsNoHangOrLeakOnABusyMachine) {
-  std::vector<std::jthread> spinners(2 * size_t{std::thread::hardware_concurrency()});
+  const cpu_set_t allowed = allowed_processors();
+  cpu_set_t two{};
+  for (int processor = 0; processor < CPU_SETSIZE && CPU_COUNT(&two) < 2; ++processor) {
+    if (CPU_ISSET(processor, &allowed)) CPU_SET(processor, &two);
+  }
+  sched_setaffinity(0, sizeof two, &two);
+  const absl::Cleanup restore = [&] { sched_setaffinity(0, sizeof allowed, &allowed); };
+  std::vector<std::jthread> spinners(4);
   for (std::jthread& spinner : spinners) {
     spinner = std::jthread([](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
@@ -166,8 +187,9 @@ TEST(Campaign, FindsNoHangOrLeakOnABusyMachine) {
 
 TEST(Campaign, StopsCleanlyOnCtrlC) {
   const Scratch scratch;
-  const auto result = scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --out out & campaign=$!
-    until ls out/corpus/*.life >/dev/null 2>&1; do sleep 0.05; done; kill -INT $campaign; wait $campaign)");
+  const auto result = scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --jobs 2 --out out & campaign=$!
+    until ls out/corpus/*.life >/dev/null 2>&1; do kill -0 $campaign || exit 99; sleep 0.05; done
+    kill -INT $campaign; wait $campaign)");
   EXPECT_EQ(result.status, 0) << result.output;
   EXPECT_GT(Folder(scratch / "out").totals().executions, 0);
 }
@@ -177,7 +199,8 @@ TEST(Campaign, SaysSoWhenItCannotWriteAndLeavesNothingHalfWritten) {
   const Scratch scratch;
   const auto result =
       scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --jobs 1 --out out >/dev/null 2>errors & campaign=$!
-    until ls out/corpus/*.life >/dev/null 2>&1; do sleep 0.05; done; prlimit --pid $campaign --fsize=1000; kill -INT $campaign; wait $campaign
+    until ls out/corpus/*.life >/dev/null 2>&1; do kill -0 $campaign || exit 99; sleep 0.05; done
+    prlimit --pid $campaign --fsize=1000; kill -INT $campaign; wait $campaign
     status=$?; cat errors; find out -name '*.unfinished' -o -name report.html; exit $status)");
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.output, testing::MatchesRegex("cllife: cannot write out/summary.json: File too large\n"));

@@ -7,7 +7,7 @@ const std::string install = "cmake --install " CLLIFE_BUILD " --prefix $PWD/pref
 
 TEST(Install, GivesAProgramThatFindsItsPartsAndData) {
   const auto result = Scratch().shell(install + R"(mv prefix moved; PATH=$PWD/moved/bin:$PATH
-    cllife litmus --driver $FAULTY --runs 1 && cllife fuzz --driver $FAULTY --programs 50 || exit
+    cllife litmus --driver $FAULTY --runs 1 && cllife fuzz --driver $FAULTY --programs 50 --jobs 2 || exit
     source moved/share/bash-completion/completions/cllife
     COMP_WORDS=(cllife fuzz --fr) COMP_CWORD=2; _cllife cllife; echo "completes ${COMPREPLY[*]}"
     COMP_WORDS=(cllife li) COMP_CWORD=1; _cllife cllife; echo "completes ${COMPREPLY[*]}")");

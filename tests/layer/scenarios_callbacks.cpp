@@ -194,6 +194,11 @@ SCENARIO(in_a_child_process) {
 
 SCENARIO(quiet_misuse) { misuse(w); }
 
+SCENARIO(late_misuse) {
+  usleep(1'500'000);
+  misuse(w);
+}
+
 SCENARIO(repeated_misuse) {
   for (int i = 0; i < 1500; ++i) misuse(w);
 }

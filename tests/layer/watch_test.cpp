@@ -86,7 +86,8 @@ TEST_F(Watched, FindingsSurviveAKillAndAHang) {
 }
 
 TEST_F(Watched, AProcessThatIsLeftBehindIsWaitedFor) {
-  EXPECT_EQ(rules_of(watch("sh -c " + word(buggy("quiet_misuse") + " &"))), one_misuse);
+  const char* until_loaded = " & while kill -0 $! && ! grep -q libcllife_layer /proc/$!/maps; do sleep 0.05; done";
+  EXPECT_EQ(rules_of(watch("sh -c " + word(buggy("late_misuse") + until_loaded))), one_misuse);
 }
 
 TEST_F(Watched, AForkedChildThatIsLeftBehindIsWaitedFor) {
