@@ -15,7 +15,8 @@ enum Status : int {  // NOLINT(performance-enum-size): `watch` passes on any sta
 // `bad_input`.
 void add_fuzz(CLI::App& app, int& status);
 void add_run(CLI::App& app, int& status);
-void add_questions(CLI::App& app, int& status);
+void add_allowed(CLI::App& app, int& status);
+void add_litmus(CLI::App& app, int& status);
 void add_watch(CLI::App& app, int& status);
 void add_lookups(CLI::App& app, int& status);
 

@@ -1,13 +1,11 @@
-// cllife allowed, litmus and compare.
+// cllife litmus and compare.
 
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
-#include "litmus/answers.hpp"
 #include "litmus/table.hpp"
-#include "model/error.hpp"
 #include "report/terminal.hpp"
 #include "support/escape.hpp"
 
@@ -19,7 +17,6 @@ struct Arguments {
   std::vector<std::string> drivers;
   std::vector<std::string> saved;
   KnownOptions known;
-  std::string version = to_string(latest_version);
   std::string format = "text";
   std::string json;
   std::string out;
@@ -34,25 +31,6 @@ struct Arguments {
     return survey(target, programs, {runs, !no_probes, known.load(target.driver)});
   }
 };
-
-int allowed(const Arguments& given) {
-  const std::string& file = given.files.front();
-  const Version version = *parse_version(given.version);
-  const Program program = load_program(file);
-  if (program.probe) throw InputError(file + ": a probe need not be legal, so the specification allows it anything");
-  const Machine plan = in_file(file, [&] { return admit(program, {version, Support::everything().capabilities}); });
-  Outcomes outcomes(plan, version);
-  const std::vector<Reply> replies = answer_claims(plan, outcomes);
-  fmt::print("{} under OpenCL {}\n", escape::line(file), given.version);
-  for (const Reply& reply : replies) fmt::print("\n{}", to_terminal(reply, plan.program()));
-  bool inconclusive = std::ranges::count(replies, Reply::Is::inconclusive, &Reply::is) != 0;
-  constexpr size_t few = 12;
-  if (replies.empty() || given.all || outcomes.landmarks().size() <= few) {
-    fmt::print("\n{}", in_file(file, [&] { return list_orders(plan, outcomes, inconclusive); }));
-  }
-  if (std::ranges::count(replies, Reply::Is::otherwise, &Reply::is) != 0) return new_finding;
-  return inconclusive ? nothing_judged : nothing_new;
-}
 
 bool judges_anything(const Survey& survey) {
   return std::ranges::any_of(survey.cells | std::views::values,
@@ -132,16 +110,8 @@ int compare_drivers(const Arguments& given) {
 
 }  // namespace
 
-void add_questions(CLI::App& app, int& status) {
+void add_litmus(CLI::App& app, int& status) {
   const auto given = std::make_shared<Arguments>();
-  CLI::App* asks = app.add_subcommand("allowed", "Say what the specification allows a program to do, with no driver");
-  asks->add_option("FILE", given->files, "A .life program")->required()->expected(1);
-  asks->add_option("--opencl,--spec", given->version, "The version of the specification (default: 3.1)")
-      ->check(CLI::IsMember({"1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"}));
-  asks->add_flag("--all", given->all, "List the orders beside the claims for up to 40 moments, instead of 12");
-  asks->footer("Exit status: 0, 1 if a claim is wrong, 2 for bad usage or input, 3 if the solver ran out of time.");
-  asks->callback([given, &status] { status = allowed(*given); });
-
   CLI::App* runs = app.add_subcommand("litmus", "Run the litmus programs: a quick conformance check of a driver");
   runs->add_option("--driver", given->drivers, driver_help)->expected(1)->allow_extra_args(false);
   runs->add_option("--json", given->json, "Save the results, for compare --load");
