@@ -59,10 +59,10 @@ void Triage::recheck(Investigator& investigator) {
     std::optional<Sighting> seen;
     for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i)
       seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
-    known.reproduces = seen || !was_run(bug.shapes.front().pattern());
     // A race that did not show this time may well be there still.
-    if (known.reproduces || bug.flaky) add_to(known_avoidance_, bug);
-    if (!known.reproduces && !bug.flaky) continue;
+    known.reproduces = seen || bug.flaky || !was_run(bug.shapes.front().pattern());
+    if (!known.reproduces) continue;
+    add_to(known_avoidance_, bug);
     const Finding finding = seen ? seen->finding : Finding{bug.rule, Verdict::suspect, bug.symptom, "", ""};
     for (const Shape& shape : bug.shapes)
       known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);

@@ -121,6 +121,14 @@ TEST(Campaign, DoesNotCallABugFixedThatTheDeviceCannotRun) {
   EXPECT_TRUE(run_campaign(faulty("", {{"CLLIFE_FAULT_WITHOUT", "images"}}), options).known.at(0).reproduces);
 }
 
+TEST(Campaign, DoesNotCallARaceFixedThatDoesNotShow) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.programs = 1;
+  options.known = {scratch.file("known.toml", std::string(known_on_buffers) + "flaky = true\n")};
+  EXPECT_TRUE(run_campaign(faulty(), options).known.at(0).reproduces);
+}
+
 TEST(Campaign, CountsEachRunOnceHoweverFoldersWereCopiedAndMerged) {
   const Scratch scratch;
   const auto fuzz = [&](const char* out, int64_t programs) {
