@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(cllife VERSION 0.1.0 DESCRIPTION "Judges OpenCL object lifetimes against the specification" LANGUAGES C CXX)
 
 include(cmake/settings.cmake)

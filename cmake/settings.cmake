@@ -1,14 +1,22 @@
 option(BUILD_TESTING "Build the tests" ON)
 set(CLLIFE_SANITIZE "" CACHE STRING "Sanitizers for all code, as for -fsanitize")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "cllife needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Werror -fPIC -pthread)
-# A package upgrade gives headers old times, so Ninja keeps a precompiled header that clang would then refuse.
-add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+# Debian's Abseil includes <ciso646>, which GCC's library answers with a #warning, and its InlinedVector copies its
+# unused part.
+add_compile_options(-Wno-cpp $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# No function is replaced at run time, so position-independent code can be inlined like any other.
+add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   add_compile_definitions(CL_USE_DEPRECATED_OPENCL_${version}_APIS)
@@ -23,6 +31,8 @@ set(CLLIFE_PARTS lib/cllife)
 set(CLLIFE_DATA share/cllife)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLLIFE_PARTS})
+# An installation has the compiler's C++ library among its parts, since the system's may be older.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CLLIFE_PARTS}" "$ORIGIN")
 
 # Reading the same library headers again and again is half of a clean build's time.
 function(cllife_precompile target)
@@ -46,7 +56,7 @@ function(cllife_library name)
   add_library(cllife::${name} ALIAS cllife_${name})
   set_target_properties(cllife_${name} PROPERTIES EXPORT_NAME ${name})
   cllife_precompile(cllife_${name})
-  target_compile_features(cllife_${name} PUBLIC cxx_std_20)
+  target_compile_features(cllife_${name} PUBLIC cxx_std_23)
   target_include_directories(cllife_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                    $<INSTALL_INTERFACE:include/cllife>)
   target_link_libraries(cllife_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
@@ -57,4 +67,21 @@ function(cllife_part target)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLLIFE_PARTS})
   set_property(GLOBAL APPEND PROPERTY CLLIFE_PART_TARGETS ${target})
   install(TARGETS ${target} RUNTIME DESTINATION ${CLLIFE_PARTS} LIBRARY DESTINATION ${CLLIFE_PARTS})
+endfunction()
+
+# Adds sources to a target with libFuzzer's coverage, which only clang can emit.
+function(cllife_instrumented_sources target)
+  find_program(CLLIFE_CLANG NAMES clang++-22 clang++ REQUIRED)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM stem)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
+    add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS
+      COMMAND ${CLLIFE_CLANG} -std=c++${CMAKE_CXX_STANDARD} -O1 -DNDEBUG -fPIC -fvisibility=hidden -fsanitize=fuzzer-no-link
+              "$<LIST:TRANSFORM,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,PREPEND,-D>"
+              "$<LIST:TRANSFORM,$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>,PREPEND,-I>"
+              "$<$<BOOL:${CLLIFE_SANITIZE}>:-fsanitize=${CLLIFE_SANITIZE};-fno-sanitize=function>"
+              -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object})
+    target_sources(${target} PRIVATE ${object})
+  endforeach()
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()

@@ -11,8 +11,8 @@ endfunction()
 # be there first, and they bring no shared C++ library, which could be older than the one that a driver needs.
 cllife_unsanitized_folder()
 include_directories(${PROJECT_SOURCE_DIR})
-add_compile_options(-O2 -fvisibility=hidden -ftls-model=initial-exec -fno-c++-static-destructors -ffunction-sections
-                    -fdata-sections)
+add_compile_options(-O2 -fvisibility=hidden -ftls-model=initial-exec -ffunction-sections -fdata-sections)
+set(CMAKE_INSTALL_RPATH "")
 add_link_options(LINKER:-z,nodelete,-z,now,--no-undefined,--gc-sections)
 
 add_library(cllife_shim MODULE shim.cpp)
@@ -29,7 +29,8 @@ function(add_layer target)
   target_compile_definitions(${target} PRIVATE NDEBUG XXH_INLINE_ALL)
   target_include_directories(${target} PRIVATE ${xxhash_INCLUDE_DIRS})
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                      LINKER:--wrap=__cxa_atexit)
 endfunction()
 
 add_layer(cllife_layer)

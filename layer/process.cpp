@@ -148,3 +148,8 @@ void watch_process() {
 }
 
 }  // namespace cllife::layer
+
+// The layer is linked so that this takes the registration of its static destructors. None may run, since an application
+// makes calls, and a driver calls back, until the process is gone.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/, void* /*library*/) { return 0; }

@@ -5,6 +5,11 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/cllife)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/cllife RENAME copyright)
 install(FILES cllife.1 DESTINATION share/man/man1)
 install(FILES cllife.bash DESTINATION share/bash-completion/completions RENAME cllife)
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${path} path)
+  install(FILES ${path} DESTINATION ${CLLIFE_PARTS} RENAME ${library})
+endforeach()
 
 # find_package(cllife) gives cllife::model and cllife::oracle.
 install(TARGETS cllife_model cllife_oracle EXPORT cllife ARCHIVE DESTINATION lib)

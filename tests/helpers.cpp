@@ -37,8 +37,7 @@ Scratch::Result Scratch::shell(const std::string& command) const {
 std::string compile_reproducer(const std::string& file) {
   const std::string_view sanitizers = CLLIFE_SANITIZE;
   const std::string compiler =
-      sanitizers.empty() ? "cc"
-                         : fmt::format("clang-19 -fsanitize={} -fsanitize-link-c++-runtime -lstdc++", sanitizers);
+      sanitizers.empty() ? "cc" : fmt::format("cc -fsanitize={} -Wl,--no-as-needed -lstdc++", sanitizers);
   return fmt::format("{} -Wall -Werror {} -lOpenCL -pthread", compiler, file);
 }
 

@@ -17,7 +17,7 @@ TEST(Install, GivesAProgramThatFindsItsPartsAndData) {
 
 TEST(Install, ExportsTheModelAndTheOracle) {
   const Scratch scratch;
-  scratch.file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
+  scratch.file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 4.4)
 project(user CXX)
 find_package(cllife 0.1 REQUIRED)
 add_executable(user main.cpp)
@@ -31,7 +31,7 @@ int main() {
   const std::string flags =
       std::string_view(CLLIFE_SANITIZE).empty() ? "" : " -DCMAKE_CXX_FLAGS=-fsanitize=" CLLIFE_SANITIZE;
   const auto result =
-      scratch.shell(install + "cmake -G Ninja -B b -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_PREFIX_PATH=$PWD/prefix" +
+      scratch.shell(install + "cmake -G Ninja -B b -DCMAKE_PREFIX_PATH=$PWD/prefix" +
                     flags + " && cmake --build b && b/user");
   EXPECT_EQ(result.status, 42) << result.output;
 }
