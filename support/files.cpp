@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -40,7 +41,23 @@ std::string read_file(const fs::path& path, size_t limit) {
   return contents;
 }
 
+FILE* standard_stream_at(const fs::path& path) {
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return nullptr;
+  for (FILE* stream : {stdout, stderr}) {
+    struct stat open{};
+    if (fstat(fileno(stream), &open) == 0 && open.st_dev == named.st_dev && open.st_ino == named.st_ino) return stream;
+  }
+  return nullptr;
+}
+
 void write_file(const fs::path& path, std::string_view contents) {
+  // To open it again would empty the log that it is being added to.
+  if (FILE* stream = standard_stream_at(path)) {
+    if (std::fwrite(contents.data(), 1, contents.size(), stream) != contents.size() || std::fflush(stream) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+    return;
+  }
   const fs::file_status status = fs::symlink_status(path);
   const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
   const fs::path target =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ auto parse_file(const fs::path& path, const Parse& parse) {
 /// Replaces a file in one step, so that no kill or full disk leaves half of it. What is not a plain file, such as
 /// /dev/stdout, is written in place. Throws std::system_error.
 void write_file(const fs::path& path, std::string_view contents);
+
+/// `stdout` or `stderr`, if `path` names where that leads; otherwise null.
+FILE* standard_stream_at(const fs::path& path);
 
 /// What a name ends in while `write_file` is at work on it.
 inline constexpr std::string_view unfinished_suffix = ".unfinished";
