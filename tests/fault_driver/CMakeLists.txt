@@ -16,7 +16,7 @@ endforeach()
 target_precompile_headers(cllife_fault_driver PRIVATE <algorithm> <atomic> <condition_variable> <deque> <functional> <map>
                           <mutex> <optional> <random> <ranges> <set> <span> <string> <thread> <vector>)
 
-add_executable(fault_driver_test fault_driver_test.cpp)
+add_executable(fault_driver_test fault_driver_test.cpp build_test.cpp command_buffer_test.cpp transfer_test.cpp)
 target_compile_definitions(fault_driver_test PRIVATE FAULT_DRIVER_PATH="$<TARGET_FILE:cllife_fault_driver>")
 target_link_libraries(fault_driver_test PRIVATE GTest::gtest_main OpenCL::OpenCL Threads::Threads)
 add_dependencies(fault_driver_test cllife_fault_driver)

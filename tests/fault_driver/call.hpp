@@ -17,6 +17,7 @@ using Task = std::function<void()>;
 // Ends the current API call with this code.
 struct Error {
   cl_int code;
+  void* object = nullptr;  // What the call returns all the same.
 };
 
 inline void check(bool condition, cl_int otherwise) {

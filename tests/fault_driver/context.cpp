@@ -4,11 +4,15 @@
 namespace cllife::fault_driver {
 namespace {
 
+// For the crash/last-context fault.
+unsigned live_contexts = 0;
+bool torn_down = false;
+
 void apply_property(Context& context, cl_context_properties name, cl_context_properties value) {
-  context.properties.insert(context.properties.end(), {name, value});
   switch (name) {
     case CL_CONTEXT_PLATFORM:
       return check(reinterpret_cast<cl_platform_id>(value) == the_platform(), CL_INVALID_PLATFORM);
+    case CL_CONTEXT_INTEROP_USER_SYNC: return require(12);
     case CL_CONTEXT_TERMINATE_KHR:
       context.terminable = value != CL_FALSE;
       return require(12, "cl_khr_terminate_context");
@@ -18,14 +22,13 @@ void apply_property(Context& context, cl_context_properties name, cl_context_pro
   }
 }
 
-cl_context create_context(const cl_context_properties* properties, cl_uint device_count, const cl_device_id* devices,
-                          Context::Notify notify, void* user_data) {
-  check(device_count != 0 && devices != nullptr, CL_INVALID_VALUE);
-  if (device_count > 1) illegal("only contexts of one device are implemented");
+cl_context new_context(const cl_context_properties* properties, Devices devices, Context::Notify notify,
+                       void* user_data) {
+  if (torn_down && fault("crash/last-context")) crash();
   const Ref<Context> context = make<Context>();
-  context->device = get<Device>(*devices);
-  for_each_property(properties, [&](auto name, auto value) { apply_property(*context, name, value); });
-  if (properties != nullptr) context->properties.push_back(0);
+  context->devices = std::move(devices);
+  context->properties = read_properties(properties, CL_INVALID_PROPERTY,
+                                        [&](auto name, auto value) { apply_property(*context, name, value); });
   check(notify != nullptr || context->print != nullptr || user_data == nullptr, CL_INVALID_VALUE);
   context->notify = notify;
   context->user_data = user_data;
@@ -33,15 +36,29 @@ cl_context create_context(const cl_context_properties* properties, cl_uint devic
   return publish(context);
 }
 
+cl_context create_context(const cl_context_properties* properties, cl_uint count, const cl_device_id* handles,
+                          Context::Notify notify, void* user_data) {
+  Devices devices;
+  for (cl_device_id handle : nonempty_list(count, handles)) {
+    const Ref<Device> device = get<Device>(handle);
+    if (std::ranges::count(devices, device) == 0) devices.push_back(device);  // "Duplicate devices are ignored."
+  }
+  return new_context(properties, std::move(devices), notify, user_data);
+}
+
+cl_context create_from_type(const cl_context_properties* properties, cl_device_type type, Context::Notify notify,
+                            void* user_data) {
+  return new_context(properties, root_devices(type), notify, user_data);
+}
+
 void context_info(cl_context handle, cl_context_info name, size_t size, void* out, size_t* size_out) {
   const Ref<Context> context = get<Context>(handle);
   const Reply reply{size, out, size_out};
   switch (name) {
     case CL_CONTEXT_REFERENCE_COUNT: return reply.value(reported_count(*context));
-    case CL_CONTEXT_NUM_DEVICES: return reply.value<cl_uint>(1, 11);
-    case CL_CONTEXT_DEVICES: return reply.value(queried_handle(context->device));
-    case CL_CONTEXT_PROPERTIES:
-      return reply.bytes(context->properties.data(), context->properties.size() * sizeof(cl_context_properties));
+    case CL_CONTEXT_NUM_DEVICES: return reply.value<cl_uint>(context->devices.size(), 11);
+    case CL_CONTEXT_DEVICES: return reply.list(queried_handles(context->devices));
+    case CL_CONTEXT_PROPERTIES: return reply.list(context->properties);
     default: throw Error{CL_INVALID_VALUE};
   }
 }
@@ -70,6 +87,12 @@ Task error_report(const Context& context) {
 }  // namespace
 
 void check_not_terminated(const Context& context) { check(!context.terminated, CL_CONTEXT_TERMINATED_KHR); }
+
+Context::Context() { ++live_contexts; }
+
+Context::~Context() {
+  if (--live_contexts == 0 && had_buffer) torn_down = true;
+}
 
 void Context::released() {
   sometimes_notify_error();
@@ -112,6 +135,7 @@ void Context::sometimes_notify_error() {
 
 void add_context_calls(Api& api) {
   CLLIFE_CORE(clCreateContext, create_context);
+  CLLIFE_CORE(clCreateContextFromType, create_from_type);
   CLLIFE_CORE(clRetainContext, retain<Context>);
   CLLIFE_CORE(clReleaseContext, release<Context>);
   CLLIFE_CORE(clGetContextInfo, context_info);

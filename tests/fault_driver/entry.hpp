@@ -5,7 +5,7 @@
 #include <map>
 #include <type_traits>
 
-#include "tests/fault_driver/call.hpp"
+#include "tests/fault_driver/checks.hpp"
 
 namespace cllife::fault_driver {
 
@@ -23,9 +23,9 @@ template <CallName name, class Result, class... Args, Result (*function)(Args...
 struct Entry<name, function, least, feature> {
   static Result CL_API_CALL call(Args... args, cl_int* code_out) {
     Result result = nullptr;
-    const cl_int code = guarded([&] { result = function(args...); });
-    if (code_out != nullptr) *code_out = code;
-    return result;
+    const Error error = guarded([&] { result = function(args...); });
+    if (code_out != nullptr) *code_out = error.code;
+    return error.code == CL_SUCCESS ? result : static_cast<Result>(error.object);
   }
 
   template <class Out>
@@ -33,23 +33,26 @@ struct Entry<name, function, least, feature> {
     if constexpr (std::is_pointer_v<Out>) {
       return call(args..., static_cast<cl_int*>(nullptr));
     } else {
-      return static_cast<Out>(guarded([&] { function(args...); }));
+      return static_cast<Out>(guarded([&] { function(args...); }).code);
     }
   }
 
+  // For a function that returns a code, where the headers may have another signature or none.
+  static void* address() { return reinterpret_cast<void*>(static_cast<cl_int(CL_API_CALL*)(Args...)>(call)); }
+
  private:
-  static cl_int guarded(const auto& body) {
+  static Error guarded(const auto& body) {
     const Call stay(name.text);
     require(least, feature);
     copy_overdue_inputs();
-    cl_int code = CL_SUCCESS;
+    Error outcome{CL_SUCCESS};
     try {
       body();
     } catch (const Error& error) {
-      code = error.code;
+      outcome = error;
     }
     run_inline_tasks();
-    return code;
+    return outcome;
   }
 };
 
@@ -67,13 +70,20 @@ const Api& api();
        has(feature) ? reinterpret_cast<void*>(static_cast<decltype(&(name))>(Entry<#name, function>::call)) : nullptr)
 
 void add_device_calls(Api& api);
+void add_device_info_calls(Api& api);
 void add_context_calls(Api& api);
 void add_queue_calls(Api& api);
 void add_memory_calls(Api& api);
+void add_image_calls(Api& api);
+void add_sampler_calls(Api& api);
 void add_transfer_calls(Api& api);
+void add_map_calls(Api& api);
 void add_svm_calls(Api& api);
+void add_usm_calls(Api& api);
 void add_program_calls(Api& api);
+void add_build_calls(Api& api);
 void add_kernel_calls(Api& api);
+void add_launch_calls(Api& api);
 void add_event_calls(Api& api);
 void add_command_buffer_calls(Api& api);
 void add_semaphore_calls(Api& api);
@@ -99,16 +109,15 @@ struct Reply {
     require(least, feature);
     value<T>(answer);
   }
+  template <class T>
+  void list(const std::vector<T>& answer, Version least = 10) const {
+    require(least);
+    bytes(answer.data(), answer.size() * sizeof(T));
+  }
   void text(const std::string& answer, Version least = 10) const {
     require(least);
     bytes(answer.c_str(), answer.size() + 1);
   }
 };
-
-// Calls `visit(name, value)` for each pair of a property list, which may be null.
-template <class Property>
-void for_each_property(const Property* list, const auto& visit) {
-  for (; list != nullptr && *list != 0; list += 2) visit(list[0], list[1]);
-}
 
 }  // namespace cllife::fault_driver

@@ -1,4 +1,6 @@
 // Events, their callbacks and user events.
+#include <chrono>
+
 #include "tests/fault_driver/scheduler.hpp"
 
 namespace cllife::fault_driver {
@@ -43,9 +45,8 @@ void set_user_event(cl_event handle, cl_int status) {
 }
 
 void wait_for_events(cl_uint count, const cl_event* handles) {
-  check(count != 0 && handles != nullptr, CL_INVALID_VALUE);
   std::vector<Ref<Event>> events;
-  for (cl_event handle : std::span(handles, count)) {
+  for (cl_event handle : nonempty_list(count, handles)) {
     events.push_back(get_even_zombie<Event>(handle));
     check(events.back()->context == events.front()->context, CL_INVALID_CONTEXT);
   }
@@ -66,10 +67,28 @@ void event_info(cl_event handle, cl_event_info name, size_t size, void* out, siz
   }
 }
 
+void profiling_info(cl_event handle, cl_profiling_info name, size_t size, void* out, size_t* size_out) {
+  const Ref<Event> event = get<Event>(handle);
+  check(event->queue && event->queue->profiles() && event->status == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE);
+  check(event->type != CL_COMMAND_SVM_FREE || version() >= 30, CL_PROFILING_INFO_NOT_AVAILABLE);
+  const Reply reply{size, out, size_out};
+  switch (name) {
+    case CL_PROFILING_COMMAND_QUEUED: return reply.value(event->reached_at[CL_QUEUED]);
+    case CL_PROFILING_COMMAND_SUBMIT: return reply.value(event->reached_at[CL_SUBMITTED]);
+    case CL_PROFILING_COMMAND_START: return reply.value(event->reached_at[CL_RUNNING]);
+    case CL_PROFILING_COMMAND_END: return reply.value(event->reached_at[CL_COMPLETE]);
+    case CL_PROFILING_COMMAND_COMPLETE: return reply.value(event->reached_at[CL_COMPLETE], 20);
+    default: throw Error{CL_INVALID_VALUE};
+  }
+}
+
 }  // namespace
+
+cl_ulong nanoseconds() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 void Event::reach(cl_int new_status) {
   status = new_status;
+  if (status >= CL_COMPLETE && queue && queue->profiles()) reached_at[status] = nanoseconds();
   const auto due = [this](const Callback& callback) { return callback.status >= status; };
   for (const Callback& callback : callbacks) {
     if (due(callback)) deliver(*this, callback);
@@ -88,6 +107,7 @@ void add_event_calls(Api& api) {
   CLLIFE_CORE(clRetainEvent, retain<Event>);
   CLLIFE_CORE(clReleaseEvent, release<Event>);
   CLLIFE_CORE(clGetEventInfo, event_info);
+  CLLIFE_CORE(clGetEventProfilingInfo, profiling_info);
   CLLIFE_CORE(clWaitForEvents, wait_for_events);
   CLLIFE_CORE(clCreateUserEvent, create_user_event, 11);
   CLLIFE_CORE(clSetUserEventStatus, set_user_event, 11);

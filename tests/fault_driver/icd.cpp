@@ -26,9 +26,10 @@ void add_all_calls(Api& api) {
   std::array<void (*)(), sizeof(cl_icd_dispatch) / sizeof(void*)> stubs{};
   stubs.fill(unimplemented);
   api.table = std::bit_cast<cl_icd_dispatch>(stubs);
-  for (const auto add :
-       {add_device_calls, add_context_calls, add_queue_calls, add_memory_calls, add_transfer_calls, add_svm_calls,
-        add_program_calls, add_kernel_calls, add_event_calls, add_command_buffer_calls, add_semaphore_calls}) {
+  for (const auto add : {add_device_calls, add_device_info_calls, add_context_calls, add_queue_calls, add_memory_calls,
+                         add_image_calls, add_sampler_calls, add_transfer_calls, add_map_calls, add_svm_calls,
+                         add_usm_calls, add_program_calls, add_build_calls, add_kernel_calls, add_launch_calls,
+                         add_event_calls, add_command_buffer_calls, add_semaphore_calls}) {
     add(api);
   }
   api.table.clGetPlatformIDs = get_platforms;

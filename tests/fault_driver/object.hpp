@@ -76,6 +76,13 @@ T::Handle handle_of(const T& object) {
 
 // The handle by which a query names an object, which may be null.
 Slot* queried_handle(const Ref<Object>& object);
+template <class T>
+std::vector<Slot*> queried_handles(const std::vector<Ref<T>>& objects) {
+  std::vector<Slot*> handles;
+  handles.reserve(objects.size());
+  for (const Ref<T>& object : objects) handles.push_back(queried_handle(object));
+  return handles;
+}
 cl_uint reported_count(const Object& object);
 
 // Aborts on a handle that is dropped or of another kind.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tests/fault_driver/kernel.hpp"
+#include "tests/fault_driver/command_buffer.hpp"
 
 namespace cllife::fault_driver {
 namespace {
@@ -36,6 +36,7 @@ void let_go(Command& command) {
   command.host_step = nullptr;
   command.effect = nullptr;
   command.waits.clear();
+  command.allocations.clear();
   for (const Ref<Object>& used : std::exchange(command.uses, {})) --used->commands;
 }
 
@@ -44,8 +45,8 @@ void end(const Ref<Command>& command) {
   let_go(*command);
   Queue& queue = *command->queue;
   const auto next = queue.pending.erase(std::ranges::find(queue.pending, command));
-  const bool in_order = (queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  if (command->outcome < 0 && in_order && next != queue.pending.end() && (*next)->outcome == CL_COMPLETE && one_in(2)) {
+  if (command->outcome < 0 && queue.in_order() && next != queue.pending.end() && (*next)->outcome == CL_COMPLETE &&
+      one_in(2)) {
     (*next)->outcome = any_failure(command->outcome);
   }
   command->event->reach(command->outcome);
@@ -61,7 +62,13 @@ void execute(Command& command) {
     command.host_step();
     command.in_host_step = false;
   }
-  if (command.effect && command.outcome == CL_COMPLETE && !loses_effect(command)) command.effect();
+  if (command.effect && command.outcome == CL_COMPLETE && !loses_effect(command)) {
+    // A fault that reorders commands can bring this about in a legal program.
+    if (settings().faults == 0 && std::ranges::any_of(command.allocations, &Allocation::freed)) {
+      illegal("a command runs on an allocation that has been freed");
+    }
+    command.effect();
+  }
   if (one_in(4)) {  // Destructors may come before the change of status.
     let_go(command);
     run_inline_tasks();
@@ -100,42 +107,72 @@ void advance(Queue& queue) {
   }
 }
 
+void add_waits(Command& command, cl_uint count, const cl_event* handles) {
+  for (cl_event handle : list_of(count, handles, CL_INVALID_EVENT_WAIT_LIST)) {
+    const Event& awaited = *command.waits.emplace_back(get<Event>(handle, CL_INVALID_EVENT_WAIT_LIST));
+    check(awaited.context == command.queue->context, CL_INVALID_CONTEXT);
+  }
+}
+
+[[noreturn]] void leak_and_refuse(const Command& command) {
+  static auto& leaked = *new std::vector<Ref<Object>>;
+  leaked.insert(leaked.end(), command.uses.begin(), command.uses.end());
+  throw Error{command.late_refusal};
+}
+
 }  // namespace
 
-void Command::use(const Ref<Object>& object) {
+void Work::use(const Ref<Object>& object) {
   check(object->context == queue->context, CL_INVALID_CONTEXT);
   uses.push_back(object);
 }
 
+void append(Task& steps, Task next) {
+  if (!next) return;
+  if (steps) {
+    next = [first = std::move(steps), second = std::move(next)] {
+      first();
+      second();
+    };
+  }
+  steps = std::move(next);
+}
+
 Ref<Command> new_command(const Ref<Queue>& queue, cl_command_type type, cl_uint wait_count, const cl_event* wait_list) {
   const Ref<Context>& context = queue->context;
-  check((queue->properties & CL_QUEUE_ON_DEVICE) == 0, CL_INVALID_COMMAND_QUEUE);
-  check(!fault("subdevice-outlives-users") || !context->device->dropped(), CL_INVALID_COMMAND_QUEUE);
+  check(!queue->on_device(), CL_INVALID_COMMAND_QUEUE);
+  check(!fault("subdevice-outlives-users") || !queue->device->dropped(), CL_INVALID_COMMAND_QUEUE);
   check(!fault("context-outlives-children") || !context->dropped(), CL_INVALID_CONTEXT);
-  check((wait_count == 0) == (wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST);
 
   auto command = std::make_shared<Command>();
   command->queue = queue;
   command->event = make<Event>(context);
   command->event->queue = queue;
   command->event->type = type;
-  command->before_all = (queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  for (cl_event handle : std::span(wait_list, wait_count)) {
-    const Event& awaited = *command->waits.emplace_back(get<Event>(handle, CL_INVALID_EVENT_WAIT_LIST));
-    check(awaited.context == context, CL_INVALID_CONTEXT);
-    check(awaited.status >= 0 || !one_in(4), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  command->before_all = queue->in_order();
+  try {
+    add_waits(*command, wait_count, wait_list);
+  } catch (const Error& error) {
+    if (!fault("refused-call-is-inert")) throw;
+    command->late_refusal = error.code;
   }
   return command;
 }
 
-void enqueue(const Ref<Command>& command, cl_event* event_out, cl_bool blocking) {
+void enqueue(const Ref<Command>& command, cl_event* event_out) {
+  if (command->late_refusal != CL_SUCCESS) leak_and_refuse(*command);
+  for (const Ref<Event>& awaited : command->waits) {
+    check(awaited->status >= 0 || !one_in(4), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  }
+  if (command->accepted) std::exchange(command->accepted, nullptr)();
   Queue& queue = *command->queue;
   for (const Ref<Object>& used : command->uses) ++used->commands;
+  command->event->reach(CL_QUEUED);
   queue.pending.push_back(command);
   queue.context->sometimes_notify_error();
   // A command-buffer can enqueue on a dropped queue, which the application can no longer flush.
-  if (queue.dropped() || (queue.eager && !commands_linger())) flush(queue);
-  if (blocking != CL_FALSE && !await({&command->event, 1})) {
+  if (command->flushes || queue.dropped() || (queue.eager && !commands_linger())) flush(queue);
+  if (command->blocking && !await({&command->event, 1})) {
     throw Error{queue.context->terminated ? CL_CONTEXT_TERMINATED_KHR : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST};
   }
   if (event_out != nullptr) *event_out = publish(command->event);

@@ -8,6 +8,7 @@ struct Semaphore : Kind<cl_semaphore_khr, CL_INVALID_SEMAPHORE_KHR> {
   // Those that have no partner yet. One of the two is always empty.
   std::deque<Ref<Event>> signals;
   std::deque<std::weak_ptr<Command>> waits;
+  std::vector<cl_semaphore_properties_khr> properties;
 };
 
 void pair_up(Semaphore& semaphore) {
@@ -20,9 +21,25 @@ void pair_up(Semaphore& semaphore) {
   semaphore.waits.pop_front();
 }
 
+void join_semaphores(const Ref<Command>& command) {
+  for (const Ref<Object>& used : command->uses) {
+    auto& semaphore = static_cast<Semaphore&>(*used);
+    if (command->event->type == CL_COMMAND_SEMAPHORE_SIGNAL_KHR) {
+      semaphore.signals.push_back(command->event);
+    } else {
+      semaphore.waits.emplace_back(command);
+      ++command->missing_signals;
+    }
+    pair_up(semaphore);
+  }
+}
+
 cl_semaphore_khr create(cl_context context, const cl_semaphore_properties_khr* properties) {
   const Ref<Semaphore> semaphore = make<Semaphore>(get<Context>(context));
   check(properties != nullptr && *properties != 0, CL_INVALID_VALUE);
+  semaphore->properties = read_properties(properties, CL_INVALID_PROPERTY, [](auto name, auto value) {
+    check(name == CL_SEMAPHORE_TYPE_KHR && value == CL_SEMAPHORE_TYPE_BINARY_KHR, CL_INVALID_PROPERTY);
+  });
   return publish(semaphore);
 }
 
@@ -31,18 +48,8 @@ void enqueue_operation(cl_command_queue queue, cl_uint count, const cl_semaphore
                        const cl_semaphore_payload_khr* /*payloads*/, cl_uint wait_count, const cl_event* wait_list,
                        cl_event* event) {
   const Ref<Command> command = new_command(queue, type, wait_count, wait_list);
-  check(count != 0 && handles != nullptr, CL_INVALID_VALUE);
-  for (cl_semaphore_khr handle : std::span(handles, count)) command->use(get<Semaphore>(handle));
-  for (const Ref<Object>& used : command->uses) {
-    auto& semaphore = static_cast<Semaphore&>(*used);
-    if (type == CL_COMMAND_SEMAPHORE_SIGNAL_KHR) {
-      semaphore.signals.push_back(command->event);
-    } else {
-      semaphore.waits.emplace_back(command);
-      ++command->missing_signals;
-    }
-    pair_up(semaphore);
-  }
+  for (cl_semaphore_khr handle : nonempty_list(count, handles)) command->use(get<Semaphore>(handle));
+  command->accepted = [unqueued = std::weak_ptr(command)] { join_semaphores(unqueued.lock()); };
   enqueue(command, event);
 }
 
@@ -53,6 +60,7 @@ void info(cl_semaphore_khr handle, cl_semaphore_info_khr name, size_t size, void
     case CL_SEMAPHORE_REFERENCE_COUNT_KHR: return reply.value(reported_count(*semaphore));
     case CL_SEMAPHORE_CONTEXT_KHR: return reply.value(queried_handle(semaphore->context));
     case CL_SEMAPHORE_TYPE_KHR: return reply.value<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_SEMAPHORE_PROPERTIES_KHR: return reply.list(semaphore->properties);
     case CL_SEMAPHORE_PAYLOAD_KHR:
       return reply.value<cl_semaphore_payload_khr>(std::ranges::any_of(semaphore->signals, &Event::ended));
     default: throw Error{CL_INVALID_VALUE};

@@ -29,13 +29,23 @@ Version parse_version(const std::string& text) {
   return (text[0] - '0') * 10 + (text[2] - '0');
 }
 
+// The last digit of the variable's value, which is one of `known`.
+int read_choice(const char* variable, const char* otherwise, std::initializer_list<std::string_view> known) {
+  const std::string text = environment(variable, otherwise);
+  if (std::ranges::find(known, text) == known.end()) die(std::string(variable) + ": unknown value '" + text + "'");
+  return text.back() - '0';
+}
+
 // Adds what the version, or another absent feature, rules out.
 std::uint64_t all_absent(std::uint64_t absent, Version level) {
   constexpr std::uint64_t extensions = Feature("extensions").bit;
   constexpr std::uint64_t destructors = Feature("program-destructors").bit;
   if ((absent & Feature("svm").bit) != 0) absent |= Feature("cl_arm_shared_virtual_memory").bit;
-  if (level < 12) absent |= extensions | Feature("sub-devices").bit;
+  if (level < 12) absent |= extensions | Feature("sub-devices").bit | Feature("built-in-kernels").bit;
   if (level < 20) absent |= Feature("svm").bit | Feature("pipes").bit | Feature("device-queues").bit;
+  if (level < 20) absent |= Feature("cl_intel_unified_shared_memory").bit;
+  if ((absent & Feature("svm").bit) != 0) absent |= Feature("system-svm").bit;
+  if (level < 21) absent |= Feature("il").bit;
   if (level < 22) absent |= destructors;
   if (level == 22) absent &= ~destructors;  // 2.2 requires them, and has no query that could deny them.
   if ((absent & extensions) != 0) absent |= ~(extensions - 1);
@@ -48,9 +58,11 @@ Settings read_settings() {
   const std::size_t slash = versions.find('/');
   read.platform = parse_version(versions.substr(0, slash));
   read.device = slash == std::string::npos ? read.platform : parse_version(versions.substr(slash + 1));
-  read.faults = read_switches("CLLIFE_FAULT", fault_names);
+  read.faults = read_switches("CLLIFE_FAULT", all_fault_names);
   read.absent = all_absent(read_switches("CLLIFE_FAULT_WITHOUT", feature_names), std::min(read.platform, read.device));
   read.seed = std::strtoull(environment("CLLIFE_FAULT_SEED", "1").c_str(), nullptr, 0);
+  read.command_buffer = read_choice("CLLIFE_FAULT_COMMAND_BUFFER", "0.9.7", {"0.9.0", "0.9.4", "0.9.7", "0.9.8"});
+  read.root_devices = read_choice("CLLIFE_FAULT_DEVICES", "2", {"1", "2"});
   read.only_in_batch = !environment("CLLIFE_FAULT_BATCH", "").empty();
   return read;
 }
@@ -60,6 +72,11 @@ Settings read_settings() {
 const Settings& settings() {
   static const Settings once = read_settings();
   return once;
+}
+
+__attribute__((no_sanitize("undefined"))) void crash() {
+  volatile int* volatile nowhere = nullptr;
+  *nowhere = 0;
 }
 
 void die(const std::string& message) {

@@ -16,6 +16,9 @@ namespace cllife::fault_driver {
 inline constexpr auto feature_names = std::to_array<std::string_view>({
     "images",
     "svm",
+    "system-svm",
+    "il",
+    "built-in-kernels",
     "pipes",
     "device-queues",
     "sub-devices",
@@ -24,11 +27,13 @@ inline constexpr auto feature_names = std::to_array<std::string_view>({
     "program-destructors",
     "extensions",
     "cl_khr_command_buffer",
+    "cl_khr_extended_versioning",
     "cl_khr_semaphore",
     "cl_khr_terminate_context",
     "cl_APPLE_SetMemObjectDestructor",
     "cl_arm_shared_virtual_memory",
     "cl_arm_printf",
+    "cl_intel_unified_shared_memory",
 });
 
 // One of `names` as a bit, or none of them. A misspelt name does not compile.
@@ -42,11 +47,14 @@ struct Switch {
   }
   std::uint64_t bit = 0;
 };
-using Fault = Switch<fault_names>;
+using Fault = Switch<all_fault_names>;
 using Feature = Switch<feature_names>;
 
 // Ten times the OpenCL version: 12 is 1.2.
 using Version = int;
+
+// A revision of cl_khr_command_buffer: 7 is 0.9.7.
+using Revision = int;
 
 struct Settings {
   std::uint64_t faults = 0;
@@ -54,6 +62,8 @@ struct Settings {
   std::uint64_t seed = 1;
   Version platform = 31;
   Version device = 31;
+  Revision command_buffer = 7;
+  unsigned root_devices = 2;
   bool only_in_batch = false;
 };
 
@@ -64,7 +74,10 @@ inline bool fault(Fault which) {
 }
 inline bool has(Feature which) { return (settings().absent & which.bit) == 0; }
 inline Version version() { return std::min(settings().platform, settings().device); }
+inline Revision revision() { return settings().command_buffer; }
 
 [[noreturn]] void die(const std::string& message);
+// Dereferences null, as a faulty driver would.
+void crash();
 
 }  // namespace cllife::fault_driver
