@@ -24,7 +24,15 @@ void add_watch(CLI::App& app, int& status) {
   command->add_option("--suppressions", request->suppressions, "Leave out the findings that this file lists")
       ->type_name("FILE")
       ->envname(wire::suppressions_variable);
-  command->add_flag("--stacks", request->stacks, "Keep a whole stack for every creation and release (slower)");
+  command
+      ->add_option("--write-suppressions", request->new_suppressions, "Write lines that suppress this run's findings")
+      ->type_name("FILE");
+  command->add_option("--fail-on", request->fail_on, "The weakest verdict that gives status 1")
+      ->check(CLI::IsMember({"violation", "suspect", "note", "none"}))
+      ->capture_default_str();
+  command->add_flag("--break", request->stop, "Raise SIGTRAP at each new finding that fails, for a debugger");
+  // Every stack is whole, and scripts may still ask for that.
+  command->add_flag("--stacks")->group("");
   // As a plain list, CLI11 would split a word like [a,b] in two.
   const CLI::Option* words = command->add_option("command", "The program and its arguments, after --")
                                  ->expected(CLI::detail::expected_max_vector_size - 1)
@@ -33,7 +41,8 @@ void add_watch(CLI::App& app, int& status) {
                                  ->option_text("...")
                                  ->required();
   command->footer(
-      "Exit status: 1 a violation or suspect, 2 bad usage, 3 the layer never loaded; otherwise the command's own.");
+      "SIGUSR1 lists the live objects.\n"
+      "Exit status: 1 a violation or suspect, 2 bad usage, 3 a process went unchecked; otherwise the command's own.");
   command->positionals_at_end();
   command->formatter(std::make_shared<Usage>());
   command->callback([request, words, &status] {

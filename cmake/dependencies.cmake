@@ -8,7 +8,7 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
-pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 
 if(BUILD_TESTING)

@@ -16,16 +16,17 @@ set(CMAKE_INSTALL_RPATH "")
 add_link_options(LINKER:-z,nodelete,-z,now,--no-undefined,--gc-sections)
 
 add_library(cllife_shim MODULE shim.cpp)
-target_compile_options(cllife_shim PRIVATE -fno-exceptions -fno-builtin)
+target_compile_options(cllife_shim PRIVATE -fno-exceptions -fno-builtin -fno-plt)
 target_link_options(cllife_shim PRIVATE -nostdlib++ -static-libgcc LINKER:--as-needed)
 cllife_part(cllife_shim)
 
 # The model's tables are compiled again, with these options.
 function(add_layer target)
   add_library(${target} MODULE ${ARGN}
-    api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp box.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp
-    gates.cpp host_memory.cpp kernels.cpp objects.cpp process.cpp recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
-    visit.cpp ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
+    api_commands.cpp api_memory.cpp api_objects.cpp api_svm.cpp callbacks.cpp commands.cpp driver.cpp entry.cpp gates.cpp
+    host_memory.cpp host_rectangle.cpp intercepted_call.cpp kernels.cpp ledger.cpp objects.cpp process.cpp python.cpp
+    recorder.cpp regions.cpp report.cpp sites.cpp storage.cpp
+    ../model/calls.cpp ../model/constants.cpp ../model/driver.cpp ../model/rules.cpp)
   target_compile_definitions(${target} PRIVATE NDEBUG XXH_INLINE_ALL)
   target_include_directories(${target} PRIVATE ${xxhash_INCLUDE_DIRS})
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -9,55 +9,58 @@
 namespace cllife::layer {
 namespace {
 
-void transfer(Visit& visit, cl_bool blocking, const Box& host) {
-  const bool to_host = info(*visit.row).is(Trait::to_host);
-  describe_transfer(visit, blocking, to_host ? Box{} : host, to_host ? host : Box{});
+void transfer(InterceptedCall& call, cl_bool blocking, const HostRectangle& host) {
+  const bool to_host = info(*call.row).is(Trait::to_host);
+  describe_transfer(call, blocking, to_host ? HostRectangle{} : host, to_host ? host : HostRectangle{});
 }
 
-constexpr auto linear = [](Visit& visit, auto, auto, cl_bool blocking, auto, size_t size, const void* host, auto&...) {
-  transfer(visit, blocking, {host, size});
+constexpr auto linear = [](InterceptedCall& call, auto, auto, cl_bool blocking, auto, size_t size, const void* host,
+                           auto&...) { transfer(call, blocking, {host, size}); };
+
+constexpr auto rect = [](InterceptedCall& call, auto, auto, cl_bool blocking, auto, const size_t* origin,
+                         const size_t* region, auto, auto, size_t row_pitch, size_t slice_pitch, const void* host,
+                         auto&...) {
+  transfer(call, blocking, HostRectangle::of_rect(host, origin, region, row_pitch, slice_pitch));
 };
 
-constexpr auto rect = [](Visit& visit, auto, auto, cl_bool blocking, auto, const size_t* origin, const size_t* region,
-                         auto, auto, size_t row_pitch, size_t slice_pitch, const void* host, auto&...) {
-  transfer(visit, blocking, Box::of_rect(host, origin, region, row_pitch, slice_pitch));
-};
-
-constexpr auto pixels = [](Visit& visit, auto, cl_mem image, cl_bool blocking, auto, const size_t* region,
+constexpr auto pixels = [](InterceptedCall& call, auto, cl_mem image, cl_bool blocking, auto, const size_t* region,
                            size_t row_pitch, size_t slice_pitch, const void* host, auto&...) {
-  transfer(visit, blocking, Box::of_image(image, host, region, row_pitch, slice_pitch));
+  transfer(call, blocking, HostRectangle::of_image(image, host, region, row_pitch, slice_pitch));
 };
 
-constexpr auto map_image = [](Visit& visit, auto, auto, cl_bool blocking, cl_map_flags flags, auto,
+constexpr auto map_image = [](InterceptedCall& call, auto, auto, cl_bool blocking, cl_map_flags flags, auto,
                               const size_t* region, const size_t* row_pitch, const size_t* slice_pitch, auto&...) {
-  describe_map(visit, blocking, flags, nullptr, [=]() -> size_t {
+  describe_map(call, blocking, flags, nullptr, [=]() -> size_t {
     if (region == nullptr || row_pitch == nullptr) return 0;
     return std::max(region[1] * *row_pitch, slice_pitch != nullptr ? region[2] * *slice_pitch : 0);
   });
 };
 
-constexpr auto kernel = [](Visit& visit, auto&...) { launch(visit, 1); };
+constexpr auto kernel = [](InterceptedCall& call, auto&...) { launch(call, 1); };
 
-constexpr auto native = [](Visit& visit, auto, NativeKernel& function, void*& arguments, size_t& size, cl_uint count,
-                           auto, const void**& places,
-                           auto&...) { wrap_native_kernel(visit, function, arguments, size, count, places); };
+constexpr auto native = [](InterceptedCall& call, auto, NativeKernel& function, void*& arguments, size_t& size,
+                           cl_uint count, auto, const void**& places,
+                           auto&...) { wrap_native_kernel(call, function, arguments, size, count, places); };
 
-constexpr auto finish = [](Visit& visit, auto) {
-  const auto queue = visit.object(0) != nullptr ? visit.object(0)->as<Queue>() : nullptr;
-  visit.then = [queue, count = queue ? enqueued_so_far(*queue) : 0](Visit&) {
+constexpr auto finish = [](InterceptedCall& call, auto) {
+  const auto queue = call.first_queue();
+  call.then = [queue, count = queue ? enqueued_so_far(*queue) : 0](InterceptedCall&) {
     queue ? synchronize(*queue, count) : forget_commands(std::nullopt);
   };
 };
 
 /// A wait comes after the signal that was last enqueued; with none yet, it may come after anything.
-constexpr auto semaphores = [](Visit& visit, auto, cl_uint count, auto&...) {
-  visit.before = [count](Visit& call) {
-    const CommandPtr& command = call.command();
-    for (size_t n = 1; command && n <= count && call.owned(n) != nullptr; ++n) {
-      const auto semaphore = call.owned(n)->as<Semaphore>();
-      if (!semaphore || call.owned(n)->home.context != command->queue->context) continue;
+constexpr auto semaphores = [](InterceptedCall& call, auto, cl_uint count, auto&...) {
+  call.before = [count](InterceptedCall& entered) {
+    const CommandPtr& command = entered.command();
+    for (size_t n = 1; command && n <= count && entered.owned(n) != nullptr; ++n) {
+      const auto semaphore = entered.owned(n)->as<Semaphore>();
+      if (!semaphore || entered.owned(n)->home.context != command->queue->context) continue;
       const Lock lock(mutex_of(command->queue->context));
-      if (call.row == Call::signal) {
+      if (semaphore->is_shared) {
+        command->after_unknown |= entered.row != Call::signal;
+        if (entered.row == Call::signal) entered.then = [](InterceptedCall& done) { forget(done.command()); };
+      } else if (entered.row == Call::signal) {
         semaphore->signal = command;
       } else if (semaphore->signal) {
         command->after.push_back(std::exchange(semaphore->signal, nullptr));
@@ -68,8 +71,8 @@ constexpr auto semaphores = [](Visit& visit, auto, cl_uint count, auto&...) {
   };
 };
 
-constexpr auto command_buffer = [](Visit& visit, auto&...) {
-  visit.then = [](Visit& done) {
+constexpr auto command_buffer = [](InterceptedCall& call, auto&...) {
+  call.then = [](InterceptedCall& done) {
     if (done.made == nullptr) return;
     const auto recording = std::make_shared<Recording>();
     if (const Object* queue = done.object(0)) recording->queue = queue->as<Queue>();
@@ -82,7 +85,7 @@ constexpr auto command_buffer = [](Visit& visit, auto&...) {
 void add_command_functions(Api& api) {
   constexpr Version v1_0{1, 0};
   constexpr Version v1_1{1, 1};
-  CLLIFE_CORE(clFlush, {Call::flush});
+  CLLIFE_CORE(clFlush, {Call::flush}, [](InterceptedCall& call, auto) { call.flush(); });
   CLLIFE_CORE(clFinish, {Call::finish}, finish);
   CLLIFE_CORE(clWaitForEvents, {Call::wait});
 
@@ -100,12 +103,12 @@ void add_command_functions(Api& api) {
   CLLIFE_CORE(clEnqueueFillBuffer, {Call::fill});
   CLLIFE_CORE(clEnqueueFillImage, {Call::fill_image});
   CLLIFE_CORE(clEnqueueMapBuffer, {Call::map},
-              [](Visit& visit, auto, auto, cl_bool blocking, cl_map_flags flags, auto, size_t size, auto&...) {
-                describe_map(visit, blocking, flags, nullptr, [size] { return size; });
+              [](InterceptedCall& call, auto, auto, cl_bool blocking, cl_map_flags flags, auto, size_t size, auto&...) {
+                describe_map(call, blocking, flags, nullptr, [size] { return size; });
               });
   CLLIFE_CORE(clEnqueueMapImage, {Call::map}, map_image);
   CLLIFE_CORE(clEnqueueUnmapMemObject, {Call::unmap},
-              [](Visit& visit, auto, auto, void* pointer, auto&...) { describe_unmap(visit, pointer); });
+              [](InterceptedCall& call, auto, auto, void* pointer, auto&...) { describe_unmap(call, pointer); });
 
   CLLIFE_CORE(clEnqueueMigrateMemObjects, {Call::migrate});
   CLLIFE_EXTENSION(clEnqueueMigrateMemObjectEXT, {Call::migrate});
@@ -130,11 +133,13 @@ void add_command_functions(Api& api) {
 
   // The other recording functions changed their signatures between revisions, and are left alone.
   CLLIFE_EXTENSION(clCreateCommandBufferKHR, {Call::command_buffer}, command_buffer);
-  CLLIFE_EXTENSION(clCommandNDRangeKernelKHR, {Call::record}, [](Visit& visit, auto&...) { record_launch(visit); });
+  CLLIFE_EXTENSION(clCommandNDRangeKernelKHR, {Call::record},
+                   [](InterceptedCall& call, auto&...) { record_launch(call); });
   CLLIFE_EXTENSION(clFinalizeCommandBufferKHR, {Call::finalize});
-  CLLIFE_EXTENSION(clEnqueueCommandBufferKHR, {Call::submit}, [](Visit& visit, cl_uint count, auto queues, auto&...) {
-    if (const Object* submitted = visit.owned(queues != nullptr ? count : 0)) submit(visit, *submitted);
-  });
+  CLLIFE_EXTENSION(clEnqueueCommandBufferKHR, {Call::submit},
+                   [](InterceptedCall& call, cl_uint count, auto queues, auto&...) {
+                     if (const Object* submitted = call.owned(queues != nullptr ? count : 0)) submit(call, *submitted);
+                   });
 }
 
 }  // namespace cllife::layer

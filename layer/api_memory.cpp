@@ -8,24 +8,29 @@ namespace {
 
 /// `host` gives the range of a new object's host memory.
 template <typename Host>
-void describe_flags(Visit& visit, cl_mem_flags flags, const Host& host) {
-  if ((flags & CL_MEM_USE_HOST_PTR) == 0) return;
-  visit.options |= Option::use_host_ptr;
-  visit.then = [host](Visit& done) {
-    if (done.made != nullptr) lend_host_ptr(*done.made, host(static_cast<cl_mem>(const_cast<void*>(done.result))));
+void describe_flags(InterceptedCall& call, cl_mem_flags flags, const Host& host) {
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) call.options |= Option::use_host_ptr;
+  call.then = [=](InterceptedCall& done) {
+    if (done.made == nullptr) return;
+    done.made->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
+    if (done.options.has(Option::use_host_ptr))
+      lend_host_ptr(*done.made, host(static_cast<cl_mem>(const_cast<void*>(done.result))));
   };
 }
 
-void describe_image(Visit& visit, cl_mem_flags flags, const void* host, std::array<size_t, 3> size, size_t row_pitch,
-                    size_t slice_pitch) {
-  describe_flags(visit, flags,
-                 [=](cl_mem made) { return Box::of_image(made, host, size.data(), row_pitch, slice_pitch).range(); });
+void describe_image(InterceptedCall& call, cl_mem_flags flags, const void* host, std::array<size_t, 3> size,
+                    size_t row_pitch, size_t slice_pitch) {
+  describe_flags(call, flags, [=](cl_mem made) {
+    return HostRectangle::of_image(made, host, size.data(), row_pitch, slice_pitch).range();
+  });
 }
 
 /// For an object that is made from the call's nth handle.
-void share_storage(Visit& visit, size_t n) {
-  visit.then = [n](Visit& done) {
-    if (done.made != nullptr && done.owned(n) != nullptr) build_on(*done.made, *done.owned(n));
+void share_storage(InterceptedCall& call, size_t n, cl_mem_flags flags) {
+  call.then = [=](InterceptedCall& done) {
+    if (done.made == nullptr || done.owned(n) == nullptr) return;
+    done.made->write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
+    build_on(*done.made, *done.owned(n));
   };
 }
 
@@ -47,30 +52,34 @@ struct Buffer {
     if (context == nullptr || (flags & CL_MEM_USE_HOST_PTR) != 0) return std::nullopt;
     const Home home = context->home;
     cl_mem made = real(handle, flags, size, host, error);
-    if (made != nullptr)
-      adopt(made, {Kind::buffer, home, site_of(entrance.caller), entrance.function.name, Stamp::never});
+    if (made == nullptr) return made;
+    adopt(made, {Kind::buffer, home, entrance.site, entrance.function.name, Stamp::never, size}).write_only =
+        (flags & CL_MEM_WRITE_ONLY) != 0;
     return made;
   }
 
-  void operator()(Visit& visit, auto /*context*/, cl_mem_flags flags, size_t size, void* host, auto /*error*/) const {
-    judge_pointer(visit, host);
-    describe_flags(visit, flags, [=](cl_mem) { return Range::of(host, size); });
+  void operator()(InterceptedCall& call, auto /*context*/, cl_mem_flags flags, size_t size, void* host,
+                  auto /*error*/) const {
+    judge_pointer(call, host);
+    call.size = size;
+    describe_flags(call, flags, [=](cl_mem) { return Range::of(host, size); });
   }
 };
 
-constexpr auto image = [](Visit& visit, auto, cl_mem_flags flags, auto, const cl_image_desc* shape, void* host, auto) {
+constexpr auto image = [](InterceptedCall& call, auto, cl_mem_flags flags, auto, const cl_image_desc* shape, void* host,
+                          auto) {
   if (shape == nullptr) return;
   if (shape->buffer == nullptr) {
-    return describe_image(visit, flags, host, size_of(*shape), shape->image_row_pitch, shape->image_slice_pitch);
+    return describe_image(call, flags, host, size_of(*shape), shape->image_row_pitch, shape->image_slice_pitch);
   }
-  visit.row = Call::image_view;
-  visit.take(shape->buffer, kinds::memory);
-  share_storage(visit, 1);
+  call.row = Call::image_view;
+  call.take(shape->buffer, kinds::memory);
+  share_storage(call, 1, flags);
 };
 
 template <typename Hook>
 constexpr auto after_properties =
-    [](Visit& visit, auto context, auto, auto... rest) { Hook{}(visit, context, rest...); };
+    [](InterceptedCall& call, auto context, auto, auto... rest) { Hook{}(call, context, rest...); };
 
 }  // namespace
 
@@ -79,17 +88,17 @@ void add_memory_functions(Api& api) {
   CLLIFE_CORE(clCreateBufferWithProperties, {Call::buffer, {{3, 0}}}, after_properties<Buffer>);
   CLLIFE_EXTENSION(clCreateBufferWithPropertiesINTEL, {Call::buffer}, after_properties<Buffer>);
   CLLIFE_EXTENSION(clImportMemoryARM, {Call::buffer});
-  CLLIFE_CORE(clCreateSubBuffer, {Call::sub_buffer}, [](Visit& visit, auto&...) { share_storage(visit, 0); });
+  CLLIFE_CORE(clCreateSubBuffer, {Call::sub_buffer},
+              [](InterceptedCall& call, auto, auto flags, auto&...) { share_storage(call, 0, flags); });
   CLLIFE_CORE(clCreateImage, {Call::image}, image);
   CLLIFE_CORE(clCreateImageWithProperties, {Call::image, {{3, 0}}}, after_properties<decltype(image)>);
   CLLIFE_CORE(clCreateImage2D, {Call::image, {{1, 0}}},
-              [](Visit& visit, auto, auto flags, auto, size_t width, size_t height, size_t pitch, void* host, auto) {
-                describe_image(visit, flags, host, {width, height, 1}, pitch, 0);
-              });
+              [](InterceptedCall& call, auto, auto flags, auto, size_t width, size_t height, size_t pitch, void* host,
+                 auto) { describe_image(call, flags, host, {width, height, 1}, pitch, 0); });
   CLLIFE_CORE(clCreateImage3D, {Call::image, {{1, 0}}},
-              [](Visit& visit, auto, auto flags, auto, size_t width, size_t height, size_t depth, size_t row_pitch,
-                 size_t slice_pitch, void* host,
-                 auto) { describe_image(visit, flags, host, {width, height, depth}, row_pitch, slice_pitch); });
+              [](InterceptedCall& call, auto, auto flags, auto, size_t width, size_t height, size_t depth,
+                 size_t row_pitch, size_t slice_pitch, void* host,
+                 auto) { describe_image(call, flags, host, {width, height, depth}, row_pitch, slice_pitch); });
   CLLIFE_CORE(clCreatePipe, {Call::pipe});
   CLLIFE_CORE(clCreateSampler, {Call::sampler});
   CLLIFE_CORE(clCreateSamplerWithProperties, {Call::sampler, {{2, 0}}});

@@ -9,102 +9,108 @@
 namespace cllife::layer {
 namespace {
 
-void allocate(Visit& visit, size_t size) {
-  visit.then = [size](Visit& done) {
-    if (done.made != nullptr) note_svm(*done.made, size);
+void allocate(InterceptedCall& call, size_t size) {
+  call.size = size;
+  call.then = [](InterceptedCall& done) {
+    if (done.made != nullptr) note_svm(*done.made);
   };
 }
 
 /// Makes the allocation that a pointer lies in the call's next argument, and says whether there is one.
-bool take_pointer(Visit& visit, const void* pointer, bool only_svm) {
+bool take_pointer(InterceptedCall& call, const void* pointer, bool only_svm) {
   Object* allocation = svm_at(pointer, only_svm);
   if (allocation == nullptr) return false;
-  visit.judge(*allocation, Kind::svm);
-  visit.add(allocation);
+  call.judge(*allocation, Kind::svm);
+  call.add(allocation);
   return true;
 }
 
 /// The allocation that starts at a pointer which is about to be freed, if the application owns it.
-Object* to_free(Visit& visit, const void* pointer) {
+Object* to_free(InterceptedCall& call, const void* pointer) {
   Object* allocation = find(pointer);
   if (allocation == nullptr) return nullptr;
   if (allocation->kind == Kind::svm && allocation->owned > 0) return allocation;
-  visit.judge(*allocation, Kind::svm, true);
+  call.judge(*allocation, Kind::svm, true);
   return nullptr;
 }
 
 template <bool waits>
-constexpr auto free_now = [](Visit& visit, auto, void* pointer) {
-  Object* allocation = to_free(visit, pointer);
+constexpr auto free_now = [](InterceptedCall& call, auto, void* pointer) {
+  Object* allocation = to_free(call, pointer);
   if (allocation == nullptr) return;
   if (waits) synchronize_users(*storage_of(*allocation), allocation);
-  check_svm_free(*allocation, nullptr, visit.name());
-  visit.add(allocation);
-  visit.release(*allocation);
+  check_svm_free(*allocation, nullptr, call.name());
+  call.add(allocation);
+  call.release(*allocation);
 };
 
-constexpr auto free_later = [](Visit& visit, auto, cl_uint count, void** list, SvmFreeNotify& function, void*& data,
-                               auto&...) {
+constexpr auto free_later = [](InterceptedCall& call, auto, cl_uint count, void** list, SvmFreeNotify& function,
+                               void*& data, auto&...) {
   const std::span pointers(list, list != nullptr ? count : 0);
-  wrap_callback(visit, function, data);
+  wrap_callback(call, function, data);
   // The application's function does what it likes with the pointers, and is seen if it calls clSVMFree.
-  if (visit.callback != nullptr) return cut_trace("the program frees SVM with a function of its own");
+  if (call.callback != nullptr) return cut_trace("the program frees SVM with a function of its own");
   if (pointers.size() > 1) cut_trace("the program frees several SVM allocations with one command");
-  visit.before = [pointers](Visit& call) {
+  call.before = [pointers](InterceptedCall& entered) {
     for (const void* pointer : pointers) {
-      Object* allocation = to_free(call, pointer);
+      Object* allocation = to_free(entered, pointer);
       if (allocation == nullptr) continue;
-      if (call.command()) check_svm_free(*allocation, call.command().get(), call.name());
-      call.add(allocation);
-      call.release(*allocation);
+      if (entered.command()) check_svm_free(*allocation, entered.command().get(), entered.name());
+      entered.add(allocation);
+      entered.release(*allocation);
     }
   };
-  visit.then = [](Visit& done) {
+  call.then = [](InterceptedCall& done) {
     for (const Ref& freed : done.released()) {
       if (freed.get() != nullptr && done.command()) note_enqueued_free(*freed.get(), done.command());
     }
   };
 };
 
-constexpr auto alloc = [](Visit& visit, auto, auto, size_t size, auto) { allocate(visit, size); };
-constexpr auto alloc_on_device = [](Visit& visit, auto, auto, auto, size_t size, auto&...) { allocate(visit, size); };
+constexpr auto alloc = [](InterceptedCall& call, auto, auto, size_t size, auto) { allocate(call, size); };
+constexpr auto alloc_on_device = [](InterceptedCall& call, auto, auto, auto, size_t size, auto&...) {
+  allocate(call, size);
+};
 
-constexpr auto copy = [](Visit& visit, auto, cl_bool blocking, void* to, const void* from, size_t size, auto&...) {
-  const bool from_svm = take_pointer(visit, from, false);
-  const bool to_svm = take_pointer(visit, to, false);
-  describe_transfer(visit, blocking, from_svm ? Box{} : Box{from, size}, to_svm ? Box{} : Box{to, size});
+constexpr auto copy = [](InterceptedCall& call, auto, cl_bool blocking, void* to, const void* from, size_t size,
+                         auto&...) {
+  const bool from_svm = take_pointer(call, from, false);
+  const bool to_svm = take_pointer(call, to, false);
+  describe_transfer(call, blocking, from_svm ? HostRectangle{} : HostRectangle{from, size},
+                    to_svm ? HostRectangle{} : HostRectangle{to, size});
 };
 
 template <bool only_svm>
-constexpr auto touch = [](Visit& visit, auto, const void* pointer, auto&...) {
-  if (!take_pointer(visit, pointer, only_svm)) note_system_svm();
+constexpr auto touch = [](InterceptedCall& call, auto, const void* pointer, auto&...) {
+  if (!take_pointer(call, pointer, only_svm)) note_system_svm();
 };
 
-constexpr auto map = [](Visit& visit, auto, cl_bool blocking, cl_map_flags flags, void* pointer, auto&...) {
-  take_pointer(visit, pointer, true);
-  describe_map(visit, blocking, flags, pointer, [] { return size_t{0}; });
+constexpr auto map = [](InterceptedCall& call, auto, cl_bool blocking, cl_map_flags flags, void* pointer, auto&...) {
+  take_pointer(call, pointer, true);
+  describe_map(call, blocking, flags, pointer, [] { return size_t{0}; });
 };
 
-constexpr auto unmap = [](Visit& visit, auto, void* pointer, auto&...) {
-  take_pointer(visit, pointer, true);
-  describe_unmap(visit, pointer);
+constexpr auto unmap = [](InterceptedCall& call, auto, void* pointer, auto&...) {
+  take_pointer(call, pointer, true);
+  describe_unmap(call, pointer);
 };
 
-constexpr auto migrate = [](Visit& visit, auto, cl_uint count, const void** pointers, auto&...) {
-  for (const void* pointer : std::span(pointers, pointers != nullptr ? count : 0)) take_pointer(visit, pointer, true);
+constexpr auto migrate = [](InterceptedCall& call, auto, cl_uint count, const void** pointers, auto&...) {
+  for (const void* pointer : std::span(pointers, pointers != nullptr ? count : 0)) take_pointer(call, pointer, true);
 };
 
 template <bool only_svm>
-constexpr auto argument =
-    [](Visit& visit, auto, cl_uint index, const void* pointer) { set_svm_argument(visit, index, pointer, only_svm); };
+constexpr auto argument = [](InterceptedCall& call, auto, cl_uint index, const void* pointer) {
+  set_svm_argument(call, index, pointer, only_svm);
+};
 
-constexpr auto exec_info = [](Visit& visit, auto, cl_uint name, size_t size, const void* value) {
+constexpr auto exec_info = [](InterceptedCall& call, auto, cl_uint name, size_t size, const void* value) {
   const bool lists_pointers = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM ||
                               name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
   if (!lists_pointers || value == nullptr) return;
   const std::span pointers(static_cast<void* const*>(value), size / sizeof(void*));
-  for (const void* pointer : pointers) judge_pointer(visit, pointer);
-  visit.then = [pointers](Visit& done) { set_indirect_svm(done, pointers); };
+  for (const void* pointer : pointers) judge_pointer(call, pointer);
+  call.then = [pointers](InterceptedCall& done) { set_indirect_svm(done, pointers); };
 };
 
 }  // namespace
@@ -133,7 +139,7 @@ void add_svm_functions(Api& api) {
   CLLIFE_EXTENSION(clSetKernelExecInfoARM, {}, exec_info);
 
   CLLIFE_EXTENSION(clHostMemAllocINTEL, {Call::svm},
-                   [](Visit& visit, auto, auto, size_t size, auto&...) { allocate(visit, size); });
+                   [](InterceptedCall& call, auto, auto, size_t size, auto&...) { allocate(call, size); });
   CLLIFE_EXTENSION(clDeviceMemAllocINTEL, {Call::svm}, alloc_on_device);
   CLLIFE_EXTENSION(clSharedMemAllocINTEL, {Call::svm}, alloc_on_device);
   CLLIFE_EXTENSION(clMemFreeINTEL, {Call::svm_free}, free_now<false>);

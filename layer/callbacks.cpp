@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <thread>
@@ -65,6 +66,7 @@ class Running {
   const void* handle_;
   cl_int status_;
   const Running* outer_;
+  Presence presence_{PerThread<ThreadState>::get().shared, Site::none};
 };
 
 template <typename Handle>
@@ -103,25 +105,29 @@ void CL_CALLBACK on_native_kernel(void* block) {
 }
 
 template <typename Function>
-Callback& make_callback(Visit& visit, Function& function, Function replacement) {
-  const CallInfo& row = info(*visit.row);
-  visit.callback = new Callback;
-  visit.callback->intent = row.callback;
-  visit.callback->function = reinterpret_cast<void (*)()>(std::exchange(function, replacement));
-  visit.options |= row.options & Option::notify;
+Callback& make_callback(InterceptedCall& call, Function& function, Function replacement) {
+  const CallInfo& row = info(*call.row);
+  call.callback = new Callback;
+  call.callback->intent = row.callback;
+  call.callback->function = reinterpret_cast<void (*)()>(std::exchange(function, replacement));
+  call.options |= row.options & Option::notify;
   ++unsettled;
-  return *visit.callback;
+  // A handler that is registered this late runs before those of the driver, which may end its threads.
+  static std::once_flag once;
+  if (tracing() && destructor_intents.has(row.callback))
+    std::call_once(once, [] { on_exit([](int, void*) { note_exit(); }, nullptr); });
+  return *call.callback;
 }
 
 template <typename Function>
-Callback* replace(Visit& visit, Function& function, void*& user_data, Function replacement) {
+Callback* replace(InterceptedCall& call, Function& function, void*& user_data, Function replacement) {
   if (function == nullptr) return nullptr;
-  Callback& callback = make_callback(visit, function, replacement);
+  Callback& callback = make_callback(call, function, replacement);
   callback.user_data = std::exchange(user_data, &callback);
   return &callback;
 }
 
-void check_intent(Visit& visit, const Callback& callback) {
+void check_intent(InterceptedCall& call, const Callback& callback) {
   struct Uses {
     Site for_builds = Site::none;
     Site for_release = Site::none;
@@ -133,17 +139,17 @@ void check_intent(Visit& visit, const Callback& callback) {
   {
     const Lock lock(mutex);
     Uses& known = functions[callback.function];
-    (for_release ? known.for_release : known.for_builds) = visit.site();
+    (for_release ? known.for_release : known.for_builds) = call.site();
     uses = known;
   }
   const auto broken =
       obligation::register_program_callback(uses.for_builds != Site::none, uses.for_release != Site::none);
   if (!broken) return;
   report({.rule = *broken,
-          .function = visit.name(),
-          .message = fmt::format("{} is given a function that is also a {} callback", visit.name(),
+          .function = call.name(),
+          .message = fmt::format("{} is given a function that is also a {} callback", call.name(),
                                  for_release ? "build" : "program release"),
-          .subject = visit.object(0) != nullptr ? subject_of(*visit.object(0)) : Subject{},
+          .subject = call.object(0) != nullptr ? subject_of(*call.object(0)) : Subject{},
           .related_label = "also registered",
           .related = for_release ? uses.for_builds : uses.for_release});
 }
@@ -165,36 +171,36 @@ const Callback* running_callback() { return Running::callback(); }
 bool inside_callback_on(const void* handle) { return Running::any(handle, Flags<Intent>::all()); }
 bool inside_destructor_of(const void* handle) { return Running::any(handle, destructor_intents); }
 
-void wrap_callback(Visit& visit, Notify<cl_mem>& function, void*& user_data) {
-  Callback* callback = replace(visit, function, user_data, &on_object<cl_mem>);
-  if (callback == nullptr || visit.owned(0) == nullptr) return;
-  callback->object = visit.owned(0);
-  callback->storage = storage_of(*visit.owned(0));
+void wrap_callback(InterceptedCall& call, Notify<cl_mem>& function, void*& user_data) {
+  Callback* callback = replace(call, function, user_data, &on_object<cl_mem>);
+  if (callback == nullptr || call.owned(0) == nullptr) return;
+  callback->object = call.owned(0);
+  callback->storage = storage_of(*call.owned(0));
 }
 
-void wrap_callback(Visit& visit, Notify<cl_context>& function, void*& user_data) {
-  replace(visit, function, user_data, &on_object<cl_context>);
+void wrap_callback(InterceptedCall& call, Notify<cl_context>& function, void*& user_data) {
+  replace(call, function, user_data, &on_object<cl_context>);
 }
 
-void wrap_callback(Visit& visit, Notify<cl_program>& function, void*& user_data) {
-  if (const Callback* callback = replace(visit, function, user_data, &on_object<cl_program>))
-    check_intent(visit, *callback);
+void wrap_callback(InterceptedCall& call, Notify<cl_program>& function, void*& user_data) {
+  if (const Callback* callback = replace(call, function, user_data, &on_object<cl_program>))
+    check_intent(call, *callback);
 }
 
-void wrap_callback(Visit& visit, SvmFreeNotify& function, void*& user_data) {
-  replace(visit, function, user_data, &on_svm_free);
+void wrap_callback(InterceptedCall& call, SvmFreeNotify& function, void*& user_data) {
+  replace(call, function, user_data, &on_svm_free);
 }
 
-void wrap_callback(Visit& visit, cl_int status, EventNotify& function, void*& user_data) {
-  if (status != CL_COMPLETE) visit.row = status == CL_RUNNING ? Call::on_running : Call::on_submitted;
-  if (Callback* callback = replace(visit, function, user_data, &on_event)) {
-    callback->event.emplace(visit.object(0));
+void wrap_callback(InterceptedCall& call, cl_int status, EventNotify& function, void*& user_data) {
+  if (status != CL_COMPLETE) call.row = status == CL_RUNNING ? Call::on_running : Call::on_submitted;
+  if (Callback* callback = replace(call, function, user_data, &on_event)) {
+    callback->event.emplace(call.object(0));
     callback->status = status;
   }
 }
 
-void wrap_native_kernel(Visit& visit, NativeKernel& function, void*& arguments, size_t& size, cl_uint memory_count,
-                        const void**& memory_places) {
+void wrap_native_kernel(InterceptedCall& call, NativeKernel& function, void*& arguments, size_t& size,
+                        cl_uint memory_count, const void**& memory_places) {
   // What the driver has to refuse reaches it as it is.
   if (function == nullptr || (arguments == nullptr) != (size == 0) || (memory_count == 0) != (memory_places == nullptr))
     return;
@@ -202,7 +208,7 @@ void wrap_native_kernel(Visit& visit, NativeKernel& function, void*& arguments, 
   const std::span places(memory_places, memory_count);
   if (!std::ranges::all_of(places, [&](const void* place) { return given.overlaps(Range::of(place, 1)); })) return;
 
-  Callback* callback = &make_callback(visit, function, &on_native_kernel);
+  Callback* callback = &make_callback(call, function, &on_native_kernel);
   callback->has_arguments = arguments != nullptr;
   struct Copy {
     std::vector<char> block;
@@ -218,14 +224,22 @@ void wrap_native_kernel(Visit& visit, NativeKernel& function, void*& arguments, 
   size = copy->block.size();
   if (memory_count != 0) memory_places = copy->places.data();
   // The copy lives as long as this function object, which is until the call has returned.
-  visit.before = [copy](Visit&) {};
+  call.before = [copy](InterceptedCall&) {};
 }
 
-void await_callbacks(std::chrono::milliseconds limit) {
+void await_callbacks() {
+  constexpr std::chrono::milliseconds limit{500};
   const auto deadline = std::chrono::steady_clock::now() + limit;
   while (unsettled > 0 && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+void note_exit() {
+  static std::atomic<bool> noted;
+  if (!tracing() || noted.exchange(true)) return;
+  await_callbacks();
+  record({.tag = Tag::ret, .options = {}, .op = record({.tag = Tag::call, .call = Call::exit, .options = {}})});
 }
 
 void forget_callbacks() { unsettled = 0; }

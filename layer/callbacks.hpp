@@ -5,10 +5,9 @@
 
 #include <CL/cl.h>
 
-#include <chrono>
 #include <mutex>
 
-#include "layer/visit.hpp"
+#include "layer/intercepted_call.hpp"
 
 namespace cllife::layer {
 
@@ -46,16 +45,18 @@ using SvmFreeNotify = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void
 using NativeKernel = void(CL_CALLBACK*)(void*);
 
 // Each puts the layer's callback in place of the application's, unless that is NULL.
-void wrap_callback(Visit& visit, Notify<cl_mem>& function, void*& user_data);
-void wrap_callback(Visit& visit, Notify<cl_context>& function, void*& user_data);
-void wrap_callback(Visit& visit, Notify<cl_program>& function, void*& user_data);
-void wrap_callback(Visit& visit, SvmFreeNotify& function, void*& user_data);
-void wrap_callback(Visit& visit, cl_int status, EventNotify& function, void*& user_data);
-void wrap_native_kernel(Visit& visit, NativeKernel& function, void*& arguments, size_t& size, cl_uint memory_count,
-                        const void**& memory_places);
+void wrap_callback(InterceptedCall& call, Notify<cl_mem>& function, void*& user_data);
+void wrap_callback(InterceptedCall& call, Notify<cl_context>& function, void*& user_data);
+void wrap_callback(InterceptedCall& call, Notify<cl_program>& function, void*& user_data);
+void wrap_callback(InterceptedCall& call, SvmFreeNotify& function, void*& user_data);
+void wrap_callback(InterceptedCall& call, cl_int status, EventNotify& function, void*& user_data);
+void wrap_native_kernel(InterceptedCall& call, NativeKernel& function, void*& arguments, size_t& size,
+                        cl_uint memory_count, const void**& memory_places);
 
 /// A callback that is still on its way may yet release something.
-void await_callbacks(std::chrono::milliseconds limit);
+void await_callbacks();
+/// Tells a trace that the process has begun to exit, and has given the callbacks that are due time to come.
+void note_exit();
 void forget_callbacks();
 
 }  // namespace cllife::layer

@@ -60,10 +60,14 @@ class Sweep {
   /// queue could no longer reach it.
   static void forget(Queue& queue, size_t keep) {
     while (queue.pending.size() > keep) {
-      Sweep sweep;
-      sweep.add_first(queue, queue.pending.begin()->first + 1);
-      sweep.drain(nullptr);
+      forget(CommandPtr(queue.pending.begin()->second));
     }
+  }
+
+  static void forget(const CommandPtr& command) {
+    Sweep sweep;
+    sweep.add(command);
+    sweep.drain(nullptr);
   }
 
   /// The same for every queue of a stripe that belongs to `context`, or to any.
@@ -133,7 +137,7 @@ void Queue::dropped(const Object& /*object*/, const char* /*function*/) {
   {
     const Lock lock(mutex_of(context));
     for (const auto& [position, command] : pending) {
-      if (command->seal && command->source_box.fingerprint() != command->fingerprint) unseal(*command, faults);
+      if (command->seal && command->source_rectangle.fingerprint() != command->fingerprint) unseal(*command, faults);
     }
   }
   if (!faults.empty()) report(faults);
@@ -165,6 +169,8 @@ void enqueue(const CommandPtr& command, bool is_fence) {
   note_overlap(queue);
   if (!command->blocks) ++queue.entering;
   command->position = queue.enqueued++;
+  ledger::count_command();
+  if (command->blocks) queue.flushed = queue.enqueued;
   command->after_all |= queue.in_order;
   if (queue.fence) command->after.push_back(queue.fence);
   if (is_fence && !queue.in_order) queue.fence = command;
@@ -199,7 +205,45 @@ void synchronize(Queue& queue, uint64_t count) {
 uint64_t enqueued_so_far(Queue& queue) {
   const Lock lock(mutex_of(queue.context));
   note_overlap(queue);
-  return queue.enqueued;
+  return queue.flushed = queue.enqueued;
+}
+
+void forget(const CommandPtr& command) {
+  const Lock lock(mutex_of(command->queue->context));
+  Sweep::forget(command);
+}
+
+void note_flush(Queue& queue) {
+  const Lock lock(mutex_of(queue.context));
+  queue.flushed = queue.enqueued;
+}
+
+void note_poll(Command& command, cl_int status, Site site) {
+  // A look or two at a command, with a proper wait to follow, relies on nothing.
+  constexpr int patience = 16;
+  obligation::Broken broken;
+  bool is_loop = false;
+  {
+    const Lock lock(mutex_of(command.queue->context));
+    // Any other thread may be counting on the one that enqueued it to flush.
+    if (command.ended || command.enqueuer != std::this_thread::get_id()) return;
+    Command::Polls& polls = command.polls;
+    if (polls.site != site || polls.commands != ledger::commands()) polls = {site, ledger::commands()};
+    is_loop = ++polls.count > 1;
+    if (polls.count == patience || (status == CL_COMPLETE && polls.count < patience))
+      broken = obligation::poll(command.position < command.queue->flushed);
+  }
+  if (!broken) return;
+  report({.rule = *broken,
+          .function = "clGetEventInfo",
+          .message =
+              fmt::format("clGetEventInfo polls a {} whose queue has not been flushed; a driver need never start it",
+                          command.function),
+          // A first look that finds it complete may be a loop that was lucky, or no loop.
+          .premise = is_loop && !unseen_calls ? Verdict::suspect : Verdict::note,
+          .related_label = "enqueued",
+          .related = command.site,
+          .cuts_trace = false});
 }
 
 void forget_commands(std::optional<uint32_t> context) {
@@ -233,7 +277,7 @@ bool follows(const Command& later, const Command& earlier) {
 
 void unseal(Command& command, std::vector<Fault>& faults) {
   if (!std::exchange(command.seal, {})) return;
-  const auto now = command.source_box.fingerprint();
+  const auto now = command.source_rectangle.fingerprint();
   const auto broken = obligation::reuse_transfer_memory(now && now != command.fingerprint);
   if (!broken) return;
   faults.push_back(
@@ -241,7 +285,7 @@ void unseal(Command& command, std::vector<Fault>& faults) {
        .function = command.function,
        .message = fmt::format("the source of a non-blocking {} was changed before the program had synchronized with it",
                               command.function),
-       .subject = {"host memory", command.source_box.start},
+       .subject = {"host memory", command.source_rectangle.start},
        .premise = pending_premise(),
        .related_label = "found changed",
        .related = here(),

@@ -6,10 +6,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
-#include "layer/box.hpp"
 #include "layer/gates.hpp"
+#include "layer/host_rectangle.hpp"
 #include "layer/regions.hpp"
 #include "layer/report.hpp"
 
@@ -34,13 +35,20 @@ struct Command : Detail {
   bool behind_user_event = false;  ///< It lists one that was not set yet.
   bool blocks = false;
   bool runs_host_code = false;
+  std::thread::id enqueuer = std::this_thread::get_id();
+  /// The latest queries of its status while it was unflushed, if all came from one site with no enqueue between them.
+  struct Polls {
+    Site site = Site::none;
+    uint64_t commands = 0;
+    int count = 0;
+  } polls;
   std::vector<CommandPtr> after;
 
   std::vector<std::shared_ptr<Storage>> uses;
   Claim destination;
   Claim source;
   Claim seal;
-  Box source_box;
+  HostRectangle source_rectangle;
   uint64_t fingerprint = 0;
 };
 
@@ -52,6 +60,7 @@ struct Queue : Detail {
   const uint32_t context;
   bool in_order;
   uint64_t enqueued = 0;
+  uint64_t flushed = 0;           ///< How many of them.
   std::atomic<int> entering = 0;  ///< Non-blocking enqueues that have not returned.
   bool has_raced = false;
   std::map<uint64_t, CommandPtr> pending;
@@ -60,6 +69,7 @@ struct Queue : Detail {
 
 struct Semaphore : Detail {
   CommandPtr signal;
+  bool is_shared = false;  ///< With another API, which can signal it and wait for it unseen.
 };
 
 std::shared_ptr<Queue> make_queue(uint32_t context, bool in_order);
@@ -79,9 +89,16 @@ void synchronize(const CommandPtr& command);
 void synchronize_before(const CommandPtr& command);
 /// The same for the first `count` commands of a queue.
 void synchronize(Queue& queue, uint64_t count);
+/// For a finish, which flushes too.
 uint64_t enqueued_so_far(Queue& queue);
+/// Gives up on a command and all before it: the application can learn of their end in a way that is unseen.
+void forget(const CommandPtr& command);
 /// Gives up on the pending commands of one context, or of all.
 void forget_commands(std::optional<uint32_t> context);
+
+void note_flush(Queue& queue);
+/// Reports a loop that waits for an unflushed command by asking for its status.
+void note_poll(Command& command, cl_int status, Site site);
 
 /// What is behind an event, taken before the wait: by its end a callback may have dropped the event.
 struct Awaited {

@@ -17,6 +17,8 @@ Version version_of(cl_device_id device) {
   return parse_version(ask_text(below.clGetDeviceInfo, CL_DEVICE_VERSION, device)).value_or(Version{});
 }
 
+}  // namespace
+
 void name_driver(cl_device_id device) {
   cl_platform_id platform = platform_of(device);
   cl_platform_id first = nullptr;
@@ -27,8 +29,6 @@ void name_driver(cl_device_id device) {
 
   log_driver(ask_driver(below.clGetPlatformInfo, platform, below.clGetDeviceInfo, device));
 }
-
-}  // namespace
 
 Home home_of(cl_device_id device) {
   cl_platform_id platform = platform_of(device);

@@ -21,8 +21,10 @@ inline std::atomic<bool> unseen_calls = false;
 /// The same for one that may replace a kernel's argument.
 inline std::atomic<bool> unseen_arguments = false;
 
+/// Tells the trace which driver it is of.
+void name_driver(cl_device_id device);
 Home home_of(cl_device_id device);
-/// Gives a new context its serial number, unless it has no device, and tells the trace which driver it is of.
+/// Gives a new context its serial number, unless it has no device.
 Home home_of(cl_context context);
 bool any_context_was_made();
 

@@ -91,17 +91,34 @@ extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info pa
   return CL_SUCCESS;
 }
 
+namespace {
+
+cl_int initialize(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries, const cl_icd_dispatch** own,
+                  const void* loader) {
+  using namespace cllife::layer;
+  if (target == nullptr || own_entries == nullptr || own == nullptr) return CL_INVALID_VALUE;
+  // A process with two loaders sends the calls of both down the first one's chain.
+  static std::once_flag started;
+  std::call_once(started, start, *target, entries, loader);
+  *own_entries = table_entries;
+  *own = &dispatch;
+  return CL_SUCCESS;
+}
+
+}  // namespace
+
 extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries,
                                                              const cl_icd_dispatch* target_dispatch,
                                                              cl_uint* num_entries_ret,
                                                              const cl_icd_dispatch** layer_dispatch_ret) {
-  using namespace cllife::layer;
-  if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr)
-    return CL_INVALID_VALUE;
-  // A process with two loaders sends the calls of both down the first one's chain.
-  static std::once_flag started;
-  std::call_once(started, start, *target_dispatch, num_entries, __builtin_return_address(0));
-  *num_entries_ret = table_entries;
-  *layer_dispatch_ret = &dispatch;
-  return CL_SUCCESS;
+  return initialize(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret, __builtin_return_address(0));
+}
+
+// The Khronos loader asks for this one alone. No property is defined yet.
+extern "C" [[gnu::visibility("default")]] cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                                                           const cl_icd_dispatch* target_dispatch,
+                                                                           cl_uint* num_entries_ret,
+                                                                           const cl_icd_dispatch** layer_dispatch_ret,
+                                                                           const cl_properties* /*properties*/) {
+  return initialize(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret, __builtin_return_address(0));
 }

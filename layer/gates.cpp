@@ -83,6 +83,7 @@ bool has_terminated_command(uint32_t context) {
 
 void check_release_behind_gates(const Object& released, const char* function) {
   const auto broken = obligation::release_behind_gate(released.kind, any_command_is_gated());
+  const bool is_last = released.owned <= 1;
   if (!broken) return;
   Site waiter = Site::none;
   bool same_context = false;
@@ -93,15 +94,17 @@ void check_release_behind_gates(const Object& released, const char* function) {
     same_context = own != blocking.end() && own->first.first == released.home.context;
     waiter = (same_context ? own : blocking.begin())->second;
   }
-  // Read to the letter, the rule forbids two libraries with a context each to work side by side.
+  // Read to the letter, the rule forbids two libraries with a context each to work side by side, and a wrapper to copy
+  // a handle.
   report({.rule = *broken,
           .function = function,
-          .message = fmt::format("{} while a command{} waits for a user event that is not set", function,
-                                 same_context ? "" : " of another context"),
+          .message = fmt::format("{}{} while a command{} waits for a user event that is not set", function,
+                                 is_last ? "" : ", though not the last,", same_context ? "" : " of another context"),
           .subject = subject_of(released),
-          .premise = same_context ? Verdict::violation : Verdict::note,
+          .premise = same_context && is_last ? Verdict::violation : Verdict::note,
           .related_label = "enqueued",
-          .related = waiter});
+          .related = waiter,
+          .cuts_trace = is_last});
 }
 
 }  // namespace cllife::layer

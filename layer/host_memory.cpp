@@ -33,6 +33,13 @@ bool driver_may_write(const std::shared_ptr<Region>& region) {
   return !map || !map->ended;
 }
 
+struct LentFrame {
+  std::weak_ptr<Command> command;
+  StackFrame frame;
+  Use use;
+};
+using LentFrames = std::vector<LentFrame>;
+
 std::optional<Fault> free_of_transfer(Region& region, const char* function) {
   const CommandPtr command = region.command.lock();
   const auto broken = obligation::reuse_transfer_memory(command && !command->ended);
@@ -94,8 +101,8 @@ void lend_host_ptr(Object& object, Range host) {
   storage->claim = Claim(new Region{use, host, storage->context, {}, storage});
 }
 
-void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
-  const Range range = box.range();
+void lend_to_transfer(const CommandPtr& command, const HostRectangle& rectangle, Use use) {
+  const Range range = rectangle.range();
   if (range.empty()) return;
   const Regions around = regions_in(range, {Use::mapping, Use::svm});
   const bool mapped = std::ranges::any_of(around, is_drivers);
@@ -109,10 +116,10 @@ void lend_to_transfer(const CommandPtr& command, const Box& box, Use use) {
   } else if (!mapped) {
     command->source = Claim(new Region{use, range, context, command});
   }
-  const auto fingerprint = may_seal && !sources_may_be_written(context) ? box.fingerprint() : std::nullopt;
+  const auto fingerprint = may_seal && !sources_may_be_written(context) ? rectangle.fingerprint() : std::nullopt;
   if (!fingerprint) return;
   command->seal = Claim(new Region{Use::sealed, range, context, command});
-  command->source_box = box;
+  command->source_rectangle = rectangle;
   command->fingerprint = *fingerprint;
 }
 
@@ -129,8 +136,10 @@ void note_system_svm() {
   if (!uses_system_svm && !uses_system_svm.exchange(true)) unseal_sources({0, UINTPTR_MAX});
 }
 
-void check_free(Range range, const char* function) {
-  for (const auto& region : regions_in(range, {Use::source, Use::destination, Use::host_ptr})) {
+Regions lent_in(Range range) { return regions_in(range, {Use::source, Use::destination, Use::host_ptr}); }
+
+void check_given_up(const Regions& lent, const char* function) {
+  for (const auto& region : lent) {
     std::optional<Fault> fault;
     {
       const Lock lock(mutex_of(region->context));
@@ -140,11 +149,75 @@ void check_free(Range range, const char* function) {
   }
 }
 
-void note_svm(Object& allocation, size_t size) {
-  allocation.svm_size = size;
+void check_free(void* block, size_t size) {
+  check_given_up(lent_in(Range::of(block, size)), "free");
+  Object* allocation = find(block);
+  if (allocation == nullptr || allocation->kind != Kind::svm || allocation->owned <= 0 || unseen_calls) return;
+  // A driver may free what was leaked when its context goes, inside a call or on a thread of its own.
+  const ThreadState* thread = PerThread<ThreadState>::peek();
+  if (thread == nullptr || thread->shared.site != 0) return;
+  const Fault fault{
+      .rule = Rule::svm_free_when_idle,
+      .function = "free",
+      .message = fmt::format("free of SVM that {} made, and that only OpenCL may free", allocation->maker),
+      .subject = subject_of(*allocation)};
+  report(fault);
+  take_reference(*allocation, fault.function, fault.at);
+}
+
+std::optional<StackFrame> StackFrame::around(const void* variable, const Path& path) {
+  const auto above =
+      std::ranges::find_if(path.links(), [&](Link link) { return std::less<const void*>()(variable, link.slot); });
+  if (std::less()(variable, path.depth) || above == path.links().end()) return std::nullopt;
+  return StackFrame{*above, path.bottom};
+}
+
+bool StackFrame::has_returned(const Path& path) const {
+  const bool reaches = path.length < path.room.size() || path.links().back().slot >= link.slot;
+  return path.bottom == bottom && reaches && !std::ranges::contains(path.links(), link);
+}
+
+void lend_stack_frame(const CommandPtr& command, StackFrame frame, Use use) {
+  // One is enough to name the mistake, and every call of the thread looks at all.
+  constexpr size_t most = 16;
+  LentFrames& frames = PerThread<LentFrames>::get();
+  if (frames.size() == most) frames.erase(frames.begin());
+  frames.push_back({command, frame, use});
+}
+
+void check_stack_frames(const Path& path, Site site) {
+  LentFrames* frames = PerThread<LentFrames>::peek();
+  if (frames == nullptr || frames->empty()) return;
+  std::vector<Fault> faults;
+  std::erase_if(*frames, [&](const LentFrame& lent) {
+    const CommandPtr command = lent.command.lock();
+    if (!command || !lent.frame.has_returned(path)) return !command;
+    const Lock lock(mutex_of(command->queue->context));
+    Claim& claim = lent.use == Use::source ? command->source : command->destination;
+    const auto broken = obligation::reuse_transfer_memory(claim && !command->ended);
+    if (!broken) return true;
+    faults.push_back({.rule = *broken,
+                      .function = command->function,
+                      .message = fmt::format("the {} of a non-blocking {} is a local variable of a function that has "
+                                             "returned before the program synchronized with it",
+                                             lent.use == Use::source ? "source" : "destination", command->function),
+                      .subject = {"host memory", reinterpret_cast<const void*>(claim->range.begin)},
+                      .premise = pending_premise(),
+                      .related_label = "found returned",
+                      .related = site,
+                      .at = command->site});
+    claim = {};
+    command->seal = {};
+    return true;
+  });
+  if (!faults.empty()) report(faults);
+}
+
+void note_svm(Object& allocation) {
   const auto storage = storage_of(allocation);
   const Lock lock(mutex_of(storage->context));
-  storage->claim = Claim(new Region{Use::svm, Range::of(allocation.handle, size), storage->context, {}, storage});
+  storage->claim =
+      Claim(new Region{Use::svm, Range::of(allocation.handle, allocation.size), storage->context, {}, storage});
 }
 
 Object* svm_at(const void* pointer, bool only_svm) {

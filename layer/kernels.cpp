@@ -53,44 +53,52 @@ Kinds kinds_taken(const Object& kernel, cl_uint index, Argument& argument, Kind 
   }
 }
 
-Argument* argument_to_set(Visit& visit, cl_uint index) {
-  visit.slot = index;
-  const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
+Argument* argument_to_set(InterceptedCall& call, cl_uint index) {
+  call.slot = index;
+  const auto arguments = call.owned(0) != nullptr ? call.owned(0)->as<Arguments>() : nullptr;
   if (!arguments || index >= arguments->slots.size()) return nullptr;
   if (const auto broken = obligation::change_kernel(arguments->being_changed.exchange(true))) {
     report({.rule = *broken,
-            .function = visit.name(),
-            .message = fmt::format("{} while another thread sets an argument of the same kernel", visit.name()),
-            .subject = subject_of(*visit.owned(0))});
+            .function = call.name(),
+            .message = fmt::format("{} while another thread sets an argument of the same kernel", call.name()),
+            .subject = subject_of(*call.owned(0))});
   }
-  visit.changing = {arguments, &arguments->being_changed};
+  call.changing = {arguments, &arguments->being_changed};
   return &arguments->slots[index];
 }
 
 /// An object that was stale when it was set has been reported, and is not reported again at each launch.
-void name_on_success(Visit& visit, Argument& argument, Object* named) {
+void name_on_success(InterceptedCall& call, Argument& argument, Object* named) {
   if (named != nullptr && named->owned <= 0) named = nullptr;
-  visit.add(named);
-  visit.then = [&argument, named](Visit& done) { argument.name(named, done.site()); };
+  call.add(named);
+  call.then = [&argument, named](InterceptedCall& done) { argument.name(named, done.site()); };
 }
 
 /// Adds an argument to a command's accesses, or gives the finding for one that is gone.
-std::optional<Fault> use_argument(Visit& visit, const Argument& argument) {
+std::optional<Fault> use_argument(InterceptedCall& call, const Argument& argument) {
   if (argument.kind == Kind::none) return std::nullopt;
   Object* object = argument.object.get();
   const obligation::Ownership state = object != nullptr ? object->ownership() : obligation::Ownership{argument.kind};
   const auto broken = argument.kind == Kind::svm ? obligation::use_svm(state) : obligation::launch_with(state);
   if (!broken) {
-    if ((kinds::memory | Kind::svm).has(argument.kind)) visit.accesses.push_back({object, Access::Sort::may_read});
+    if ((kinds::memory | Kind::svm).has(argument.kind)) {
+      const bool writes = object->write_only || (kinds::images.has(argument.kind) && argument.write_only == true);
+      call.accesses.push_back({object, writes ? Access::Sort::may_write : Access::Sort::may_read});
+    }
     return std::nullopt;
   }
   return Fault{.rule = *broken,
-               .function = visit.name(),
+               .function = call.name(),
                .message = "",
                .subject = object != nullptr ? subject_of(*object) : Subject{info(argument.kind).noun},
                .premise = object != nullptr && argument.kind == Kind::svm ? freed_premise(*object) : Verdict::violation,
                .related_label = "set as the argument",
                .related = argument.set};
+}
+
+std::vector<Argument> copy_of(const std::vector<Argument>& guarded, const Object& owner) {
+  const Lock lock(mutex_of(owner.home.context));
+  return guarded;
 }
 
 }  // namespace
@@ -107,94 +115,106 @@ void note_kernel(Object& kernel, const Object* original) {
   kernel.detail = arguments;
 }
 
-void set_argument(Visit& visit, cl_uint index, size_t size, const void* value) {
-  Argument* argument = argument_to_set(visit, index);
+void set_argument(InterceptedCall& call, cl_uint index, size_t size, const void* value) {
+  Argument* argument = argument_to_set(call, index);
   if (argument == nullptr) return;
   Object* named = named_by(size, value);
-  if (named != nullptr && obligation::use(named->ownership(), kinds::memory)) {
-    const bool is_odd = obligation::use(named->ownership(), {Kind::sampler, Kind::device_queue}).has_value();
-    const Kinds taken = kinds_taken(*visit.owned(0), index, *argument, named->kind, is_odd);
-    if (taken.empty() || !visit.judge(*named, taken)) named = nullptr;
+  const bool is_foreign = named != nullptr && named->home.context != call.home().context;
+  if (named != nullptr && (is_foreign || obligation::use(named->ownership(), kinds::memory))) {
+    const bool is_odd =
+        is_foreign || obligation::use(named->ownership(), {Kind::sampler, Kind::device_queue}).has_value();
+    const Kinds taken = kinds_taken(*call.owned(0), index, *argument, named->kind, is_odd);
+    if (taken.empty() || !call.judge(*named, taken)) named = nullptr;
   }
   if (named != nullptr) {
-    visit.row = named->kind == Kind::sampler     ? Call::set_sampler
-                : kinds::images.has(named->kind) ? Call::set_image
-                                                 : Call::set_buffer;
+    call.row = named->kind == Kind::sampler     ? Call::set_sampler
+               : kinds::images.has(named->kind) ? Call::set_image
+                                                : Call::set_buffer;
   }
-  name_on_success(visit, *argument, named);
+  name_on_success(call, *argument, named);
 }
 
-void set_svm_argument(Visit& visit, cl_uint index, const void* pointer, bool only_svm) {
-  Argument* argument = argument_to_set(visit, index);
+void set_svm_argument(InterceptedCall& call, cl_uint index, const void* pointer, bool only_svm) {
+  Argument* argument = argument_to_set(call, index);
   if (argument == nullptr) return;
   Object* allocation = svm_at(pointer, only_svm);
-  if (allocation != nullptr) visit.judge(*allocation, Kind::svm);
+  if (allocation != nullptr) call.judge(*allocation, Kind::svm);
   if (allocation == nullptr && pointer != nullptr) note_system_svm();
-  name_on_success(visit, *argument, allocation);
+  name_on_success(call, *argument, allocation);
 }
 
-void set_indirect_svm(Visit& visit, std::span<void* const> pointers) {
-  const auto arguments = visit.owned(0) != nullptr ? visit.owned(0)->as<Arguments>() : nullptr;
+void set_indirect_svm(InterceptedCall& call, std::span<void* const> pointers) {
+  const auto arguments = call.owned(0) != nullptr ? call.owned(0)->as<Arguments>() : nullptr;
   if (!arguments) return;
-  std::vector<Ref> allocations;
-  allocations.reserve(pointers.size());
-  for (const void* pointer : pointers) allocations.emplace_back(svm_at(pointer, false));
-  const Lock lock(mutex_of(visit.home().context));
+  std::vector<Argument> allocations;
+  for (const void* pointer : pointers) {
+    Object* allocation = svm_at(pointer, false);
+    if (allocation != nullptr && allocation->owned > 0) allocations.emplace_back().name(allocation, call.site());
+  }
+  const Lock lock(mutex_of(call.home().context));
   arguments->indirect = std::move(allocations);
 }
 
-void launch(Visit& visit, size_t n) {
-  const Object* kernel = visit.owned(n);
+void launch(InterceptedCall& call, size_t n) {
+  const Object* kernel = call.owned(n);
   const auto arguments = kernel != nullptr ? kernel->as<Arguments>() : nullptr;
   if (!arguments) return;
   for (cl_uint index = 0; index < arguments->slots.size(); ++index) {
     Argument& argument = arguments->slots[index];
     if (argument.type == Type::number && argument.kind != Kind::svm) continue;
-    auto fault = use_argument(visit, argument);
+    if (kinds::images.has(argument.kind) && !argument.write_only) {
+      argument.write_only = kernel->home.version >= Version{1, 2} &&
+                            ask<cl_uint>(below.clGetKernelArgInfo, CL_KERNEL_ARG_ACCESS_QUALIFIER, handle_of(*kernel),
+                                         index) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    }
+    auto fault = use_argument(call, argument);
     if (!fault || (argument.kind != Kind::svm && kinds_taken(*kernel, index, argument, argument.kind).empty()))
       continue;
-    fault->message = fmt::format("{} launches {}, whose argument {} ({}) has been {}", visit.name(), name_of(*kernel),
+    fault->message = fmt::format("{} launches {}, whose argument {} ({}) has been {}", call.name(), name_of(*kernel),
                                  index, fault->subject.noun, argument.kind == Kind::svm ? "freed" : "released");
     if (unseen_arguments) fault->premise = Verdict::note;
     report(*fault);
   }
-  const Lock lock(mutex_of(kernel->home.context));
-  for (const Ref& listed : arguments->indirect) {
-    Object* allocation = listed.get();
-    if (allocation != nullptr && allocation->owned > 0) visit.accesses.push_back({allocation, Access::Sort::holds});
+  for (const Argument& listed : copy_of(arguments->indirect, *kernel)) {
+    auto fault = use_argument(call, listed);
+    if (!fault) {
+      call.accesses.back().sort = Access::Sort::holds;
+      continue;
+    }
+    fault->message =
+        fmt::format("{} launches {}, whose exec info lists SVM that has been freed", call.name(), name_of(*kernel));
+    fault->related_label = "listed";
+    // The kernel need not follow the pointer.
+    fault->premise = std::max(fault->premise, Verdict::suspect);
+    report(*fault);
   }
 }
 
-void record_launch(Visit& visit) {
-  launch(visit, 2);
-  const auto recording = visit.owned(0) != nullptr ? visit.owned(0)->as<Recording>() : nullptr;
+void record_launch(InterceptedCall& call) {
+  launch(call, 2);
+  const auto recording = call.owned(0) != nullptr ? call.owned(0)->as<Recording>() : nullptr;
   if (!recording) return;
-  visit.then = [recording](Visit& done) {
+  call.then = [recording](InterceptedCall& done) {
     const Site site = done.site();
     const Lock lock(mutex_of(done.home().context));
     for (const Access access : done.accesses) recording->arguments.emplace_back().name(access.object, site);
   };
 }
 
-void submit(Visit& visit, const Object& command_buffer) {
+void submit(InterceptedCall& call, const Object& command_buffer) {
   const auto recording = command_buffer.as<Recording>();
   if (!recording) return;
-  if (visit.object(0) == &command_buffer) visit.queue = recording->queue;
-  std::vector<Argument> arguments;
-  {
-    const Lock lock(mutex_of(command_buffer.home.context));
-    arguments = recording->arguments;
-  }
-  for (const Argument& argument : arguments) {
-    auto fault = use_argument(visit, argument);
+  if (call.object(0) == &command_buffer) call.queue = recording->queue;
+  for (const Argument& argument : copy_of(recording->arguments, command_buffer)) {
+    auto fault = use_argument(call, argument);
     // The application may have replaced the argument, with a function that the layer does not know.
     if (!fault || unseen_calls) continue;
     fault->message =
-        fmt::format("{} runs a recorded kernel whose argument ({}) is gone", visit.name(), fault->subject.noun);
+        fmt::format("{} runs a recorded kernel whose argument ({}) is gone", call.name(), fault->subject.noun);
     report(*fault);
   }
   // Its kernels need not run together.
-  for (Access& access : visit.accesses) access.sort = Access::Sort::holds;
+  for (Access& access : call.accesses) access.sort = Access::Sort::holds;
 }
 
 }  // namespace cllife::layer

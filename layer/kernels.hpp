@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "layer/visit.hpp"
+#include "layer/intercepted_call.hpp"
 
 namespace cllife::layer {
 
@@ -19,6 +19,7 @@ struct Argument {
   Site set = Site::none;
   Kind kind = Kind::none;
   Type type = Type::unasked;
+  std::optional<bool> write_only;  ///< As an image parameter is declared.
 
   void name(Object* named, Site site) {
     object = Ref(named);
@@ -31,7 +32,7 @@ struct Argument {
 /// size is fixed, so that one that does cannot crash the layer.
 struct Arguments : Detail {
   std::vector<Argument> slots;
-  std::vector<Ref> indirect;  ///< The SVM of clSetKernelExecInfo. The context's mutex guards it.
+  std::vector<Argument> indirect;  ///< The SVM of clSetKernelExecInfo. The context's mutex guards it.
   std::atomic<bool> being_changed = false;
 };
 
@@ -42,13 +43,13 @@ struct Recording : Detail {
 };
 
 void note_kernel(Object& kernel, const Object* original);
-void set_argument(Visit& visit, cl_uint index, size_t size, const void* value);
-void set_svm_argument(Visit& visit, cl_uint index, const void* pointer, bool only_svm);
-void set_indirect_svm(Visit& visit, std::span<void* const> pointers);
+void set_argument(InterceptedCall& call, cl_uint index, size_t size, const void* value);
+void set_svm_argument(InterceptedCall& call, cl_uint index, const void* pointer, bool only_svm);
+void set_indirect_svm(InterceptedCall& call, std::span<void* const> pointers);
 /// Judges the arguments of the kernel that is the call's nth handle, and adds them to its accesses.
-void launch(Visit& visit, size_t n);
-void record_launch(Visit& visit);
-void submit(Visit& visit, const Object& command_buffer);
+void launch(InterceptedCall& call, size_t n);
+void record_launch(InterceptedCall& call);
+void submit(InterceptedCall& call, const Object& command_buffer);
 
 /// What an argument's value would name if it were a handle.
 inline Object* named_by(size_t size, const void* value) {
@@ -60,8 +61,8 @@ inline Object* named_by(size_t size, const void* value) {
 
 /// clSetKernelArg, where there is nothing to report or record.
 template <typename Real>
-[[gnu::always_inline]] inline std::optional<cl_int> set_argument_quickly(Real real, const void* caller,
-                                                                         cl_kernel handle, cl_uint index, size_t size,
+[[gnu::always_inline]] inline std::optional<cl_int> set_argument_quickly(Real real, Site site, cl_kernel handle,
+                                                                         cl_uint index, size_t size,
                                                                          const void* value) {
   const Object* kernel = find_quietly(handle, Kind::kernel);
   if (kernel == nullptr) [[unlikely]] {
@@ -71,13 +72,14 @@ template <typename Real>
   Object* named = named_by(size, value);
   if (arguments == nullptr || index >= arguments->slots.size() ||
       arguments->being_changed.load(std::memory_order_relaxed) ||
-      (named != nullptr && obligation::use(named->ownership(), kinds::memory))) [[unlikely]] {
+      (named != nullptr && (obligation::use(named->ownership(), kinds::memory) ||
+                            named->home.context != kernel->home.context))) [[unlikely]] {
     return std::nullopt;
   }
   Argument& slot = arguments->slots[index];
   arguments->being_changed.store(true, std::memory_order_relaxed);
   const cl_int code = real(handle, index, size, value);
-  if (code == CL_SUCCESS) slot.name(named, Site{reinterpret_cast<uintptr_t>(caller)});
+  if (code == CL_SUCCESS) slot.name(named, site);
   arguments->being_changed.store(false, std::memory_order_relaxed);
   return code;
 }

@@ -1,6 +1,5 @@
 #include "layer/objects.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,8 +17,7 @@ namespace {
 using enum std::memory_order;
 
 constexpr size_t batch = 256;
-/// Some drivers put a header before what the handle points at.
-constexpr uintptr_t handle_reach = 64;
+constexpr size_t most_history_blocks = 64;
 constexpr size_t largest_handle_block = size_t{32} << 10;
 constexpr size_t most_held_svm = size_t{512} << 20;
 
@@ -58,7 +56,7 @@ struct Ring {
   size_t oldest = 0;
 };
 
-/// One thread's dropped objects and unused records. It passes to a new thread when its own has ended.
+/// One thread's dropped objects and unused records.
 struct Graveyard {
   /// Events have their own ring, or a stream of them would push out everything else.
   Ring events{std::vector<Object*>(4096)};
@@ -76,37 +74,14 @@ struct Slab {
 /// Entered once for a batch of records, and not at all by a thread that drops as much as it creates.
 std::mutex pool_mutex;
 std::vector<Object*> pool;
-std::vector<Graveyard*> idle_graveyards;
 std::atomic<Slab*> newest_slab;
 
-constinit thread_local Graveyard* own_graveyard = nullptr;
 FreeFunction real_free = nullptr;
 /// The kinds whose handles the driver was seen to free through the shim.
 std::atomic<uint32_t> quarantined_kinds;
 std::atomic<size_t> held_svm;
 
-void leave_graveyard(void* graveyard) {
-  const Lock lock(pool_mutex);
-  idle_graveyards.push_back(static_cast<Graveyard*>(graveyard));
-  own_graveyard = nullptr;
-}
-
-Graveyard& graveyard() {
-  if (own_graveyard != nullptr) [[likely]] {
-    return *own_graveyard;
-  }
-  static const pthread_key_t key = [] {
-    pthread_key_t made = 0;
-    pthread_key_create(&made, leave_graveyard);
-    return made;
-  }();
-  const Lock lock(pool_mutex);
-  if (idle_graveyards.empty()) idle_graveyards.push_back(new Graveyard);
-  own_graveyard = idle_graveyards.back();
-  idle_graveyards.pop_back();
-  pthread_setspecific(key, own_graveyard);
-  return *own_graveyard;
-}
+Graveyard& graveyard() { return PerThread<Graveyard>::get(); }
 
 void move_batch(std::vector<Object*>& from, std::vector<Object*>& to) {
   to.insert(to.end(), from.end() - batch, from.end());
@@ -142,7 +117,7 @@ void evict(Object& object, std::vector<Object*>& spare) {
   }
   if (object.detail) std::exchange(object.detail, nullptr)->evicted();
   if (block != nullptr) real_free(block);
-  if (block != nullptr && object.kind == Kind::svm) held_svm -= object.svm_size;
+  if (block != nullptr && object.kind == Kind::svm) held_svm -= object.size;
   spare.push_back(&object);
   if (spare.size() >= 2 * batch) {
     const Lock lock(pool_mutex);
@@ -159,9 +134,9 @@ void give_up_pages(void* block, size_t size) {
 bool hold(Object& object, void* block, size_t size) {
   if (object.kind == Kind::svm) {
     // A block of another size is one that has merely come to the same address.
-    const bool its_own = size >= object.svm_size && size - object.svm_size <= largest_handle_block;
-    if (!its_own || held_svm + object.svm_size > most_held_svm) return false;
-    held_svm += object.svm_size;
+    const bool its_own = size >= object.size && size - object.size <= largest_handle_block;
+    if (!its_own || held_svm + object.size > most_held_svm) return false;
+    held_svm += object.size;
     if (size > largest_handle_block) give_up_pages(block, size);
   } else if (size > largest_handle_block) {
     return false;
@@ -172,40 +147,23 @@ bool hold(Object& object, void* block, size_t size) {
   return true;
 }
 
-}  // namespace
-
-Object* find(const void* handle) {
-  Object* found = glance(handle);
-  if (found != nullptr || handle == nullptr || table::head(table::bucket_of(handle)) == nullptr) return found;
-  return Chain(handle).find(handle);
+void count_birth(Object& object) {
+  wire::Tally*& tally = PerThread<ThreadState>::get().tallies[object.created];
+  if (tally == nullptr) tally = &ledger::add_tally(text_of(object.created), object.kind);
+  object.tally = tally;
+  tally->made_bytes += object.size;
+  const uint64_t alive = ++tally->made - std::atomic_ref(tally->dropped).load(relaxed);
+  if (alive <= tally->peak) return;
+  tally->peak = alive;
+  tally->peaked = ledger::now();
 }
 
-Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail) {
-  Object& object = unused_record();
-  object.kind = birth.kind;
-  object.home = birth.home;
-  object.op = birth.op;
-  object.created = birth.site;
-  object.maker = birth.maker;
-  object.process = forks;
-  object.detail = std::move(detail);
-  object.from_failed_call = false;
-  object.requeried.store(false, relaxed);
-  object.released.store(Site::none, relaxed);
-  object.block.store(nullptr, relaxed);
-  object.owned.store(1, relaxed);
-  object.handle.store(handle, release);
-
-  Object* former = nullptr;
-  {
-    Chain chain(handle);
-    former = chain.find(handle);
-    if (former != nullptr) chain.remove(*former);
-    chain.push(object);
-  }
-  // It was released in some way that the layer does not see.
-  if (former != nullptr && former->owned.load(relaxed) > 0 && former->owned.exchange(0) > 0) bury(*former);
-  return object;
+/// `drops` is -1 for an object that is owned again. A fork's child leaves its parent's ledger alone.
+void count_drop(const Object& object, int drops) {
+  if (object.process != forks) return;
+  const auto change = static_cast<uint64_t>(drops);
+  std::atomic_ref(object.tally->dropped).fetch_add(change, relaxed);
+  if (object.size != 0) std::atomic_ref(object.tally->dropped_bytes).fetch_add(change * object.size, relaxed);
 }
 
 void bury(Object& object) {
@@ -229,6 +187,79 @@ void bury(Object& object) {
   }
 }
 
+}  // namespace
+
+Object* find(const void* handle) {
+  Object* found = glance(handle);
+  if (found != nullptr || handle == nullptr || table::head(table::bucket_of(handle)) == nullptr) return found;
+  return Chain(handle).find(handle);
+}
+
+Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail) {
+  Object& object = unused_record();
+  object.kind = birth.kind;
+  object.home = birth.home;
+  object.op = birth.op;
+  object.created = birth.site;
+  object.maker = birth.maker;
+  object.process = forks;
+  object.detail = std::move(detail);
+  object.size = birth.size;
+  object.from_failed_call = object.write_only = false;
+  count_birth(object);
+  for (History* history = object.history; history != nullptr; history = history->more) {
+    for (History::Step& step : history->steps) {
+      step.site.store(Site::none, relaxed);
+      step.change.store(0, relaxed);
+    }
+  }
+  object.requeried.store(false, relaxed);
+  object.released.store(Site::none, relaxed);
+  object.block.store(nullptr, relaxed);
+  object.owned.store(1, relaxed);
+  object.handle.store(handle, release);
+
+  Object* former = nullptr;
+  {
+    Chain chain(handle);
+    former = chain.find(handle);
+    if (former != nullptr) chain.remove(*former);
+    chain.push(object);
+  }
+  // It was released in some way that the layer does not see.
+  if (former != nullptr && former->owned.load(relaxed) > 0 && former->owned.exchange(0) > 0) {
+    count_drop(*former, 1);
+    bury(*former);
+  }
+  return object;
+}
+
+void drop(Object& object, const char* function) {
+  count_drop(object, 1);
+  if (object.detail) object.detail->dropped(object, function);
+  bury(object);
+}
+
+void revive(Object& object) {
+  count_drop(object, -1);
+  if (object.detail) object.detail->revived();
+}
+
+History::Step* find_step(Object& object, Site site) {
+  std::atomic<History*>* link = &object.history;
+  for (size_t blocks = 0; blocks < most_history_blocks; ++blocks, link = &link->load()->more) {
+    if (*link == nullptr) {
+      auto* added = new History;
+      if (History* none = nullptr; !link->compare_exchange_strong(none, added)) delete added;
+    }
+    for (History::Step& step : link->load()->steps) {
+      Site held = step.site.load(relaxed);
+      if ((held == Site::none && step.site.compare_exchange_strong(held, site)) || held == site) return &step;
+    }
+  }
+  return nullptr;
+}
+
 bool quarantine(void* block, size_t size) {
   const auto start = reinterpret_cast<uintptr_t>(block);
   const uintptr_t reach = std::min(size, handle_reach);
@@ -236,7 +267,8 @@ bool quarantine(void* block, size_t size) {
     return reinterpret_cast<uintptr_t>(object.handle.load(acquire)) - start < reach && object.owned.load(relaxed) <= 0;
   };
   // Most drivers free an object inside its release, and no other thread evicts what this one has just buried.
-  Object* newest = own_graveyard != nullptr ? own_graveyard->newest : nullptr;
+  const Graveyard* yard = PerThread<Graveyard>::peek();
+  Object* newest = yard != nullptr ? yard->newest : nullptr;
   if (newest != nullptr && is_inside(*newest)) return hold(*newest, block, size);
   for (uintptr_t offset = 0; offset < reach; offset += 16) {
     const void* near = reinterpret_cast<void*>(start + offset);
@@ -255,10 +287,10 @@ bool handle_is_reserved(const Object& object) {
   return object.block != nullptr || (object.kind != Kind::svm && Kinds::from_bits(quarantined_kinds).has(object.kind));
 }
 
-void each_object(const std::function<void(const Object&)>& visit) {
+void each_object(const std::function<void(const Object&)>& action) {
   for (const Slab* slab = newest_slab; slab != nullptr; slab = slab->older) {
     for (const Object& object : slab->objects) {
-      if (object.handle != nullptr) visit(object);
+      if (object.handle != nullptr) action(object);
     }
   }
 }

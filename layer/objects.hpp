@@ -34,6 +34,17 @@ struct Detail {
   virtual void evicted() {}
 };
 
+/// Where an object was retained, or released by other than its last release. Records are claimed without a lock, and
+/// where threads race a count may be low.
+struct History {
+  struct Step {
+    std::atomic<Site> site = Site::none;
+    std::atomic<int64_t> change = 0;  ///< In all.
+  };
+  std::array<Step, 4> steps;
+  std::atomic<History*> more = nullptr;
+};
+
 struct alignas(64) Object {
   std::atomic<const void*> handle = nullptr;
   std::atomic<Object*> next = nullptr;
@@ -46,12 +57,15 @@ struct alignas(64) Object {
   Home home;
   Stamp op = Stamp::never;
   std::shared_ptr<Detail> detail;
+  std::atomic<History*> history = nullptr;
 
-  uint32_t process = 0;  ///< The value of `forks` when it was made.
+  bool write_only = false;  ///< A kernel can do nothing but write it.
+  uint32_t process = 0;     ///< The value of `forks` when it was made.
   Site created = Site::none;
   const char* maker = nullptr;
   std::atomic<Site> released = Site::none;  ///< By the release that dropped it.
-  size_t svm_size = 0;
+  size_t size = 0;                          ///< Of the memory that it has to itself.
+  wire::Tally* tally = nullptr;
   std::atomic<void*> block = nullptr;  ///< The driver has freed this, and it is held so that the handle stays unused.
 
   obligation::Ownership ownership() const { return {kind, owned.load(std::memory_order_relaxed)}; }
@@ -110,30 +124,61 @@ struct Birth {
   Site site;
   const char* maker;
   Stamp op;
+  size_t size = 0;
 };
 
 /// Records a new object with one reference, in place of any that had this handle before.
 Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail = {});
 
-/// Keeps the record of a dropped object until this thread has dropped many more.
-void bury(Object& object);
+/// The record is kept until this thread has dropped many more.
+void drop(Object& object, const char* function);
+void revive(Object& object);
+
+/// Null if the object has been counted at too many sites.
+History::Step* find_step(Object& object, Site site);
+
+inline void note_step(Object& object, Site site, int64_t change) {
+  using enum std::memory_order;
+  History* history = object.history.load(acquire);
+  // Retains and releases mostly take turns, from one site each.
+  History::Step* step = history != nullptr ? &history->steps[change > 0 ? 0 : 1] : nullptr;
+  if (step == nullptr || step->site.load(relaxed) != site) [[unlikely]] {
+    step = find_step(object, site);
+    if (step == nullptr) return;
+  }
+  step->change.store(step->change.load(relaxed) + change, relaxed);
+}
 
 /// Gives the application one more reference, even to an object that it had dropped.
-inline void add_reference(Object& object) {
-  if (object.owned++ == 0 && object.detail) object.detail->revived();
+inline void add_reference(Object& object, Site site) {
+  note_step(object, site, 1);
+  if (object.owned++ == 0) [[unlikely]] {
+    revive(object);
+  }
 }
 
 /// Takes one reference, and drops the object if that was the last. False if there was none.
-inline bool take_reference(Object& object, const char* function, const void* caller) {
+inline bool take_reference(Object& object, const char* function, Site site) {
   int32_t owned = object.owned.load(std::memory_order_relaxed);
   do {
     if (owned <= 0) return false;
-    if (owned == 1) object.released.store(site_of(caller), std::memory_order_relaxed);
+    if (owned == 1) object.released.store(site, std::memory_order_relaxed);
   } while (!object.owned.compare_exchange_weak(owned, owned - 1));
-  if (owned > 1) return true;
-  if (object.detail) object.detail->dropped(object, function);
-  bury(object);
+  owned > 1 ? note_step(object, site, -1) : drop(object, function);
   return true;
+}
+
+/// Some drivers put a header before what the handle points at.
+inline constexpr uintptr_t handle_reach = 64;
+
+/// False if no handle, and no SVM, points into the start of a block.
+inline bool may_have_handle(const void* block, size_t size) {
+  uintptr_t heads = 0;
+  for (uintptr_t offset = 0; offset < handle_reach; offset += 16) {
+    const auto& bucket = table::bucket_of(static_cast<const char*>(block) + (offset < size ? offset : 0));
+    heads |= bucket.load(std::memory_order_relaxed);
+  }
+  return heads != 0;
 }
 
 /// Holds back a block that is being freed if a dropped handle points into its start.
@@ -142,6 +187,6 @@ void free_quarantined_with(FreeFunction free);
 /// Whether the driver is known not to have given the handle of a dropped object to another.
 bool handle_is_reserved(const Object& object);
 
-void each_object(const std::function<void(const Object&)>& visit);
+void each_object(const std::function<void(const Object&)>& action);
 
 }  // namespace cllife::layer

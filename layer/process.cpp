@@ -14,23 +14,26 @@
 #include "layer/driver.hpp"
 #include "layer/host_memory.hpp"
 #include "layer/lock.hpp"
+#include "layer/python.hpp"
 #include "layer/recorder.hpp"
 
 namespace cllife::layer {
 namespace {
-
-constexpr std::chrono::milliseconds late_callback_limit{500};
 
 std::atomic<pid_t> watched;
 decltype(&cllife_shim_connect) connect_shim = nullptr;
 std::atomic<bool> shim_sees_free;
 
 std::vector<Fault> leaks() {
-  // Whole stacks come first, since they decide whether the bare lines are suppressed.
-  std::map<std::pair<Site, std::string_view>, Fault, std::greater<>> by_site;
+  std::map<std::tuple<Site, std::string_view, Steps>, Fault> by_site;
   const auto add = [&](const Fault& leak) {
-    const auto [known, is_new] = by_site.try_emplace({leak.at, leak.subject.noun}, leak);
-    if (!is_new) ++known->second.count;
+    // Objects with one history, but for how often each step was taken, are one finding.
+    Steps route = leak.history;
+    for (auto& [site, change] : route) change = 0;
+    const auto [known, is_new] = by_site.try_emplace({leak.at, leak.subject.noun, route}, leak);
+    if (is_new) return;
+    ++known->second.count;
+    known->second.bytes += leak.bytes;
   };
   each_object([&](const Object& object) {
     const auto broken = obligation::at_exit(object.ownership());
@@ -42,7 +45,11 @@ std::vector<Fault> leaks() {
              fmt::format("the {} made by {}{} is never {}", subject.noun, object.from_failed_call ? "a failed " : "",
                          object.maker, object.kind == Kind::svm ? "freed" : "released"),
          .subject = subject,
-         .at = object.created});
+         .at = object.created,
+         .bytes = object.size,
+         .owned = object.owned,
+         .history = history_of(object),
+         .cuts_trace = object.from_failed_call});
     if (!(kinds::memory | Kind::svm).has(object.kind)) return;
     const Lock lock(mutex_of(object.home.context));
     if (const auto storage = object.as<Storage>()) {
@@ -62,7 +69,8 @@ void judge_end() {
   if (!watched.compare_exchange_strong(self, 0)) return;
   bool owns_any = false;
   each_object([&](const Object& object) { owns_any |= obligation::at_exit(object.ownership()).has_value(); });
-  if (owns_any) await_callbacks(late_callback_limit);
+  if (owns_any) await_callbacks();
+  note_exit();
   report(leaks());
   close_log();
 }
@@ -93,20 +101,54 @@ void on_immediate_exit() {
   if (locks_held == 0 && !may_be_in_signal_handler()) judge_end();
 }
 
-bool on_free(void* block, size_t size, bool may_keep, const char* function) {
+[[gnu::noinline]] bool check_block(void* block, size_t size) {
   if (locks_held != 0) return false;
-  if (const Range range = Range::of(block, size); may_have_regions(range)) check_free(range, function);
-  return may_keep && quarantine(block, size);
+  if (may_start_in(Range::of(block, size))) check_free(block, size);
+  return quarantine(block, size);
 }
 
-bool on_first_free(void* /*block*/, size_t /*size*/, bool /*may_keep*/, const char* /*function*/) {
+/// Every `free` of the process comes here.
+bool on_free(void* block, size_t size) {
+  return (may_have_handle(block, size) || may_start_in(Range::of(block, size))) && check_block(block, size);
+}
+
+bool on_first_free(void* /*block*/, size_t /*size*/) {
   shim_sees_free = true;
   return false;
 }
 
-constexpr ShimHooks all_hooks{on_free, on_immediate_exit};
-constexpr ShimHooks exit_hook{nullptr, on_immediate_exit};
-constexpr ShimHooks probing_hooks{on_first_free, on_immediate_exit};
+void* before_giving_up(void* start, size_t size, bool is_block) {
+  const Range range = Range::of(start, size);
+  if (locks_held != 0 || (is_block && !may_start_in(range))) return nullptr;
+  Regions lent = lent_in(range);
+  return lent.empty() ? nullptr : new Regions(std::move(lent));
+}
+
+void after_giving_up(void* lent, bool succeeded, const char* function) {
+  const std::unique_ptr<Regions> regions(static_cast<Regions*>(lent));
+  if (succeeded) check_given_up(*regions, function);
+}
+
+constexpr ShimHooks all_hooks{on_immediate_exit, on_free, before_giving_up, after_giving_up};
+constexpr ShimHooks exit_hook{on_immediate_exit};
+constexpr ShimHooks probing_hooks{on_immediate_exit, on_first_free};
+
+/// Notes which thread has crashed, and lets it die as it would have. A signal that the program handles is left to it.
+void follow_crashes() {
+  struct sigaction noting{};
+  noting.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK | SA_SIGINFO);
+  noting.sa_sigaction = [](int signal, siginfo_t* cause, void*) {
+    ledger::note_crash(signal);
+    if (ThreadState* thread = PerThread<ThreadState>::peek()) thread->shared.crashed = 1;
+    // Another handler may have called this one. A fault happens again on return, and keeps its address in a core file.
+    std::signal(signal, SIG_DFL);
+    if (cause == nullptr || cause->si_code <= 0) raise(signal);
+  };
+  for (int signal : wire::crash_signals) {
+    struct sigaction now{};
+    if (sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_DFL) sigaction(signal, &noting, nullptr);
+  }
+}
 
 /// Returns why `free` cannot be followed, if it cannot.
 std::string_view follow_free() {
@@ -131,6 +173,7 @@ void in_child() {
   // Another thread may have held one of the layer's locks at the fork, and `free` must not wait for it.
   if (connect_shim != nullptr && any_context_was_made()) connect_shim(&exit_hook);
   forget_callbacks();
+  forget_sites();
   open_log();
   start_trace();
 }
@@ -139,8 +182,8 @@ void in_child() {
 
 void watch_process() {
   watched = getpid();
-  if (const char* stacks = std::getenv(wire::stacks_variable); stacks != nullptr && *stacks == '1')
-    always_take_stacks();
+  python::find_interpreter();
+  follow_crashes();
   open_log();
   start_trace();
   if (const std::string_view why = follow_free(); !why.empty()) log_unchecked(why);

@@ -1,23 +1,16 @@
 #include "layer/recorder.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "layer/lock.hpp"
+#include "layer/mapped_file.hpp"
 #include "layer/report.hpp"
 
 namespace cllife::layer {
 namespace {
 
-/// The file grows by this many entries, with its space reserved: a full disk must end the trace, not the program.
-constexpr uint32_t growth = 1 << 14;
-
 std::mutex growing;
-wire::Entry* entries = nullptr;
-std::atomic<uint32_t> room;
+MappedFile<wire::max_entries * sizeof(wire::Entry), size_t{1} << 20> file;
 std::atomic<uint32_t> next_stamp;
 std::atomic<uint32_t> threads;
 
@@ -27,25 +20,16 @@ uint32_t thread_number() {
   return number;
 }
 
-bool make_room(uint32_t needed) {
+bool make_room(uint32_t entries) {
+  const size_t needed = entries * sizeof(wire::Entry);
+  if (needed <= file.size()) return true;
   const Lock lock(growing);
-  if (needed <= room) return true;
-  if (needed > wire::max_entries) return false;
-  const uint32_t wanted = (needed + growth - 1) / growth * growth;
-  const int file = open(trace_path().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (file < 0) return false;
-  if (entries == nullptr) {
-    void* mapped = mmap(nullptr, wire::max_entries * sizeof(wire::Entry), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (mapped != MAP_FAILED) entries = static_cast<wire::Entry*>(mapped);
-  }
-  const auto bytes = [](uint32_t count) { return static_cast<off_t>(count * sizeof(wire::Entry)); };
-  if (entries != nullptr && posix_fallocate(file, bytes(room), bytes(wanted - room)) == 0) room = wanted;
-  close(file);
-  return needed <= room;
+  return file.grow(own_file(wire::calls_suffix), needed);
 }
 
 void store(uint32_t position, wire::Entry entry) {
   const Tag tag = std::exchange(entry.tag, Tag::empty);
+  auto* entries = reinterpret_cast<wire::Entry*>(file.data());
   entries[position] = entry;
   std::atomic_ref(entries[position].tag).store(tag, std::memory_order_release);
 }
@@ -54,16 +38,15 @@ void store(uint32_t position, wire::Entry entry) {
 
 void start_trace() {
   const bool inherits_objects = next_stamp.exchange(0) != 0;
-  entries = nullptr;
-  room = 0;
-  recording = !inherits_objects && !trace_path().empty();
+  file.abandon();
+  recording = !inherits_objects && trace_is_wanted();
 }
 
 Stamp record(wire::Entry entry, std::span<const Stamp> waits) {
   if (!tracing()) return wire::unknown;
   const auto count = static_cast<uint32_t>(waits.size()) + 1;
   const uint32_t first = next_stamp.fetch_add(count);
-  if (first + count > room && !make_room(first + count)) {
+  if (!make_room(first + count)) {
     if (recording.exchange(false)) log_trace_cut("there is no room for more of the trace", Stamp{first});
     return wire::unknown;
   }

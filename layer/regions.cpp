@@ -7,6 +7,9 @@
 #include "layer/lock.hpp"
 
 namespace cllife::layer {
+
+std::array<std::atomic<uint64_t>, size_t{1} << 15> region_starts;
+
 namespace {
 
 constexpr int chunk_bits = 18;
@@ -21,6 +24,19 @@ struct alignas(64) Shard {
   std::map<Key, std::shared_ptr<Region>> regions;
 };
 std::array<Shard, 128> shards;
+
+/// How many regions stand behind each bit of `region_starts`. Both wrap around with the shards, whose mutexes guard
+/// them.
+std::array<uint32_t, region_starts.size() * 64> start_counts;
+static_assert(start_counts.size() * 16 == shards.size() << chunk_bits);
+
+void count_start(const Shard& shard, Range range, int change) {
+  if (&shard != &shards[(range.begin >> chunk_bits) % shards.size()]) return;
+  const size_t place = (range.begin >> 4) % start_counts.size();
+  start_counts[place] += static_cast<uint32_t>(change);
+  const uint64_t bit = uint64_t{1} << place % 64;
+  start_counts[place] != 0 ? region_starts[place / 64] |= bit : region_starts[place / 64] &= ~bit;
+}
 
 Key key_of(const Region& region) {
   const auto [begin, end] = region.range;
@@ -45,12 +61,12 @@ void search(const Shard& shard, Range range, Region::Use use, size_t limit, Regi
   }
 }
 
-template <typename Visit>
-void each_shard(Range range, const Visit& visit) {
+template <typename Action>
+void each_shard(Range range, const Action& action) {
   if (range.empty()) return;
   const uintptr_t first = range.begin >> chunk_bits;
   const uintptr_t last = std::min((range.end - 1) >> chunk_bits, first + shards.size() - 1);
-  for (uintptr_t chunk = first; chunk <= last; ++chunk) visit(shards[chunk % shards.size()]);
+  for (uintptr_t chunk = first; chunk <= last; ++chunk) action(shards[chunk % shards.size()]);
 }
 
 }  // namespace
@@ -59,6 +75,7 @@ Claim::Claim(Region* region) : region_(region) {
   each_shard(region->range, [&](Shard& shard) {
     const Lock lock(shard.mutex);
     shard.regions.emplace(key_of(*region), region_);
+    count_start(shard, region->range, 1);
     shard.size = shard.regions.size();
   });
 }
@@ -68,14 +85,9 @@ Claim::~Claim() {
   each_shard(region_->range, [&](Shard& shard) {
     const Lock lock(shard.mutex);
     shard.regions.erase(key_of(*region_));
+    count_start(shard, region_->range, -1);
     shard.size = shard.regions.size();
   });
-}
-
-bool may_have_regions(Range range) {
-  bool any = false;
-  each_shard(range, [&](const Shard& shard) { any |= shard.size.load(std::memory_order_relaxed) != 0; });
-  return any;
 }
 
 Regions regions_in(Range range, Flags<Region::Use> uses, size_t limit) {

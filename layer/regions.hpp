@@ -1,7 +1,7 @@
 #pragma once
 
 // Ranges of the address space that OpenCL has a claim on, found by address. The index is split by address, and a search
-// takes no lock where there is nothing to find, because every `free` of the process makes one.
+// takes no lock where there is nothing to find.
 
 #include <absl/container/inlined_vector.h>
 
@@ -60,7 +60,23 @@ class Claim {
 
 using Regions = absl::InlinedVector<std::shared_ptr<Region>, 2>;
 Regions regions_in(Range range, Flags<Region::Use> uses, size_t limit = SIZE_MAX);
-/// False if there are certainly none.
-bool may_have_regions(Range range);
+
+/// One bit for each 16 bytes of address, modulo 32 MiB: whether a region may start there. A block of the heap that
+/// holds any of a region holds its start.
+extern std::array<std::atomic<uint64_t>, size_t{1} << 15> region_starts;
+
+/// False if certainly no region starts in the range.
+inline bool may_start_in(Range range) {
+  const uintptr_t first = range.begin >> 4;
+  const uintptr_t last = (range.end - 1) >> 4;
+  const auto word = [](uintptr_t n) { return region_starts[n % region_starts.size()].load(std::memory_order_relaxed); };
+  uint64_t mask = ~uint64_t{0} << first % 64;
+  // For a large block, the search is cheaper than this.
+  if (last - first > 4096) return !range.empty();
+  for (uintptr_t n = first / 64; n < last / 64; ++n) {
+    if ((word(n) & std::exchange(mask, ~uint64_t{0})) != 0) return true;
+  }
+  return (word(last / 64) & mask & ~uint64_t{0} >> (63 - last % 64)) != 0;
+}
 
 }  // namespace cllife::layer

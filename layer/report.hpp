@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "layer/objects.hpp"
 
@@ -19,6 +20,10 @@ struct Subject {
 };
 Subject subject_of(const Object& object);
 
+/// The sites that changed an object's count, other than its creation and its last release, with how much each did.
+using Steps = std::vector<std::pair<Site, int64_t>>;
+Steps history_of(const Object& object);
+
 struct Fault {
   Rule rule;
   const char* function;
@@ -29,6 +34,10 @@ struct Fault {
   Site related = Site::none;
   Site at = here();
   uint64_t count = 1;
+  uint64_t bytes = 0;  ///< Of all `count` leaks.
+  int32_t owned = 0;   ///< The references that a leaked object has left.
+  Steps history = {};
+  bool cuts_trace = true;  ///< False where the program is still fit to accuse a driver.
 };
 
 void report(const Fault& fault);
@@ -42,7 +51,8 @@ void log_unchecked(std::string_view why);
 void log_driver(const Driver& driver);
 void log_trace_cut(std::string_view cause, Stamp at);
 
-/// Where this process keeps its trace; empty if none was asked for.
-std::string trace_path();
+/// This process's file in the shared folder; empty without `cllife watch`.
+std::string own_file(const char* suffix);
+bool trace_is_wanted();
 
 }  // namespace cllife::layer

@@ -7,9 +7,13 @@
 namespace cllife::layer {
 
 struct ShimHooks {
-  /// Returns true if it takes the block, which it may only if `may_keep`. May be null.
-  bool (*freeing)(void* block, size_t size, bool may_keep, const char* function);
   void (*exiting)();
+  /// Returns true if it takes the block. May be null, like the rest.
+  bool (*freeing)(void* block, size_t size) = nullptr;
+  /// Around a call that gives up memory unless it fails. The second is called with what the first returns, unless that
+  /// is null. By then another thread may have the addresses.
+  void* (*before)(void* start, size_t size, bool is_block) = nullptr;
+  void (*after)(void* lent, bool succeeded, const char* function) = nullptr;
 };
 
 using FreeFunction = void (*)(void*);

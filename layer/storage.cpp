@@ -41,7 +41,8 @@ const Mapping* mapping_in_the_way(const Storage& storage, const Command& command
     const Object* mapped = mapping.object.get();
     const bool related = mapped == access.object || mapped == storage.root.get() || access.object == storage.root.get();
     if (related && mapping.command && (mapping.command->ended || follows(command, *mapping.command)) &&
-        obligation::access_while_mapped(access.sort == Access::Sort::writes, mapping.for_writing)) {
+        obligation::access_while_mapped(access.sort == Access::Sort::writes || access.sort == Access::Sort::may_write,
+                                        mapping.for_writing)) {
       return &mapping;
     }
   }
@@ -104,6 +105,7 @@ std::shared_ptr<Storage> storage_of(Object& object) {
 }
 
 void build_on(Object& child, Object& parent) {
+  child.write_only |= parent.write_only;
   if (child.home.context != parent.home.context) return;
   const Lock lock(mutex_of(parent.home.context));
   const auto storage = locked_storage_of(parent);
@@ -129,7 +131,8 @@ void check_accesses(const Command& command, std::span<const Access> accesses) {
       if (storage == nullptr || storage->context != command.queue->context) continue;
       if (const Mapping* mapping = mapping_in_the_way(*storage, command, access)) {
         blame(Rule::map_discipline, *access.object, " while it is mapped", "mapped", mapping->birth.site);
-        if (access.sort == Access::Sort::may_read) faults.back().premise = Verdict::suspect;
+        if (access.sort == Access::Sort::may_read || access.sort == Access::Sort::may_write)
+          faults.back().premise = Verdict::suspect;
         if (has_terminated_command(storage->context))
           faults.back().premise = Verdict::note;  // The map may be among them.
       }
@@ -209,7 +212,8 @@ Fault leak_of(const Mapping& mapping, uint32_t context) {
       .message = fmt::format("the mapping made by {} is never unmapped", birth.maker),
       .subject = {"mapping", mapping.pointer, birth.site},
       .premise = has_terminated_command(context) ? Verdict::note : Verdict::violation,  // The map may be among them.
-      .at = birth.site};
+      .at = birth.site,
+      .cuts_trace = false};
 }
 
 void synchronize_users(Storage& storage, const Object* object) {

@@ -54,9 +54,9 @@ struct Storage : Detail {
   std::optional<std::weak_ptr<Command>> freed_by;  ///< If the free of this allocation was enqueued.
 };
 
-/// A command's use of a memory object or SVM allocation.
+/// A command's use of a memory object or SVM allocation. A kernel need not touch its argument, and can only write some.
 struct Access {
-  enum class Sort : uint8_t { holds, may_read, reads, writes };
+  enum class Sort : uint8_t { holds, may_read, may_write, reads, writes };
   Object* object;
   Sort sort;
 };

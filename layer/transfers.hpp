@@ -1,43 +1,47 @@
 #pragma once
 
 #include "layer/host_memory.hpp"
-#include "layer/visit.hpp"
+#include "layer/intercepted_call.hpp"
 
 namespace cllife::layer {
 
-inline void describe_blocking(Visit& visit, cl_bool blocking) {
-  if (blocking != CL_FALSE) visit.options |= Option::blocking;
+inline void describe_blocking(InterceptedCall& call, cl_bool blocking) {
+  if (blocking != CL_FALSE) call.options |= Option::blocking;
 }
 
 /// For a pointer that may be SVM or plain host memory. Gives the allocation, if it is one that has not been freed.
-inline Object* judge_pointer(const Visit& visit, const void* pointer) {
+inline Object* judge_pointer(const InterceptedCall& call, const void* pointer) {
   Object* allocation = svm_at(pointer, false);
-  return allocation != nullptr && visit.judge(*allocation, Kind::svm) && allocation->owned > 0 ? allocation : nullptr;
+  return allocation != nullptr && call.judge(*allocation, Kind::svm) && allocation->owned > 0 ? allocation : nullptr;
 }
 
-/// A command that reads one box of host memory and writes another. Either may be empty.
-inline void describe_transfer(Visit& visit, cl_bool blocking, const Box& from, const Box& to) {
-  describe_blocking(visit, blocking);
+/// A command that reads one rectangle of host memory and writes another. Either may be empty.
+inline void describe_transfer(InterceptedCall& call, cl_bool blocking, const HostRectangle& from,
+                              const HostRectangle& to) {
+  describe_blocking(call, blocking);
   unseal_sources(to.range());
-  for (const Box* box : {&from, &to}) {
-    if (Object* allocation = judge_pointer(visit, box->start))
-      visit.accesses.push_back({allocation, Access::Sort::holds});
+  for (const HostRectangle* rectangle : {&from, &to}) {
+    if (Object* allocation = judge_pointer(call, rectangle->start))
+      call.accesses.push_back({allocation, Access::Sort::holds});
   }
   if (blocking != CL_FALSE) return;
-  visit.then = [from, to](Visit& done) {
+  const bool reads_host = from.start != nullptr;
+  const auto frame = StackFrame::around(reads_host ? from.start : to.start, call.path());
+  call.then = [=](InterceptedCall& done) {
     if (!done.command()) return;
     lend_to_transfer(done.command(), to, Region::Use::destination);
     lend_to_transfer(done.command(), from, Region::Use::source);
+    if (frame) lend_stack_frame(done.command(), *frame, reads_host ? Region::Use::source : Region::Use::destination);
   };
 }
 
 /// Calls `note_mapping` for the call's second argument. `size` gives the mapping's, once it is there.
 template <typename Size>
-void describe_map(Visit& visit, cl_bool blocking, cl_map_flags flags, const void* svm, const Size& size) {
-  describe_blocking(visit, blocking);
+void describe_map(InterceptedCall& call, cl_bool blocking, cl_map_flags flags, const void* svm, const Size& size) {
+  describe_blocking(call, blocking);
   const bool for_writing = (flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)) != 0;
-  if (for_writing) visit.options |= Option::for_writing;
-  visit.then = [=](Visit& done) {
+  if (for_writing) call.options |= Option::for_writing;
+  call.then = [=](InterceptedCall& done) {
     Object* object = done.owned(1);
     if (object == nullptr) return;
     note_mapping(
@@ -47,12 +51,12 @@ void describe_map(Visit& visit, cl_bool blocking, cl_map_flags flags, const void
   };
 }
 
-inline void describe_unmap(Visit& visit, const void* pointer) {
-  Object* object = visit.owned(1);
+inline void describe_unmap(InterceptedCall& call, const void* pointer) {
+  Object* object = call.owned(1);
   if (object == nullptr) return;
   const Stamp map = begin_unmap(*object, pointer);
-  if (visit.row == Call::unmap) visit.mentions = map;
-  visit.then = [unmapped = Ref(object), pointer](Visit&) {
+  if (call.row == Call::unmap) call.mentions = map;
+  call.then = [unmapped = Ref(object), pointer](InterceptedCall&) {
     if (Object* still = unmapped.get()) end_mapping(*still, pointer);
   };
 }

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "layer/visit.hpp"
+#include "layer/intercepted_call.hpp"
 #include "layer/wire.hpp"
 
 namespace cllife::layer {
@@ -32,7 +32,7 @@ template <> inline constexpr Kinds kinds_of<cl_semaphore_khr> = Kind::semaphore;
 
 /// Reads the arguments of a call from left to right.
 struct Scanner {
-  Visit& visit;
+  InterceptedCall& call;
   cl_uint count = 0;  ///< A list follows its length.
   const cl_int* error = nullptr;
 
@@ -40,30 +40,25 @@ struct Scanner {
   void operator()(T argument) {
     using Element = std::remove_const_t<std::remove_pointer_t<T>>;
     if constexpr (!kinds_of<T>.empty()) {
-      visit.take(argument, kinds_of<T>);
+      call.take(argument, kinds_of<T>);
     } else if constexpr (std::is_same_v<T, cl_uint>) {
       count = argument;
     } else if constexpr (std::is_same_v<T, cl_int*>) {
       error = argument;
     } else if constexpr (std::is_same_v<T, cl_event*>) {
-      visit.event = argument;
+      call.event = argument;
     } else if constexpr (std::is_same_v<T, const cl_event*>) {
-      if (argument != nullptr) visit.take_wait_list({argument, count});
+      if (argument != nullptr) call.take_wait_list({argument, count});
     } else if constexpr (!kinds_of<Element>.empty() &&
                          (std::is_same_v<T, const Element*> || std::is_same_v<T, cl_command_queue*>)) {
-      for (cl_uint i = 0; argument != nullptr && i < count; ++i) visit.take(argument[i], kinds_of<Element>);
+      for (cl_uint i = 0; argument != nullptr && i < count; ++i) call.take(argument[i], kinds_of<Element>);
     }
   }
 };
 
-struct Entrance {
-  const Function& function;
-  const void* caller;
-};
-
-/// A hook gets the visit and the arguments, which it may replace. If it has a `shortcut`, that is tried first.
+/// A hook gets the call and the arguments, which it may replace. If it has a `shortcut`, that is tried first.
 struct NoHook {
-  void operator()(Visit& /*visit*/, const auto&... /*arguments*/) const {}
+  void operator()(InterceptedCall& /*call*/, const auto&... /*arguments*/) const {}
 };
 
 /// One function pointer for the dispatch table, and one for each driver that offers it as an extension.
@@ -96,34 +91,42 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
   template <size_t slot>
   static Result CL_API_CALL entry(Parameter... arguments) {
     const Real real = targets[slot].load(std::memory_order_relaxed);
-    const void* caller = __builtin_return_address(0);
-    if constexpr (requires { Hook::shortcut(real, {function, caller}, arguments...); }) {
-      if (const auto result = Hook::shortcut(real, {function, caller}, arguments...)) [[likely]] {
+    const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+    const void* depth = __builtin_dwarf_cfa();
+    ThreadState& thread = PerThread<ThreadState>::get();
+    Path*& path = thread.paths[(caller ^ reinterpret_cast<uintptr_t>(depth) >> 4) % thread.paths.size()];
+    Site site = path != nullptr && leads_here(*path, caller, depth, function.name) ? path->site : Site::none;
+    if (site == Site::none) [[unlikely]] {
+      site = find_path(path, caller, depth, function.name);
+    }
+    const Presence presence(thread.shared, site);
+    if constexpr (requires { Hook::shortcut(real, {function, site, *path}, arguments...); }) {
+      if (const auto result = Hook::shortcut(real, {function, site, *path}, arguments...)) [[likely]] {
         return *result;
       }
     }
-    return intercept(real, caller, arguments...);
+    return intercept(real, site, *path, arguments...);
   }
 
-  [[gnu::noinline]] static Result intercept(Real real, const void* caller, Parameter... arguments) {
-    Visit visit(function, caller);
-    Scanner scanner{visit};
+  [[gnu::noinline]] static Result intercept(Real real, Site site, const Path& path, Parameter... arguments) {
+    InterceptedCall call({function, site, path});
+    Scanner scanner{call};
     (scanner(arguments), ...);
-    Hook{}(visit, arguments...);
-    visit.enter();
+    Hook{}(call, arguments...);
+    call.enter();
     if constexpr (std::is_void_v<Result>) {
       real(arguments...);
-      visit.leave(CL_SUCCESS, nullptr);
+      call.leave(CL_SUCCESS, nullptr);
     } else if constexpr (std::is_pointer_v<Result>) {
       const Result result = real(arguments...);
-      visit.leave(scanner.error != nullptr ? *scanner.error
-                  : result != nullptr      ? CL_SUCCESS
-                                           : wire::untold_error,
-                  result);
+      call.leave(scanner.error != nullptr ? *scanner.error
+                 : result != nullptr      ? CL_SUCCESS
+                                          : wire::untold_error,
+                 result);
       return result;
     } else {
       const cl_int code = real(arguments...);
-      visit.leave(code, nullptr);
+      call.leave(code, nullptr);
       return code;
     }
   }

@@ -88,6 +88,12 @@ constexpr Broken access_while_mapped(bool writes, bool mapped_for_writing) {
   return unless(!writes && !mapped_for_writing, Rule::map_discipline);
 }
 
+/// For two objects in one call.
+constexpr Broken name_together(bool same_context) { return unless(same_context, Rule::valid_call); }
+
+/// For a wait that only asks for a command's status.
+constexpr Broken poll(bool flushed) { return unless(flushed, Rule::flush_for_progress); }
+
 constexpr Broken at_exit(Ownership object) {
   return unless(object.owned <= 0 || object.kind == Kind::root_device, Rule::no_leak);
 }

@@ -45,5 +45,7 @@ void judge_handles(Court& court);
 void judge_callbacks(Court& court);
 void judge_data(Court& court);
 void judge_ending(Court& court);
+/// Comes last, since it weakens what the others have made of a crash.
+void judge_application(Court& court);
 
 }  // namespace cllife

@@ -166,6 +166,7 @@ Judgement judge(const Trace& trace, Rigour rigour) {
   judge_data(court);
   judge_order(court, rigour);
   judge_ending(court);
+  judge_application(court);
   std::ranges::sort(court.judgement.findings, {}, [](const Finding& finding) {
     return std::tuple(!accuses(finding.verdict), finding.stamp, finding.verdict, finding.rule);
   });

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model/error.hpp"
+#include "watch/render.hpp"
 
 namespace cllife::watch {
 namespace {
@@ -18,18 +19,22 @@ constexpr std::array plain_commands{Call::copy_to_image, Call::read_image, Call:
 
 class Converter {
  public:
-  Converter(const Process& process, std::span<const Entry> entries)
+  Converter(const Process& process, const Death& death, std::span<const Entry> entries)
       : entries_(entries.first(std::min<size_t>(entries.size(), index(process.cut_at)))) {
     trace_.origin = Origin::application;
     trace_.driver = process.driver.value_or(Driver{});
     trace_.cause = process.cut_cause;
-    if (trace_.cause.empty() && !process.ended) trace_.cause = "the program did not come to an orderly end";
+    if (!trace_.cause.empty() || process.ended) return;
+    trace_.cause = death.signal != 0 ? "the program died of " + signal_name(death.signal)
+                                     : "the program did not come to an orderly end";
+    if (!death.crashed_in.empty()) crash_ = {signal_name(death.signal), death.crashed_in};
   }
 
   Trace convert() && {
     const auto unwritten = std::ranges::find(entries_, Tag::empty, &Entry::tag);
     if (std::any_of(unwritten, entries_.end(), [](const Entry& entry) { return entry.tag != Tag::empty; })) {
       trace_.cause = "the program ended while a thread was writing the trace";
+      crash_.reset();
     }
     entries_ = {entries_.begin(), unwritten};
     for (const Entry& entry : entries_) {
@@ -37,12 +42,20 @@ class Converter {
     }
     for (uint32_t position = 0; position < entries_.size(); ++position) {
       const Entry& entry = entries_[position];
-      if (entry.tag == Tag::call && !add_call(Stamp{position})) break;
+      if (entry.tag == Tag::call && !add_call(Stamp{position})) {
+        crash_.reset();
+        break;
+      }
       const Id op = id_of(entry.tag == Tag::call ? Stamp{position} : entry.op);
       if (entry.tag == Tag::data || op == Id::none) continue;
       trace_.records.push_back({entry.tag, entry.intent, {}, entry.thread, op, entry.code, entry.value});
     }
     if (!trace_.cause.empty()) trace_.ending = Ending::cut;
+    if (crash_) {
+      trace_.ending = Ending::crash;
+      trace_.cause = crash_->first;
+      trace_.frames = {crash_->second};
+    }
     return std::move(trace_);
   }
 
@@ -129,12 +142,15 @@ class Converter {
 
   std::span<const Entry> entries_;
   Trace trace_;
+  std::optional<std::pair<std::string, std::string>> crash_;  ///< The signal and the function, while nothing is cut.
   absl::flat_hash_map<Stamp, Id> ids_;
   absl::flat_hash_map<Stamp, const Entry*> failures_;
 };
 
 }  // namespace
 
-Trace trace_of(const Process& process, std::span<const Entry> entries) { return Converter(process, entries).convert(); }
+Trace trace_of(const Process& process, const Death& death, std::span<const Entry> entries) {
+  return Converter(process, death, entries).convert();
+}
 
 }  // namespace cllife::watch

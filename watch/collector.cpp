@@ -4,31 +4,64 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace cllife::watch {
 namespace {
 
 using Json = nlohmann::json;
 
+/// The site and its callers, each once, so that recursion makes no new finding.
 std::string key_of(const Stack& stack) {
-  const Frame* site = site_of(stack);
-  if (site == nullptr) return "";
-  return site->line != 0 ? fmt::format("{}:{}", site->file, site->line)
-                         : fmt::format("{}+{}", site->module, site->offset);
+  std::string key;
+  for (const Frame* frame = site_of(stack); frame != nullptr && frame != std::to_address(stack.end()); ++frame) {
+    const std::string place = frame->line != 0 ? fmt::format("<{}:{}>", frame->file, frame->line)
+                                               : fmt::format("<{}+{}>", frame->module, frame->offset);
+    if (!key.contains(place)) key += place;
+  }
+  return key;
+}
+
+/// Libraries keep a default context, its queue and a cache of programs until the process ends, and their users can do
+/// nothing about it.
+bool is_kept_by_a_library(const Finding& leak, uint64_t count) {
+  constexpr uint64_t few = 8;
+  constexpr std::array lasting{Kind::context, Kind::queue, Kind::program, Kind::kernel};
+  if (leak.rule != Rule::no_leak || count > few || leak.stack.empty() || leak.owned > 1) return false;
+  const auto maker =
+      leak.stack | std::views::take_while([&](const Frame& frame) { return frame.module == leak.stack[0].module; });
+  return leak.stack[0].module.contains(".so") && std::ranges::none_of(maker, &Frame::is_own) &&
+         std::ranges::any_of(lasting, [&](Kind kind) { return info(kind).noun == leak.kind; });
 }
 
 }  // namespace
 
-void Collector::feed(std::string_view text) {
-  unfinished_ += text;
-  size_t start = 0;
-  for (size_t end = 0; (end = unfinished_.find('\n', start)) != std::string::npos; start = end + 1) {
+void Collector::feed(std::string_view lines) {
+  for (const auto line : lines | std::views::split('\n')) {
     try {
-      take(Json::parse(std::string_view(unfinished_).substr(start, end - start)));
+      if (!line.empty()) take(Json::parse(line));
     } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): its process was killed while writing it.
     }
   }
-  unfinished_.erase(0, start);
+}
+
+void Collector::add(Finding finding) {
+  const uint64_t count = std::exchange(finding.count, 0);
+  const auto folded_into = fold(std::move(finding));
+  (folded_into ? findings_[*folded_into].count : suppressed_) += count;
+}
+
+Finding Collector::finding_at(std::string_view site, const Process& process) {
+  Finding finding;
+  finding.program = process.program;
+  finding.pid = process.pid;
+  try {
+    const Json json = Json::parse(site);
+    finding.call = json.at("call");
+    finding.stack = stack_of(json.at("frames"));
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): the ledger had no room for it.
+  }
+  return finding;
 }
 
 void Collector::take(const Json& line) {
@@ -57,14 +90,16 @@ void Collector::take(const Json& line) {
     const auto total = [&]() -> uint64_t& {
       return source.folded_into ? findings_[*source.folded_into].count : suppressed_;
     };
+    auto finding = is == "finding" && !source.is_known ? finding_of(line, process) : std::nullopt;
     total() -= source.count;
-    if (is == "finding") source.folded_into = fold(line, process);
+    source.is_known |= finding.has_value();
+    if (finding) source.folded_into = fold(std::move(*finding));
     source.count = std::max<uint64_t>(source.count, line.at("count"));
     total() += source.count;
   }
 }
 
-std::optional<size_t> Collector::fold(const Json& line, const Process& process) {
+std::optional<Finding> Collector::finding_of(const Json& line, const Process& process) {
   const auto rule = find_rule(line.at("rule").get<std::string>());
   if (!rule) return std::nullopt;
   Finding finding{.rule = *rule,
@@ -79,25 +114,42 @@ std::optional<size_t> Collector::fold(const Json& line, const Process& process) 
                   .created = stack_of(line.at("created")),
                   .released = stack_of(line.at("released")),
                   .related_label = line.at("related_label"),
-                  .related = stack_of(line.at("related"))};
-  // The layer keeps whole stacks only for a line's first calls. Later ones share the fate of those.
-  const auto innermost = [&](const char* stack) { return line.at(stack).empty() ? "" : line.at(stack)[0].dump(); };
-  const std::string lines = fmt::format("{} {} {}", info(*rule).id, innermost("stack"), innermost("created"));
-  const bool is_cut = line.at("stack").size() == 1 || line.at("created").size() == 1;
-  const bool covered = suppressions_.cover(finding);
-  if (!is_cut) always_suppressed_.try_emplace(lines, true).first->second &= covered;
-  const auto earlier = always_suppressed_.find(lines);
-  if (covered || (is_cut && earlier != always_suppressed_.end() && earlier->second)) return std::nullopt;
-  const std::string key = fmt::format("{} {} {} {} {} {}", info(*rule).id, to_string(finding.verdict), finding.call,
-                                      finding.kind, key_of(finding.stack), key_of(finding.created));
+                  .related = stack_of(line.at("related")),
+                  .bytes = line.at("bytes"),
+                  .owned = line.at("owned"),
+                  .history = {}};
+  for (const Json& step : line.at("history")) finding.history.push_back({step.at(0), stack_of(step.at(1))});
+  if (is_kept_by_a_library(finding, line.at("count"))) {
+    finding.verdict = Verdict::note;
+    finding.message += ", as is usual for a library's";
+  }
+  return finding;
+}
+
+std::optional<size_t> Collector::fold(Finding finding) {
+  if (suppressions_.cover(finding)) return std::nullopt;
+  std::string key = fmt::format("{} {} {} {} {} {}", info(finding.rule).id, to_string(finding.verdict), finding.call,
+                                finding.kind, key_of(finding.stack), key_of(finding.created));
+  // Objects from one site may be leaked by different retains.
+  if (finding.rule == Rule::no_leak) {
+    for (const Step& step : finding.history) key += ' ' + key_of(step.stack);
+  }
   const auto [known, is_new] = finding_by_key_.try_emplace(key, findings_.size());
-  if (is_new) findings_.push_back(std::move(finding));
+  if (is_new) {
+    findings_.push_back(std::move(finding));
+  } else {
+    findings_[known->second].bytes += finding.bytes;
+  }
   return known->second;
 }
 
 Stack Collector::stack_of(const Json& addresses) {
   Stack stack;
   for (const Json& address : addresses) {
+    if (address.size() == 3) {
+      stack.push_back({address.at(2), address.at(0), address.at(1), "", 0});
+      continue;
+    }
     const Stack& frames = symbols_.at(address.at(0), address.at(1));
     stack.insert(stack.end(), frames.begin(), frames.end());
     if (stack.back().function == "main") break;

@@ -30,33 +30,38 @@ class Collector {
  public:
   explicit Collector(Suppressions suppressions) : suppressions_(std::move(suppressions)) {}
 
-  /// Takes the next part of the log, which may end in mid-line.
-  void feed(std::string_view text);
+  /// Takes whole lines of the log.
+  void feed(std::string_view lines);
+  /// Takes a finding that its process could not report.
+  void add(Finding finding);
+  /// The call, the stack and the process of a finding, from the text of a site.
+  Finding finding_at(std::string_view site, const Process& process);
 
   const std::vector<Finding>& findings() const { return findings_; }
   const std::vector<Process>& processes() const { return processes_; }
   uint64_t suppressed() const { return suppressed_; }
+  Suppressions& suppressions() { return suppressions_; }
 
  private:
   /// A finding as one process counts it.
   struct Source {
     std::optional<size_t> folded_into;  ///< None if it is suppressed.
     uint64_t count = 0;
+    bool is_known = false;
   };
 
   void take(const nlohmann::json& line);
-  std::optional<size_t> fold(const nlohmann::json& line, const Process& process);
+  std::optional<Finding> finding_of(const nlohmann::json& line, const Process& process);
+  std::optional<size_t> fold(Finding finding);
   Stack stack_of(const nlohmann::json& addresses);
 
   Suppressions suppressions_;
   Symbols symbols_;
-  std::string unfinished_;
   std::vector<Process> processes_;
   std::map<std::string, size_t> process_by_id_;
   std::vector<Finding> findings_;
   std::map<std::string, size_t> finding_by_key_;
   std::map<std::pair<std::string, size_t>, Source> sources_;
-  std::map<std::string, bool> always_suppressed_;  ///< By rule and innermost frames, of findings with whole stacks.
   uint64_t suppressed_ = 0;
 };
 

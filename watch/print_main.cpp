@@ -1,4 +1,5 @@
-// cllife-print [SUPPRESSIONS] < LOG: what the layer starts to show its findings when it runs without `cllife watch`.
+// cllife-print [SUPPRESSIONS [VERDICT]] < LOG: what the layer starts to show its findings when it runs without
+// `cllife watch`, and to ask whether to stop at them. It exits 1 if one has that verdict or a stronger.
 
 #include <iostream>
 #include <iterator>
@@ -18,4 +19,5 @@ int main(int argc, char** argv) {
   Collector collector(std::move(suppressions));
   collector.feed(std::string(std::istreambuf_iterator<char>(std::cin), {}));
   for (const Finding& finding : collector.findings()) std::cerr << to_text(finding);
+  return argc > 2 && any_reaches(collector.findings(), argv[2]) ? 1 : 0;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,14 +16,22 @@ class Suppressions {
   static Suppressions parse(std::string_view text);
   static Suppressions read(const std::string& path);
 
-  bool cover(const Finding& finding) const;
+  /// Also notes which lines have matched.
+  bool cover(const Finding& finding);
+  /// The lines that have matched nothing, as "line 3: no-leak f".
+  std::vector<std::string> unused() const;
 
  private:
   struct Entry {
-    std::optional<Rule> rule;  ///< None for all.
-    std::string pattern;
+    std::optional<Rule> rule;           ///< None for all.
+    std::vector<std::string> patterns;  ///< Innermost first.
+    std::string written;
+    bool used = false;
   };
   std::vector<Entry> entries_;
 };
+
+/// A file that suppresses these findings, and as little else as it can.
+std::string to_suppressions(std::span<const Finding> findings);
 
 }  // namespace cllife::watch

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -98,13 +99,22 @@ Stack look_up(Dwfl_Module* module, Frame frame) {
 
 }  // namespace
 
+bool Frame::is_own() const {
+  constexpr std::array installed{"/CL/", "/include/c++/", "/site-packages/", "/dist-packages/", "/lib/python3"};
+  return (is_python() ? !file.starts_with('<') || file == "<stdin>" : file.starts_with('/')) &&
+         !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") &&
+         std::ranges::none_of(installed,
+                              [&](const char* part) { return file.contains(part) || module.contains(part); });
+}
+
+std::string Frame::address() const {
+  return fmt::format("{}+{:#x}", std::filesystem::path(module).filename().string(), offset);
+}
+
 const Frame* site_of(const Stack& stack) {
-  const auto own = std::ranges::find_if(stack, [](const Frame& frame) {
-    return frame.file.starts_with('/') && !frame.file.starts_with("/usr/include/") &&
-           !frame.file.starts_with("/usr/lib/") && frame.file.find("/CL/") == std::string::npos &&
-           frame.file.find("/include/c++/") == std::string::npos;
-  });
-  return own != stack.end() ? &*own : stack.empty() ? nullptr : &stack.front();
+  auto site = std::ranges::find_if(stack, &Frame::is_own);
+  if (site == stack.end()) site = std::ranges::find_if(stack, &Frame::is_python);
+  return site != stack.end() ? &*site : stack.empty() ? nullptr : &stack.front();
 }
 
 const Stack& Symbols::at(const std::string& module, uint64_t offset) {

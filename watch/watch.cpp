@@ -1,46 +1,30 @@
 #include "watch/watch.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <ranges>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "support/descriptor.hpp"
 #include "support/escape.hpp"
 #include "support/files.hpp"
+#include "support/outputs.hpp"
 #include "support/spawn.hpp"
 #include "watch/calls.hpp"
-#include "watch/family.hpp"
+#include "watch/channel.hpp"
+#include "watch/driver_users.hpp"
+#include "watch/process_tree.hpp"
 #include "watch/render.hpp"
 
 namespace cllife::watch {
 namespace {
 
-/// The folder that the watched processes write to.
-class Folder {
- public:
-  Folder() {
-    std::string name = fs::absolute(fs::temp_directory_path()) / "cllife-watch-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), "cannot make " + name);
-    path_ = name;
-    write_file(path_ / wire::log_name, "");
-  }
-  Folder(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
+constexpr FileKind suppressions_file{"a file of suppressions that cllife wrote", "^# cllife suppressions"};
 
 void say(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -49,125 +33,240 @@ std::string joined(const std::string& first, const std::string& second) {
 }
 
 /// A list of libraries cannot hold a path with a space or a colon, so such a one is reached by a link.
-std::string library(const char* name, const Folder& folder) {
+std::string library(const char* name, const fs::path& folder) {
   const fs::path path = part_path(name);
   if (!fs::exists(path)) throw InputError(fmt::format("{} is missing; build or install cllife again", path.string()));
   if (path.string().find_first_of(" :") == std::string::npos) return path;
-  fs::create_symlink(path, folder.path() / name);
-  return folder.path() / name;
+  fs::create_symlink(path, folder / name);
+  return folder / name;
 }
 
-Environment variables_for(const Request& request, const Folder& folder) {
+Environment variables_for(const Request& request, const Channel& channel) {
   // The last layer is the nearest to the application, and sees its calls as it makes them.
-  const std::string layers = joined(variable("OPENCL_LAYERS"), library(wire::layer_name, folder));
-  Environment variables{
-      {wire::folder_variable, folder.path()},
-      {"OPENCL_LAYERS", layers},
-      {wire::layers_variable, layers},
-      {"LD_PRELOAD", joined(library(wire::shim_name, folder), variable("LD_PRELOAD"))},
-      // A shared AddressSanitizer runtime refuses to start behind any preloaded library. The shim hands everything on.
-      {"ASAN_OPTIONS", joined(variable("ASAN_OPTIONS"), "verify_asan_link_order=0")}};
+  const std::string layers = joined(variable("OPENCL_LAYERS"), library(wire::layer_name, channel.folder()));
+  Environment variables{{wire::folder_variable, channel.folder()},
+                        {wire::socket_variable, channel.socket()},
+                        {"OPENCL_LAYERS", layers},
+                        {wire::layers_variable, layers},
+                        {"LD_PRELOAD", joined(library(wire::shim_name, channel.folder()), variable("LD_PRELOAD"))},
+                        // The shim's default says the same, but a program may have defaults of its own.
+                        {"ASAN_OPTIONS", joined(variable("ASAN_OPTIONS"), "verify_asan_link_order=0")}};
   if (!request.trace.empty()) variables[wire::trace_variable] = "1";
-  if (request.stacks) variables[wire::stacks_variable] = "1";
+  if (request.stop) variables[wire::break_variable] = request.fail_on;
+  if (!request.suppressions.empty()) variables[wire::suppressions_variable] = fs::absolute(request.suppressions);
   return variables;
 }
 
-Coverage coverage_of(const Collector& collector, bool is_final) {
-  Coverage coverage{collector.processes().size(), collector.suppressed(), {}};
-  if (!is_final) {
-    coverage.unchecked.emplace_back("the command had not ended when this was written");
+/// Any word of the command may name a file that it reads.
+std::vector<fs::path> inputs_of(const Request& request) {
+  std::vector<fs::path> inputs(request.command.begin(), request.command.end());
+  inputs.emplace_back(request.suppressions);
+  return inputs;
+}
+
+std::string name_of(const std::string& program, int pid) { return fmt::format("{} (process {})", program, pid); }
+
+class Watcher {
+ public:
+  explicit Watcher(const Request& request)
+      : request_(request),
+        collector_(request.suppressions.empty() ? Suppressions() : Suppressions::read(request.suppressions)) {}
+
+  Result run() {
+    write_reports(false);
+    const Outcome outcome =
+        run_process_tree(request_.command, variables_for(request_, channel_),
+                         {.poll = [&] { return poll(); },
+                          .signalled = [&](int signal) { signal == SIGUSR1 ? list_live() : remember_live(); },
+                          .killed = [&](int pid, int signal) { killed_[pid] = signal; }});
+    live_.clear();
+    for (const Process& process : collector_.processes()) judge_end(process);
+    show_findings();
+    for (const auto site :
+         live_ | std::views::chunk_by([](const auto& a, const auto& b) { return a.objects.pid == b.objects.pid; }))
+      say(to_text(site));
+    const bool all_reported = note_unreported();
+    if (outcome.signal != 0)
+      say(fmt::format("cllife: the command was ended by a signal ({})\n", strsignal(outcome.signal)));
+    say(to_summary(collector_.findings(), coverage(true)));
+    write_reports(true);
+    if (!request_.new_suppressions.empty())
+      write_file(request_.new_suppressions, to_suppressions(collector_.findings()));
+    if (!request_.trace.empty()) write_traces();
+    return {all_reported, any_reaches(collector_.findings(), request_.fail_on), outcome.status};
+  }
+
+ private:
+  /// Of a process that has not come to an orderly end.
+  struct Fate {
+    std::optional<uint64_t> gone_at;
+    std::optional<Snapshot> at_signal;
+    Death death;
+  };
+
+  bool poll() {
+    driver_users_.look();
+    channel_.read([&](std::string_view lines) { collector_.feed(lines); });
+    if (show_findings()) update_reports();
+    bool any_running = false;
+    for (const Process& process : collector_.processes()) {
+      if (process.ended || fates_[process.id].gone_at) continue;
+      const bool is_running = process.pid > 0 && (kill(process.pid, 0) == 0 || errno == EPERM);
+      any_running |= is_running;
+      if (!is_running && process.pid > 0) fates_[process.id].gone_at = wire::milliseconds();
+    }
+    return any_running;
+  }
+
+  bool show_findings() {
+    const std::span fresh =
+        std::span(collector_.findings()).subspan(std::exchange(shown_, collector_.findings().size()));
+    for (const Finding& finding : fresh) say(to_text(finding));
+    return !fresh.empty();
+  }
+
+  std::optional<Snapshot> snapshot_of(const Process& process) {
+    auto snapshot = process.ended ? std::nullopt : read_ledger(channel_.folder() / (process.id + wire::ledger_suffix));
+    if (snapshot) snapshot->taken.milliseconds = fates_[process.id].gone_at.value_or(snapshot->taken.milliseconds);
+    return snapshot;
+  }
+
+  void list_live() {
+    poll();
+    live_.clear();
+    for (const Process& process : collector_.processes()) {
+      const auto snapshot = fates_[process.id].gone_at ? std::nullopt : snapshot_of(process);
+      if (!snapshot) continue;
+      const auto live = live_objects(collector_, process, *snapshot);
+      say(to_text(live));
+      live_.append_range(live);
+    }
+    if (live_.empty()) say("cllife: no objects are alive\n");
+    update_reports();
+  }
+
+  /// An interpreter frees what it holds before it dies of the signal.
+  void remember_live() {
+    for (const Process& process : collector_.processes()) {
+      if (auto snapshot = snapshot_of(process)) fates_[process.id].at_signal = std::move(snapshot);
+    }
+  }
+
+  void judge_end(const Process& process) {
+    const std::string name = name_of(process.program, process.pid);
+    if (!process.unchecked.empty()) {
+      gaps_.push_back(fmt::format(
+          "in {}, frees of host memory were unchecked and stale handles were not kept from reuse, because {}", name,
+          process.unchecked));
+    }
+    if (process.ended) return;
+    Fate& fate = fates_[process.id];
+    auto last = snapshot_of(process);
+    fate.death = judge_death(collector_, process, last.value_or(Snapshot{}), killed_[process.pid]);
+    if (fate.at_signal && (!last || fate.at_signal->objects() > last->objects())) last = fate.at_signal;
+    if (last) {
+      judge_growth(collector_, process, *last);
+      live_.append_range(live_objects(collector_, process, *last));
+    }
+    gaps_.push_back(fmt::format(
+        "{} {}{}{}, so its leaks were not judged{}", name,
+        fate.death.signal != 0 ? "died of " + signal_name(fate.death.signal) : "did not come to an orderly end",
+        fate.death.calls.empty() ? "" : " during ", fmt::join(fate.death.calls, " and "),
+        last && !last->incomplete ? ", except for sites that keep growing"
+                                  : ", and it could not keep a full list of its objects"));
+  }
+
+  /// False if there was a process that used a driver and did not report, or none that reported.
+  bool note_unreported() {
+    const size_t known = gaps_.size();
+    for (const auto& [pid, user] : driver_users_.found()) {
+      if (std::ranges::contains(collector_.processes(), user.own_pid, &Process::pid)) continue;
+      gaps_.push_back(fmt::format(
+          "{} ran OpenCL unchecked: {}", name_of(user.program, pid),
+          user.has_layer
+              ? "it could reach neither the log in TMPDIR nor the socket of `cllife watch`"
+              : "it loaded a driver without the layer, as with a cleared environment or an ICD loader without layers"));
+    }
+    if (collector_.processes().empty() && gaps_.size() == known) {
+      gaps_.emplace_back(
+          "the layer never loaded, so nothing was checked: the command made no OpenCL call, found no driver, cleared "
+          "its "
+          "environment, or uses an ICD loader without layers");
+    }
+    return gaps_.size() == known;
+  }
+
+  Coverage coverage(bool is_final) {
+    Coverage coverage{collector_.processes().size(), collector_.suppressed(), gaps_, {}, live_};
+    if (is_final) coverage.unused_suppressions = collector_.suppressions().unused();
+    if (!is_final) coverage.unchecked.emplace_back("the command had not ended when this was written");
     return coverage;
   }
-  if (coverage.processes == 0) {
-    coverage.unchecked.emplace_back(
-        "the layer never loaded, so nothing was checked: the command made no OpenCL call, found no driver, cleared its "
-        "environment, or uses an ICD loader without layers");
-  }
-  for (const Process& process : collector.processes()) {
-    const std::string name = fmt::format("{} (process {})", process.program, process.pid);
-    if (!process.ended)
-      coverage.unchecked.push_back(name + " did not come to an orderly end, so its leaks were not judged");
-    if (process.unchecked.empty()) continue;
-    coverage.unchecked.push_back(
-        fmt::format("in {}, frees of host memory were unchecked and stale handles were not kept from reuse, because {}",
-                    name, process.unchecked));
-  }
-  return coverage;
-}
 
-/// Before the end, only plain files are written, since they can be written again.
-void write_reports(const Request& request, const Collector& collector, bool is_final) {
-  const Coverage coverage = coverage_of(collector, is_final);
-  for (const auto& [path, render] : {std::pair(request.json, &to_json), std::pair(request.sarif, &to_sarif)}) {
-    if (path.empty()) continue;
-    const fs::file_status status = fs::symlink_status(path);
-    if (fs::is_directory(path)) throw InputError(path + " is a folder");
-    if (is_final || !fs::exists(status) || fs::is_regular_file(status))
-      write_file(path, render(collector.findings(), coverage));
+  /// Before the end, only plain files are written, since they can be written again.
+  void write_reports(bool is_final) {
+    for (const auto& [path, render] : {std::pair(request_.json, &to_json), std::pair(request_.sarif, &to_sarif)}) {
+      if (path.empty()) continue;
+      const fs::file_status status = fs::symlink_status(path);
+      if (is_final || !fs::exists(status) || (fs::is_regular_file(status) && standard_stream_at(path) == nullptr))
+        write_file(path, render(collector_.findings(), coverage(is_final)));
+    }
   }
-}
 
-void write_traces(const std::string& path, const Collector& collector, const Folder& folder) {
-  size_t written = 0;
-  for (const Process& process : collector.processes()) {
-    const fs::path calls = folder.path() / (process.id + wire::calls_suffix);
-    if (!process.driver || !fs::exists(calls)) continue;
-    std::vector<wire::Entry> entries(fs::file_size(calls) / sizeof(wire::Entry));
-    std::ifstream(calls, std::ios::binary)
-        .read(reinterpret_cast<char*>(entries.data()), static_cast<std::streamsize>(std::span(entries).size_bytes()));
-    const Trace trace = trace_of(process, entries);
-    const std::string name = ++written == 1 ? path : fmt::format("{}.{}", path, written);
-    write_file(name, to_text(trace));
-    say(escape::line(fmt::format("cllife: {} holds {} calls of {}{}", name, trace.ops.size(), process.program,
-                                 trace.cause.empty() ? "" : ", and is cut: " + trace.cause)) +
-        '\n');
+  void update_reports() {
+    try {
+      write_reports(false);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the last write says so.
+    }
   }
-  if (written == 0) say("cllife: no trace was written, since no process made a context\n");
-}
+
+  void write_traces() {
+    size_t written = 0;
+    for (const Process& process : collector_.processes()) {
+      if (!process.driver) continue;
+      const fs::path calls = channel_.folder() / (process.id + wire::calls_suffix);
+      if (!fs::exists(calls)) {
+        say(escape::line(
+                fmt::format("cllife: {} could not keep its trace in TMPDIR", name_of(process.program, process.pid))) +
+            '\n');
+        continue;
+      }
+      std::vector<wire::Entry> entries(fs::file_size(calls) / sizeof(wire::Entry));
+      std::ifstream(calls, std::ios::binary)
+          .read(reinterpret_cast<char*>(entries.data()), static_cast<std::streamsize>(std::span(entries).size_bytes()));
+      const Trace trace = trace_of(process, fates_[process.id].death, entries);
+      const std::string name = ++written == 1 ? request_.trace : fmt::format("{}.{}", request_.trace, written);
+      check_outputs({{name, file_kind::trace}}, inputs_of(request_));
+      write_file(name, to_text(trace));
+      const char* ending = trace.ending == Ending::crash ? ", and ends with a crash: " : ", and is cut: ";
+      say(escape::line(fmt::format("cllife: {} holds {} calls of {}{}", name, trace.ops.size(), process.program,
+                                   trace.cause.empty() ? "" : ending + trace.cause)) +
+          '\n');
+    }
+    if (std::ranges::none_of(collector_.processes(), [](const Process& process) { return process.driver.has_value(); }))
+      say("cllife: no trace was written, since no process made a context\n");
+  }
+
+  const Request& request_;
+  Collector collector_;
+  Channel channel_;
+  DriverUsers driver_users_;
+  size_t shown_ = 0;
+  std::map<std::string, Fate> fates_;
+  std::map<int, int> killed_;  ///< The signal, by process.
+  std::vector<LiveObjects> live_;
+  std::vector<std::string> gaps_;
+};
 
 }  // namespace
 
 Result watch(const Request& request) {
-  Collector collector(request.suppressions.empty() ? Suppressions() : Suppressions::read(request.suppressions));
-  // A path that cannot be written is to show now, and not after a long run.
-  write_reports(request, collector, false);
-  if (!request.trace.empty()) {
-    const fs::path place =
-        fs::exists(request.trace) ? fs::path(request.trace) : fs::absolute(request.trace).parent_path();
-    if (fs::is_directory(request.trace)) throw InputError(request.trace + " is a folder");
-    if (access(place.c_str(), W_OK) != 0)
-      throw InputError(fmt::format("cannot write {}: {}", request.trace, std::strerror(errno)));
-  }
-  const Folder folder;
-  const auto variables = variables_for(request, folder);
-  const Descriptor log(
-      checked(open((folder.path() / wire::log_name).c_str(), O_RDONLY | O_CLOEXEC), "cannot read the layer's log"));
-
-  size_t shown = 0;
-  const auto poll = [&] {
-    std::array<char, 16384> chunk;
-    for (ssize_t size = 0; (size = read(log.get(), chunk.data(), chunk.size())) > 0;) {
-      collector.feed({chunk.data(), static_cast<size_t>(size)});
-    }
-    const std::span fresh = std::span(collector.findings()).subspan(std::exchange(shown, collector.findings().size()));
-    for (const Finding& finding : fresh) say(to_text(finding));
-    try {
-      if (!fresh.empty()) write_reports(request, collector, false);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the last write says so.
-    }
-    return std::ranges::any_of(collector.processes(), [](const Process& process) {
-      return !process.ended && process.pid > 0 && kill(process.pid, 0) == 0;
-    });
-  };
-  const Outcome outcome = run_family(request.command, variables, poll);
-
-  if (outcome.signal != 0)
-    say(fmt::format("cllife: the command was ended by a signal ({})\n", strsignal(outcome.signal)));
-  say(to_summary(collector.findings(), coverage_of(collector, true)));
-  write_reports(request, collector, true);
-  if (!request.trace.empty()) write_traces(request.trace, collector, folder);
-  return {!collector.processes().empty(), std::ranges::any_of(collector.findings(), accuses, &Finding::verdict),
-          outcome.status};
+  check_outputs({{request.json, file_kind::watch_json},
+                 {request.sarif, file_kind::sarif},
+                 {request.trace, file_kind::trace},
+                 {request.new_suppressions, suppressions_file}},
+                inputs_of(request));
+  return Watcher(request).run();
 }
 
 }  // namespace cllife::watch

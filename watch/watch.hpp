@@ -12,12 +12,14 @@ struct Request {
   std::string sarif;
   std::string trace;
   std::string suppressions;
-  bool stacks = false;
+  std::string new_suppressions;
+  std::string fail_on = "suspect";  ///< The weakest verdict that fails, or "none".
+  bool stop = false;                ///< For a debugger, at each new finding that fails.
 };
 
 struct Result {
-  bool judged = false;   ///< Some process loaded the layer.
-  bool accused = false;  ///< There is a violation or a suspect that is not suppressed.
+  bool judged = false;   ///< Some process reported, and none was seen to use a driver without.
+  bool accused = false;  ///< There is a finding that fails and is not suppressed.
   int command_status = 0;
 };
 

@@ -10,6 +10,7 @@
 #include <barrier>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <string_view>
 #include <thread>
@@ -41,6 +42,11 @@ void write_and_finish(cl_kernel /*kernel*/, cl_mem /*buffer*/) {
   clFinish(queue);
 }
 
+void allocate_and_free(cl_kernel /*kernel*/, cl_mem /*buffer*/) {
+  void* volatile block = std::malloc(64);
+  std::free(block);
+}
+
 /// The median of several rounds, in each of which the slowest thread counts. Each thread has its own objects.
 template <auto step>
 void time_row(const char* row, int threads, int steps) {
@@ -48,24 +54,24 @@ void time_row(const char* row, int threads, int steps) {
   constexpr size_t rounds = 31;
   std::vector<Clock::time_point> marks;
   std::barrier between(threads, [&]() noexcept { marks.push_back(Clock::now()); });
-  {
-    std::vector<std::jthread> workers(static_cast<size_t>(threads));
-    for (auto& worker : workers) {
-      worker = std::jthread([&] {
-        // The time depends on where the objects happen to lie, so each round has its own.
-        std::vector<std::pair<cl_kernel, cl_mem>> objects(rounds + 1);
-        for (auto& pair : objects) pair = {clCreateKernel(program, "nothing", &error), new_buffer()};
-        // The first round warms up.
-        for (const auto [kernel, buffer] : objects) {
-          for (int i = 0; i < steps; ++i) step(kernel, buffer);
-          between.arrive_and_wait();
-        }
-        for (const auto [kernel, buffer] : objects) {
-          clReleaseMemObject(buffer);
-          clReleaseKernel(kernel);
-        }
-      });
+  const auto work = [&] {
+    // The time depends on where the objects happen to lie, so each round has its own.
+    std::vector<std::pair<cl_kernel, cl_mem>> objects(rounds + 1);
+    for (auto& pair : objects) pair = {clCreateKernel(program, "nothing", &error), new_buffer()};
+    // The first round warms up.
+    for (const auto [kernel, buffer] : objects) {
+      for (int i = 0; i < steps; ++i) step(kernel, buffer);
+      between.arrive_and_wait();
     }
+    for (const auto [kernel, buffer] : objects) {
+      clReleaseMemObject(buffer);
+      clReleaseKernel(kernel);
+    }
+  };
+  {
+    std::vector<std::jthread> others(static_cast<size_t>(threads - 1));
+    for (auto& other : others) other = std::jthread(work);
+    work();
   }
   std::vector<double> times(rounds);
   for (size_t round = 0; round < rounds; ++round) {
@@ -73,6 +79,20 @@ void time_row(const char* row, int threads, int steps) {
   }
   std::ranges::sort(times);
   std::printf("%s\t%d\t%.2f\n", row, threads, times[rounds / 2]);
+}
+
+void time_free_among_host_pointers() {
+  std::vector<std::pair<void*, cl_mem>> lent(100);
+  for (auto& [host, buffer] : lent) {
+    host = std::aligned_alloc(128, 256);
+    buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 256, host, &error);
+  }
+  // On this thread, so that the blocks are neighbours.
+  time_row<allocate_and_free>("`malloc` and `free` beside 100 host-pointer buffers", 1, 100'000);
+  for (const auto [host, buffer] : lent) {
+    clReleaseMemObject(buffer);
+    std::free(host);
+  }
 }
 
 void watch_memory() {
@@ -112,6 +132,7 @@ int main(int argc, char** argv) {
     target = clCreateBuffer(context, CL_MEM_READ_WRITE, source_bytes.size(), nullptr, &error);
     time_row<write_and_finish>("write 1 MiB without blocking, and finish", 1, 10);
     clReleaseMemObject(target);
+    time_free_among_host_pointers();
     clReleaseCommandQueue(queue);
   }
   clReleaseProgram(program);

@@ -38,7 +38,8 @@ def print_times(setups: Setups, runs: int) -> None:
         base = median["no layer"]
         cells = [row, threads, *(f"{value:.1f}" for value in median.values()), f"{median['cllife'] / base:.2f}"]
         if "peer" in median:
-            cells.append(f"{(median['cllife'] - base) / (median['peer'] - base):.2f}")
+            added = median["peer"] - base
+            cells.append(f"{(median['cllife'] - base) / added:.2f}" if added > base / 4 else "the peer adds little")
         print("| " + " | ".join(cells) + " |")
 
 

@@ -16,6 +16,7 @@ using testing::HasSubstr;
 Finding leak_in(const std::string& function, const std::string& file) {
   Finding finding;
   finding.count = 1;
+  finding.call = "clCreateBuffer";
   finding.stack = {{"cl::Buffer::Buffer()", "/usr/include/CL/opencl.hpp", 9, "/bin/app", 1},
                    {function, file, 12, "/lib/libmine.so", 2}};
   return finding;
@@ -23,11 +24,13 @@ Finding leak_in(const std::string& function, const std::string& file) {
 
 TEST(Suppressions, MatchAFunctionAFileALineOrAModule) {
   const Finding finding = leak_in("cache::fill(int)", "/src/cache.cpp");
-  for (const char* line :
-       {"no-leak cache::fill", "* cache::*", "no-leak /src/*", "no-leak cache.cpp:12", "no-leak libmine.so*"}) {
+  for (const char* line : {"no-leak cache::fill", "* cache::*", "no-leak /src/*", "no-leak cache.cpp:12",
+                           "no-leak libmine.so*", "* libmine.so+0x2", "no-leak clCreateBuffer",
+                           "no-leak cache::fill  # why", "* clCreate* < opencl.hpp < cache::fill"}) {
     EXPECT_TRUE(Suppressions::parse(line).cover(finding)) << line;
   }
-  for (const char* line : {"handle-kind *", "no-leak fill", "no-leak cache.cpp:1", "# no-leak *"}) {
+  for (const char* line : {"handle-kind *", "no-leak fill", "no-leak cache.cpp:1", "# no-leak *", "* libmine.so+0x20",
+                           "* clCreateImage < cache::fill", "* cache::fill < opencl.hpp"}) {
     EXPECT_FALSE(Suppressions::parse(line).cover(finding)) << line;
   }
 }
@@ -43,6 +46,16 @@ TEST(Suppressions, AMistakeIsRefusedWithItsLine) {
   }
 }
 
+TEST(Suppressions, ThoseThatAreWrittenMatchTheirFindingWhateverItsNames) {
+  for (const char* file : {"/a.c", "/a #b < [c]*.c", "/#\\\n.c"}) {
+    Suppressions written = Suppressions::parse(to_suppressions(std::array{leak_in("f", file)}));
+    EXPECT_FALSE(written.cover(leak_in("f", "/a #b < cc.c"))) << file;
+    EXPECT_EQ(written.unused().size(), 1) << file;
+    EXPECT_TRUE(written.cover(leak_in("f", file))) << file;
+    EXPECT_TRUE(written.unused().empty()) << file;
+  }
+}
+
 TEST(Reports, NamesStayText) {
   const std::vector findings{leak_in("f\x1b[2J\"\n", "/a b/\xff#.c")};
   EXPECT_THAT(to_text(findings[0]), HasSubstr("f\\x1b[2J\"\\n"));
@@ -51,11 +64,9 @@ TEST(Reports, NamesStayText) {
   EXPECT_EQ(place["physicalLocation"]["artifactLocation"]["uri"], "file:///a%20b/%FF%23.c");
 }
 
-TEST(Collector, SkipsATornLineAndJoinsASplitOne) {
+TEST(Collector, SkipsATornLine) {
   Collector collector({});
-  collector.feed("{\"is\":\"fin\n{\"process\":\"1\",");
-  EXPECT_TRUE(collector.processes().empty());
-  collector.feed("\"is\":\"end\"}\n");
+  collector.feed("{\"is\":\"fin\n\n{\"process\":\"1\",\"is\":\"end\"}\n");
   EXPECT_TRUE(collector.processes().at(0).ended);
 }
 

@@ -82,6 +82,20 @@ constexpr Pair pairs[] = {
     {"one_function_for_build_and_release", "callback-intent", "suspect"},
     {"release_behind_a_user_event", "no-release-while-gated", "violation"},
     {"user_event_dropped_unset", "resolve-user-events", "suspect"},
+    {"copy_of_a_handle_behind_a_user_event", "no-release-while-gated", "note"},
+    {"queue_made_in_a_build_callback", "no-blocking-in-callback", "suspect"},
+    {"poll_of_an_unflushed_command", "flush-for-progress", "suspect"},
+    {"read_into_a_frame_that_returns", "keep-transfer-ptr", "violation"},
+    {"write_only_argument_while_mapped", "map-discipline", "suspect"},
+    {"source_remapped", "keep-transfer-ptr", "violation"},
+    {"source_reallocated", "keep-transfer-ptr", "violation"},
+    {"source_inside_a_large_block", "keep-transfer-ptr", "violation"},
+    {"large_source_negated", "keep-transfer-ptr", "violation"},
+    {"svm_given_to_free", "svm-free-when-idle", "violation"},
+    {"freed_svm_in_exec_info", "svm-free-when-idle", "suspect"},
+    {"buffer_of_another_context", "valid-call", "violation"},
+    {"argument_of_another_context", "valid-call", "suspect"},
+    {"extra_retain", "no-leak", "suspect"},
     {"in_a_child_process", "no-use-after-drop", "violation"},
 };
 
@@ -97,13 +111,24 @@ INSTANTIATE_TEST_SUITE_P(Watch, LegalPrograms,
                                          "refused_wait_for_a_user_event", "upload_behind_a_very_long_queue",
                                          "write_held_back_until_the_unmap", "round_trips_on_a_shared_queue",
                                          "source_made_by_a_running_native_kernel", "free_after_a_start_time_was_given",
-                                         "exit_in_a_handler_that_blocks_no_signal"),
+                                         "exit_in_a_handler_that_blocks_no_signal", "looks_at_an_unflushed_command",
+                                         "source_protected_unseen"),
                          [](const auto& test) { return test.param; });
 
 TEST_F(Watched, AFreeOfSvmThatAUserEventMayOrderIsOnlyANote) {
   const Seen seen = watch(legal("svm_free_held_back_by_a_barrier"));
   ASSERT_EQ(seen.findings().size(), 1) << seen.err;
   EXPECT_EQ(seen.findings()[0]["verdict"], "note");
+}
+
+TEST_F(Watched, AnExportedSemaphoreMayBeWaitedForUnseen) {
+  variables_ = "OCL_ICD_VENDORS=" + word(FAULT_DRIVER) + " OPENCL_LAYERS=" + word(OTHER_LAYER);
+  const Seen plain = watch(sanitized("source_reused_after_a_signal buggy"));
+  ASSERT_EQ(plain.findings().size(), 1) << plain.err;
+  EXPECT_EQ(plain.findings()[0]["rule"], "keep-transfer-ptr");
+  const Seen exported = watch(sanitized("source_reused_after_a_signal legal"));
+  EXPECT_TRUE(exported.findings().empty()) << exported.err;
+  EXPECT_EQ(exported.status, 0);
 }
 
 TEST_F(Watched, ACallNewerThanThePlatformIsBlamedBeforeTheDriverDiesOfIt) {

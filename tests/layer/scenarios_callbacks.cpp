@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "tests/layer/scenario.hpp"
@@ -121,6 +122,56 @@ SCENARIO(release_behind_a_user_event) {
   must(clReleaseEvent(gate));
 }
 
+SCENARIO(copy_of_a_handle_behind_a_user_event) {
+  cl_event gate = w.gate();
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, nullptr));
+  must(clRetainContext(w.context));
+  if (w.buggy) BLAMED(clReleaseContext(w.context));
+  must(clSetUserEventStatus(gate, CL_COMPLETE));
+  if (!w.buggy) must(clReleaseContext(w.context));
+  must(clReleaseEvent(gate));
+}
+
+SCENARIO(queue_made_in_a_build_callback) {
+  cl_program program = w.program();
+  const auto callback = [](cl_program, void* world) {
+    const World& w = *static_cast<World*>(world);
+    if (w.buggy) must(clReleaseCommandQueue(BLAMED(clCreateCommandQueue(w.context, w.device, 0, nullptr))));
+    called = true;
+  };
+  must(clBuildProgram(program, 0, nullptr, nullptr, callback, &w));
+  await_callback();
+  must(clReleaseProgram(program));
+}
+
+// Through the exported handle the program could have waited for the signal, as with `poll` on a sync file.
+SCENARIO(source_reused_after_a_signal) {
+  const auto find = [&](const char* name) { return clGetExtensionFunctionAddressForPlatform(w.platform, name); };
+  const cl_semaphore_properties_khr exports = w.buggy ? 0 : CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
+  const cl_semaphore_properties_khr properties[]{
+      CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR, exports, CL_SEMAPHORE_HANDLE_SYNC_FD_KHR, 0, 0};
+  cl_semaphore_khr semaphore = reinterpret_cast<clCreateSemaphoreWithPropertiesKHR_fn>(
+      find("clCreateSemaphoreWithPropertiesKHR"))(w.context, properties, nullptr);
+  static int source[words];
+  cl_mem buffer = w.buffer();
+  must(clReleaseEvent(w.write(buffer, source)));
+  must(reinterpret_cast<clEnqueueSignalSemaphoresKHR_fn>(find("clEnqueueSignalSemaphoresKHR"))(
+      w.queue, 1, &semaphore, nullptr, 0, nullptr, nullptr));
+  dawdle(w);
+  [&] [[gnu::no_sanitize_thread]] { source[0] = 1; }();
+  must(clFinish(w.queue));
+  must(reinterpret_cast<clReleaseSemaphoreKHR_fn>(find("clReleaseSemaphoreKHR"))(semaphore));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(destructor_that_is_not_awaited) {
+  cl_mem buffer = w.buffer();
+  must(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void*) {}, nullptr));
+  static const int source[words]{};
+  await(w.write(buffer, source));
+  must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(user_event_dropped_unset) {
   must(clReleaseEvent(w.gate()));
   cl_event gate = w.gate();
@@ -190,6 +241,11 @@ SCENARIO(in_a_child_process) {
   const std::string command =
       "/proc/" + std::to_string(getpid()) + "/exe quiet_misuse " + (w.buggy ? "buggy" : "legal");
   must(std::system(command.c_str()));
+}
+
+SCENARIO(misuse_after_the_log_is_gone) {
+  std::filesystem::remove_all(std::getenv("CLLIFE_WATCH_FOLDER"));
+  misuse(w);
 }
 
 SCENARIO(quiet_misuse) { misuse(w); }

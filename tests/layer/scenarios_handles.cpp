@@ -147,6 +147,48 @@ SCENARIO(leak_in_a_loop) {
   }
 }
 
+SCENARIO(buffer_of_another_context) {
+  const World other;
+  cl_mem buffer = w.buggy ? other.buffer() : w.buffer();
+  int word = 0;
+  BLAMED(clEnqueueReadBuffer(w.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, nullptr, nullptr));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(argument_of_another_context) {
+  const World other;
+  cl_mem buffer = other.buffer();
+  cl_kernel kernel = w.kernel();
+  // The second parameter is a number.
+  BLAMED(clSetKernelArg(kernel, w.buggy ? 0 : 1, sizeof buffer, static_cast<void*>(&buffer)));
+  must(clReleaseKernel(kernel));
+  must(clReleaseMemObject(buffer));
+}
+
+static void hold(cl_mem buffer) { must(clRetainMemObject(buffer)); }
+static void borrow(cl_mem buffer) { hold(buffer); }
+static void keep(cl_mem buffer) { hold(buffer); }
+
+SCENARIO(extra_retain) {
+  cl_mem buffer = BLAMED(clCreateBuffer(w.context, 0, bytes, nullptr, nullptr));
+  for (int i = 0; i < 2000; ++i) {
+    borrow(buffer);
+    must(clReleaseMemObject(buffer));
+  }
+  if (w.buggy) keep(buffer);
+  must(clReleaseMemObject(buffer));
+}
+
+static cl_mem cache(const World& w) { return w.buffer(); }
+static cl_mem scratch(const World& w) { return w.buffer(); }
+static cl_mem forgotten(const World& w) { return w.buffer(); }
+
+SCENARIO(leaks_through_one_helper) {
+  cache(w);
+  for (int i = 0; i < 3000; ++i) must(clReleaseMemObject(scratch(w)));
+  if (w.buggy) forgotten(w);
+}
+
 SCENARIO(leaked_kernel_of_many) {
   cl_program program = w.program();
   must(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));

@@ -71,6 +71,87 @@ SCENARIO(host_memory_freed_by_destructors) {
   dawdle(w);
 }
 
+static void read_locally(const World& w, cl_mem buffer) {
+  // The far end of the array stays clear of the frames that come later.
+  int local[1 << 16];
+  BLAMED(clEnqueueReadBuffer(w.queue, buffer, CL_FALSE, 0, bytes, local, 0, nullptr, nullptr));
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+}
+
+SCENARIO(read_into_a_frame_that_returns) {
+  cl_mem buffer = w.buffer();
+  int outer[words];
+  [&] { must(clEnqueueReadBuffer(w.queue, buffer, CL_FALSE, 0, bytes, outer, 0, nullptr, nullptr)); }();
+  read_locally(w, buffer);
+  must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(write_only_argument_while_mapped) {
+  cl_mem buffer = clCreateBuffer(w.context, w.buggy ? CL_MEM_WRITE_ONLY : CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
+  cl_kernel kernel = w.kernel();
+  must(clSetKernelArg(kernel, 0, sizeof buffer, static_cast<void*>(&buffer)));
+  void* mapped = clEnqueueMapBuffer(w.queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);
+  BLAMED(clEnqueueNDRangeKernel(w.queue, kernel, 1, nullptr, &words, nullptr, 0, nullptr, nullptr));
+  must(clEnqueueUnmapMemObject(w.queue, buffer, mapped, 0, nullptr, nullptr));
+  must(clReleaseKernel(kernel));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_remapped) {
+  constexpr size_t size = 1 << 20;
+  void* source = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cl_mem buffer = w.buffer();
+  cl_event written = w.write(buffer, source);
+  dawdle(w);
+  BLAMED(mremap(source, size, w.buggy ? 2 * size : size / 2, MREMAP_MAYMOVE));
+  await(written);
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_reallocated) {
+  int* source = host_words();
+  cl_mem buffer = w.buffer();
+  cl_event written = w.write(buffer, source);
+  dawdle(w);
+  void* larger = BLAMED(std::realloc(source, w.buggy ? 2 * bytes : PTRDIFF_MAX));
+  if ((larger != nullptr) != w.buggy) must(1);
+  await(written);
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_inside_a_large_block) {
+  auto* block = static_cast<char*>(std::calloc(1, 20'000));
+  cl_mem buffer = w.buffer();
+  cl_event written = w.write(buffer, block + 12'345);
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  BLAMED(std::free(block));
+  await(written);
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(large_source_negated) {
+  std::vector<double> source(1 << 17, 1.0);
+  const size_t size = source.size() * sizeof(double);
+  cl_mem buffer = clCreateBuffer(w.context, 0, size, nullptr, nullptr);
+  BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_FALSE, 0, size, source.data(), 0, nullptr, nullptr));
+  w.buggy ? dawdle(w) : must(clFinish(w.queue));
+  for (double& number : source) number = -number;
+  must(clFinish(w.queue));
+  must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(source_protected_unseen) {
+  void* source = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cl_mem buffer = w.buffer();
+  cl_event written = w.write(buffer, source);
+  // Whether the driver has read it is not for the layer to find out by crashing.
+  for (int turn = 0; turn < 10; ++turn) dawdle(w);
+  must(mprotect(source, bytes, PROT_NONE));
+  await(written);
+  must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(overlapping_host_ptrs) {
   std::vector<int> host(2 * words);
   cl_mem from = w.buffer(host.data());

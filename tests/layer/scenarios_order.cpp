@@ -1,4 +1,4 @@
-// Legal programs in which commands are ordered in ways that are easy to miss.
+// Commands that are ordered, or waited for, in ways that are easy to miss.
 
 #include <unistd.h>
 
@@ -22,6 +22,33 @@ SCENARIO(upload_behind_a_very_long_queue) {
   must(clReleaseEvent(upload));
   must(clReleaseCommandQueue(queue));
   must(clReleaseMemObject(buffer));
+}
+
+SCENARIO(poll_of_an_unflushed_command) {
+  cl_event gate = w.gate();
+  cl_event event = nullptr;
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, &event));
+  if (!w.buggy) must(clFlush(w.queue));
+  cl_int status = CL_QUEUED;
+  for (int turn = 0; turn < 1000 && status > CL_COMPLETE; ++turn, usleep(100)) {
+    if (turn == 2) must(clSetUserEventStatus(gate, CL_COMPLETE));
+    BLAMED(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+  }
+  await(event);
+  must(clReleaseEvent(gate));
+}
+
+SCENARIO(looks_at_an_unflushed_command) {
+  cl_event gate = w.gate();
+  cl_event event = nullptr;
+  must(clEnqueueMarkerWithWaitList(w.queue, 1, &gate, &event));
+  for (cl_int turn = 0, status = 0; turn < 50; ++turn) {
+    must(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+    must(clReleaseEvent(w.marker()));
+  }
+  must(clSetUserEventStatus(gate, CL_COMPLETE));
+  await(event);
+  must(clReleaseEvent(gate));
 }
 
 SCENARIO(write_held_back_until_the_unmap) {

@@ -41,6 +41,25 @@ SCENARIO(svm_used_after_its_free) {
   must(clReleaseKernel(kernel));
 }
 
+SCENARIO(svm_given_to_free) {
+  int* svm = svm_words(w);
+  BLAMED(w.buggy ? std::free(svm) : clSVMFree(w.context, svm));
+}
+
+SCENARIO(freed_svm_in_exec_info) {
+  void* listed = svm_words(w);
+  cl_mem buffer = w.buffer();
+  cl_kernel kernel = w.kernel();
+  must(clSetKernelArg(kernel, 0, sizeof buffer, static_cast<void*>(&buffer)));
+  must(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof listed, static_cast<void*>(&listed)));
+  if (w.buggy) clSVMFree(w.context, listed);
+  BLAMED(clEnqueueNDRangeKernel(w.queue, kernel, 1, nullptr, &words, nullptr, 0, nullptr, nullptr));
+  must(clFinish(w.queue));
+  if (!w.buggy) clSVMFree(w.context, listed);
+  must(clReleaseKernel(kernel));
+  must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(leaked_svm) {
   void* svm = BLAMED(clSVMAlloc(w.context, CL_MEM_READ_WRITE, bytes, 0));
   fill_svm(w, static_cast<int*>(svm) + 4);

@@ -11,6 +11,12 @@ int Seen::blamed_line() const {
   return mark == std::string::npos ? 0 : std::stoi(out.substr(mark + 6));
 }
 
+std::vector<std::string> Seen::rules() const {
+  std::vector<std::string> ids;
+  for (const auto& finding : findings()) ids.push_back(finding["rule"]);
+  return ids;
+}
+
 Watched::Watched() {
   std::string name = testing::TempDir() + "cllife-test-XXXXXX";
   folder_ = mkdtemp(name.data());

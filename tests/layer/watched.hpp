@@ -16,6 +16,7 @@ struct Seen {
   nlohmann::json report;
 
   const nlohmann::json& findings() const { return report.at("findings"); }
+  std::vector<std::string> rules() const;
   /// The line that the program expects its finding to name.
   int blamed_line() const;
 };

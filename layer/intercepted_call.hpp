@@ -24,7 +24,15 @@ struct Function {
   Version since;
 };
 
-/// For the commonest calls, which skip the Visit: the object behind a handle, if there is nothing to report or record.
+/// How the application has come into the layer.
+struct Entrance {
+  const Function& function;
+  Site site;
+  const Path& path;  ///< Until the real call is made.
+};
+
+/// For the commonest calls, which skip the InterceptedCall: the object behind a handle, if there is nothing to report
+/// or record.
 inline Object* find_quietly(const void* handle, Kinds expected) {
   Object* object = glance(handle);
   if (object == nullptr || obligation::use(object->ownership(), expected) || tracing()) [[unlikely]] {
@@ -33,20 +41,23 @@ inline Object* find_quietly(const void* handle, Kinds expected) {
   return object;
 }
 
-class Visit {
+class InterceptedCall {
  public:
-  Visit(const Function& function, const void* caller) : row(function.row), function_(function), caller_(caller) {}
+  explicit InterceptedCall(const Entrance& entrance);
 
-  const char* name() const { return function_.name; }
-  Site site() const { return site_ != Site::none ? site_ : site_ = site_of(caller_); }
+  const char* name() const { return entrance_.function.name; }
+  Site site() const { return entrance_.site; }
+  const Path& path() const { return entrance_.path; }
   /// The object behind the nth handle argument; null if that is NULL, unknown or of the wrong kind.
   Object* object(size_t n) const { return n < objects_.size() ? objects_[n] : nullptr; }
   /// The same, and null too if the application no longer owns it.
   Object* owned(size_t n) const { return object(n) != nullptr && object(n)->owned > 0 ? object(n) : nullptr; }
+  /// Null unless the first argument is a queue.
+  std::shared_ptr<Queue> first_queue() const { return object(0) != nullptr ? object(0)->as<Queue>() : nullptr; }
   std::span<const Ref> released() const { return released_; }
   const Home& home() const { return home_; }
   const CommandPtr& command() const { return command_; }
-  Birth birth(Kind kind) const { return {kind, home_, site(), name(), op_}; }
+  Birth birth(Kind kind) const { return {kind, home_, site(), name(), op_, size}; }
 
   // The arguments, in their order.
   void take(const void* handle, Kinds expected);
@@ -59,6 +70,10 @@ class Visit {
   /// Takes one reference from an owned object, and gives it back if the call fails.
   void release(Object& object);
 
+  void flush() const {
+    if (const auto flushed = first_queue()) note_flush(*flushed);
+  }
+
   /// Around the real call. `result` is what it returns, unless that is its error code.
   void enter();
   void leave(cl_int code, const void* result);
@@ -69,15 +84,16 @@ class Visit {
   std::optional<Call> row;
   Options options;
   uint32_t slot = 0;
+  size_t size = 0;                          ///< Of the memory that it makes.
   Kind creates = Kind::none;                ///< If not what the row says.
   cl_event* event = nullptr;                ///< Where the command's event goes.
   std::shared_ptr<Queue> queue;             ///< If not the first argument.
   absl::InlinedVector<Access, 4> accesses;  ///< Beyond the memory objects among the arguments.
   std::optional<Stamp> mentions;            ///< The operation that the trace names in place of the second argument.
   Callback* callback = nullptr;
-  std::shared_ptr<std::atomic<bool>> changing;  ///< Cleared when the real call has returned.
-  std::function<void(Visit&)> before;           ///< Runs when the command is known, just before the real call.
-  std::function<void(Visit&)> then;             ///< Runs if the call succeeds.
+  std::shared_ptr<std::atomic<bool>> changing;   ///< Cleared when the real call has returned.
+  std::function<void(InterceptedCall&)> before;  ///< Runs when the command is known, just before the real call.
+  std::function<void(InterceptedCall&)> then;    ///< Runs if the call succeeds.
 
   // For `then`.
   const void* result = nullptr;
@@ -86,6 +102,8 @@ class Visit {
 
  private:
   bool is(Trait trait) const { return row && info(*row).is(trait); }
+  Object* look_up(const void* handle, Kinds expected);
+  void check_contexts() const;
   void check_heavy() const;
   std::vector<Waiter> note_waits() const;
   void begin_command();
@@ -93,9 +111,8 @@ class Visit {
   void adopt_result(cl_int& code);
   Stamp record_call() const;
 
-  const Function& function_;
-  const void* caller_;
-  mutable Site site_ = Site::none;
+  Entrance entrance_;
+  const void* stranger_ = nullptr;  ///< A handle of unknown origin.
   Home home_;
   bool has_home_ = false;
   Stamp op_ = Stamp::never;

@@ -1,4 +1,4 @@
-#include "watch/family.hpp"
+#include "watch/process_tree.hpp"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -27,7 +27,7 @@ using namespace std::chrono_literals;
 /// For a process that was left behind to load the layer.
 constexpr auto time_to_show_up = 1s;
 constexpr auto time_to_end = 3s;
-constexpr timespec poll_interval{0, 20'000'000};
+constexpr timespec poll_interval{0, 10'000'000};
 
 pid_t start(const std::vector<std::string>& command, const Environment& variables, const sigset_t& mask) {
   posix_spawnattr_t attributes;
@@ -62,11 +62,12 @@ bool has_the_layer(pid_t process) {
   return false;
 }
 
-/// Holds back the signals that `run_family` waits for. One that the caller's own parent had it ignore stays ignored.
+/// Holds back the signals that `run_process_tree` waits for. One that the caller's own parent had it ignore stays
+/// ignored.
 struct HeldSignals {
   HeldSignals() {
     sigemptyset(&held);
-    for (int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
+    for (int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1}) {
       struct sigaction action{};
       if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, number);
     }
@@ -81,8 +82,8 @@ struct HeldSignals {
 
 }  // namespace
 
-Outcome run_family(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
-                   const std::function<bool()>& poll) {
+Outcome run_process_tree(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
+                         const Observer& observer) {
   // They stay held afterwards, so that a second signal cannot cost the report.
   const HeldSignals signals;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -98,11 +99,12 @@ Outcome run_family(const std::vector<std::string>& command, const std::map<std::
     int status = 0;
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, &status, WNOHANG)) > 0) {
+      if (WIFSIGNALED(status)) observer.killed(reaped, WTERMSIG(status));
       if (reaped != leader) continue;
       outcome = WIFSIGNALED(status) ? Outcome{128 + WTERMSIG(status), WTERMSIG(status)} : Outcome{WEXITSTATUS(status)};
       ended = Clock::now();
     }
-    const bool worth_waiting = poll();
+    const bool worth_waiting = observer.poll();
     if (reaped < 0) return outcome.value_or(Outcome{});
     if (ending_signal != 0) {
       const bool is_late = Clock::now() > deadline;
@@ -115,9 +117,11 @@ Outcome run_family(const std::vector<std::string>& command, const std::map<std::
     }
     siginfo_t signal{};
     const int number = sigtimedwait(&signals.held, &signal, &poll_interval);
+    if (number <= 0 || number == SIGCHLD) continue;
+    observer.signalled(number);
     // The terminal has sent its own to the command too, which may well carry on, as an interpreter does.
     const bool is_keyboard = signal.si_code == SI_KERNEL && number != SIGHUP && !outcome;
-    if (number > 0 && number != SIGCHLD && !is_keyboard && ending_signal == 0) {
+    if (number != SIGUSR1 && !is_keyboard && ending_signal == 0) {
       ending_signal = number;
       deadline = Clock::now() + time_to_end;
     }

@@ -1,9 +1,12 @@
-#include "layer/visit.hpp"
+#include "layer/intercepted_call.hpp"
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "layer/callbacks.hpp"
 #include "layer/driver.hpp"
+#include "layer/host_memory.hpp"
 #include "layer/recorder.hpp"
 
 namespace cllife::layer {
@@ -38,29 +41,36 @@ Stamp op_of(const Object* object) { return object != nullptr ? object->op : wire
 
 }  // namespace
 
-void Visit::take(const void* handle, Kinds expected) {
+InterceptedCall::InterceptedCall(const Entrance& entrance) : row(entrance.function.row), entrance_(entrance) {
+  check_stack_frames(path(), site());
+}
+
+Object* InterceptedCall::look_up(const void* handle, Kinds expected) {
   Object* object = find(handle);
-  if (object != nullptr && !judge(*object, expected, row == Call::release)) object = nullptr;
+  // A device may have come from a query.
+  if (object == nullptr && stranger_ == nullptr && expected != kinds::devices && !unseen_calls) stranger_ = handle;
+  return object != nullptr && judge(*object, expected, row == Call::release) ? object : nullptr;
+}
+
+void InterceptedCall::take(const void* handle, Kinds expected) {
+  Object* object = look_up(handle, expected);
   objects_.push_back(object);
   if (object == nullptr || std::exchange(has_home_, true)) return;
   home_ = object->home;
-  if (const auto broken = obligation::call_needing({function_.since, {}}, {home_.version, {}})) {
+  if (const auto broken = obligation::call_needing({entrance_.function.since, {}}, {home_.version, {}})) {
     report({.rule = *broken,
             .function = name(),
-            .message = fmt::format("{} needs OpenCL {}, and the platform has {}", name(), to_string(function_.since),
-                                   to_string(home_.version)),
+            .message = fmt::format("{} needs OpenCL {}, and the platform has {}", name(),
+                                   to_string(entrance_.function.since), to_string(home_.version)),
             .subject = subject_of(*object)});
   }
 }
 
-void Visit::take_wait_list(std::span<const cl_event> events) {
-  for (cl_event listed : events) {
-    Object* object = find(listed);
-    waits_.push_back(object != nullptr && judge(*object, kinds::events) ? object : nullptr);
-  }
+void InterceptedCall::take_wait_list(std::span<const cl_event> events) {
+  for (cl_event listed : events) waits_.push_back(look_up(listed, kinds::events));
 }
 
-bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
+bool InterceptedCall::judge(Object& object, Kinds expected, bool releasing) const {
   obligation::Ownership state = object.ownership();
   const bool dropped = state.owned <= 0;
   state.in_own_destructor = dropped && inside_destructor_of(object.handle);
@@ -80,25 +90,48 @@ bool Visit::judge(Object& object, Kinds expected, bool releasing) const {
           .function = name(),
           .message = describe_misuse(*broken, name(), state.kind, expected),
           .subject = subject_of(object),
-          .premise = broken == Rule::svm_free_when_idle && !releasing ? freed_premise(object) : Verdict::violation});
+          .premise = broken == Rule::svm_free_when_idle && !releasing ? freed_premise(object) : Verdict::violation,
+          .history = history_of(object)});
   return broken != Rule::handle_kind;
 }
 
-void Visit::release(Object& object) {
+void InterceptedCall::release(Object& object) {
   released_.emplace_back(&object);
-  if (take_reference(object, name(), caller_)) return;
+  if (take_reference(object, name(), site())) return;
   // Another thread has taken the last reference since the argument was judged.
   released_.pop_back();
   judge(object, object.kind, true);
 }
 
-void Visit::check_heavy() const {
+void InterceptedCall::check_contexts() const {
+  const Object* first = nullptr;
+  for (const Object* object : std::array{std::span(objects_), std::span(waits_)} | std::views::join) {
+    // To another context, SVM may be plain host memory.
+    if (object == nullptr || object->home.context == 0 || object->kind == Kind::svm || object->owned <= 0) continue;
+    if (first == nullptr) first = object;
+    const auto broken = obligation::name_together(object->home.context == first->home.context);
+    if (!broken) continue;
+    const auto [one, other] = std::pair(info(first->kind).noun, info(object->kind).noun);
+    // The text names an error for commands and waits, and not for a kernel's argument or a program's headers.
+    return report({.rule = *broken,
+                   .function = name(),
+                   .message = fmt::format("{} is given {} {} of one context and {} {} of another", name(),
+                                          with_article(one), one, with_article(other), other),
+                   .subject = subject_of(*object),
+                   .premise = is(Trait::wait_list) || is(Trait::command) ? Verdict::violation : Verdict::suspect,
+                   .related_label = "the other was created",
+                   .related = first->created});
+  }
+}
+
+void InterceptedCall::check_heavy() const {
   const Callback* inside = running_callback();
   if (inside == nullptr || !row) return;
   const bool blocks = is(Trait::blocks) || options.has(Option::blocking) || (is(Trait::build) && callback == nullptr);
   const Kind kind = info(*row).creates;
   if (!blocks && kind != Kind::context && !kinds::queues.has(kind)) return;
-  // The specification says so of these two, and the rest is inferred.
+  // The text says so under these two. Appendix A applies it to "OpenCL callback functions", which the rest is inferred
+  // from.
   const bool stated = inside->intent == Intent::event_status || inside->intent == Intent::memory_destructor;
   report({.rule = *obligation::heavy_call(true),
           .function = name(),
@@ -110,8 +143,8 @@ void Visit::check_heavy() const {
           .related = inside->birth.site});
 }
 
-void Visit::begin_command() {
-  if (!queue && object(0) != nullptr) queue = object(0)->as<Queue>();
+void InterceptedCall::begin_command() {
+  if (!queue) queue = first_queue();
   if (!queue) return;
   command_ = std::make_shared<Command>();
   command_->queue = queue;
@@ -139,7 +172,7 @@ void Visit::begin_command() {
   note_accesses(command_, accesses);
 }
 
-std::vector<Waiter> Visit::note_waits() const {
+std::vector<Waiter> InterceptedCall::note_waits() const {
   std::vector<Waiter> waiters;
   for (const Object* listed : waits_) {
     if (listed == nullptr) continue;
@@ -148,22 +181,26 @@ std::vector<Waiter> Visit::note_waits() const {
   return waiters;
 }
 
-void Visit::enter() {
+void InterceptedCall::enter() {
+  check_contexts();
   check_heavy();
   if (is(Trait::command)) begin_command();
   if (row == Call::wait || options.has(Option::blocking)) waiting_ = note_waits();
   if (row == Call::wait) {
-    for (const Object* listed : waits_) awaited_.emplace_back(listed);
+    for (const Object* listed : waits_) {
+      if (const CommandPtr& command = awaited_.emplace_back(listed).command) note_flush(*command->queue);
+    }
   }
   if (before) before(*this);
   if (tracing()) op_ = record_call();
+  PerThread<ThreadState>::get().shared.stranger = reinterpret_cast<uintptr_t>(stranger_);
   if (callback != nullptr) {
     callback->birth = birth(Kind::program);
     if (command_) callback->command = command_;
   }
 }
 
-Stamp Visit::record_call() const {
+Stamp InterceptedCall::record_call() const {
   if (!row) return wire::unknown;
   wire::Entry entry{.tag = Tag::call, .call = *row, .options = options, .slot = slot};
   if (event != nullptr) entry.options |= Option::event;
@@ -180,7 +217,7 @@ Stamp Visit::record_call() const {
   return record(entry, waits);
 }
 
-void Visit::end_command(cl_int code) {
+void InterceptedCall::end_command(cl_int code) {
   if (command_) enqueued(*command_);
   if (code == CL_SUCCESS && event != nullptr && *event != nullptr) {
     adopt(*event, birth(Kind::event), command_);
@@ -195,7 +232,7 @@ void Visit::end_command(cl_int code) {
   }
 }
 
-void Visit::adopt_result(cl_int& code) {
+void InterceptedCall::adopt_result(cl_int& code) {
   if (creates == Kind::none && row) creates = info(*row).creates;
   if (creates == Kind::none) return;
   if (code == CL_SUCCESS && creates == Kind::context)
@@ -206,14 +243,17 @@ void Visit::adopt_result(cl_int& code) {
   if (Object* same = creates == Kind::device_queue ? find(result) : nullptr;
       same && same->kind == creates && same->owned > 0) {
     retained_ = same->op;
-    return add_reference(*same);
+    return add_reference(*same, site());
   }
+  if (creates == Kind::image && code == CL_SUCCESS)
+    size = ask<size_t>(below.clGetMemObjectInfo, CL_MEM_SIZE, static_cast<cl_mem>(const_cast<void*>(result)));
   made = callback != nullptr && callback->intent == Intent::link ? &callback->linked(result)
                                                                  : &adopt(result, birth(creates));
   made->from_failed_call = code != CL_SUCCESS;
 }
 
-void Visit::leave(cl_int code, const void* returned) {
+void InterceptedCall::leave(cl_int code, const void* returned) {
+  PerThread<ThreadState>::get().shared.stranger = 0;
   result = returned;
   if (result != nullptr) adopt_result(code);
   if (code == CL_SUCCESS) {
@@ -222,7 +262,7 @@ void Visit::leave(cl_int code, const void* returned) {
     // Some drivers pass on the error of a command that was terminated.
     if (row == Call::finish && code != CL_INVALID_COMMAND_QUEUE) then(*this);
     for (const Ref& kept : released_) {
-      if (Object* object = kept.get()) add_reference(*object);
+      if (Object* object = kept.get()) add_reference(*object, site());
     }
     if (callback != nullptr) callback->refused();
   }
@@ -242,7 +282,7 @@ void Visit::leave(cl_int code, const void* returned) {
   }
 }
 
-Object& Visit::adopt_one_of_many(const void* handle, Call as) {
+Object& InterceptedCall::adopt_one_of_many(const void* handle, Call as) {
   row = as;
   Birth born = birth(info(as).creates);
   born.op = tracing() ? record_call() : wire::unknown;
@@ -250,7 +290,7 @@ Object& Visit::adopt_one_of_many(const void* handle, Call as) {
   // Intel's GPU driver has one object for each part of a device, and counts a reference for each partition.
   if (Object* same = find(handle); same != nullptr && same->kind == Kind::sub_device && same->owned > 0) {
     cut_trace("the driver gives a sub-device that the program owns already");
-    add_reference(*same);
+    add_reference(*same, site());
     return *same;
   }
   return adopt(handle, born);
