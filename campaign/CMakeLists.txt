@@ -1,4 +1,4 @@
 cllife_library(campaign
-  SOURCES folder.cpp causes.cpp doubt.cpp triage.cpp campaign.cpp merge.cpp
+  SOURCES folder.cpp buckets.cpp doubt.cpp known_list.cpp triage.cpp campaign.cpp merge.cpp accept.cpp verify.cpp
   PUBLIC cllife::fuzz cllife::report Threads::Threads
   PRIVATE absl::strings)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <mutex>
 #include <random>
 #include <thread>
 
@@ -20,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 /// A worker is replaced before what a driver leaks can grow larger. At twice this, it is not left to end its program.
 constexpr size_t most_resident = size_t{1} << 30;
 
+constexpr size_t most_program_bytes = 16384;
+
 class Campaign {
  public:
   Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher,
@@ -27,9 +30,11 @@ class Campaign {
       : target_(target),
         options_(options),
         watcher_(watcher),
-        folder_(options.out, target.driver, options.fresh),
-        earlier_(folder_.totals()),
-        triage_(folder_, std::move(known), watcher.found),
+        folder_(options.out, target.driver, options.fresh, watcher.warn),
+        earlier_(folder_.summary().totals),
+        triage_(folder_,
+                {std::move(known), [this](const std::string& name) { return commons_->health.has_worked(name); }},
+                watcher.found),
         boards_(std::max(options.jobs, 1U)) {}
 
   Summary run() {
@@ -40,9 +45,7 @@ class Campaign {
     Investigator investigator(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
     triage_.recheck(investigator);
     last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
-    for (const std::string& name : Folder::list(folder_.pending())) {
-      if (name.ends_with(".life")) left_over_.push_back(folder_.pending() / name);
-    }
+    left_over_ = folder_.doubts();
 
     start_ = Clock::now();
     std::atomic<size_t> working = boards_.size();
@@ -58,7 +61,7 @@ class Campaign {
       guarded([&] { keep_watch(working); });
     }
     guarded([&] { folder_.remove_unfinished(); });
-    const Summary summary = snapshot();
+    const Summary summary = snapshot(true);
     guarded([&] { triage_.save_counts(); });
     guarded([&] { folder_.save(summary); });
     if (error_) std::rethrow_exception(error_);
@@ -86,6 +89,7 @@ class Campaign {
     std::vector<State> states;
     for (const std::string& name : Folder::list(folder_.corpus())) {
       states.clear();
+      if (fs::file_size(folder_.corpus() / name) > most_program_bytes) continue;
       if (const auto plan = admitted(read_file(folder_.corpus() / name), target_.driver.support))
         add_model_states(*plan, states);
       states.push_back(static_cast<State>(std::strtoul(name.c_str(), nullptr, 16) % state_count));
@@ -103,7 +107,7 @@ class Campaign {
                          triage_.size()});
       if (now >= next_sample_) sample();
       if (now >= saved + 10) {
-        folder_.save(snapshot());
+        folder_.save(snapshot(false));
         saved = now;
       }
     }
@@ -126,7 +130,26 @@ class Campaign {
     next_sample_ = elapsed() + std::max(0.5, samples.back().seconds / most);
   }
 
-  Summary snapshot() const {
+  /// Why this run does not vouch for the driver; empty if it does.
+  std::string too_little(bool over) {
+    if (std::string why = commons_->health.complaint(); !why.empty()) return why;
+    const uint64_t runs = sum(&Board::runs);
+    const uint64_t judged = commons_->judged;
+    const std::scoped_lock lock(mutex_);
+    const std::string cause = last_cut_.empty() ? "" : "; " + last_cut_;
+    if (judged == 0) return "no program ran to its end" + cause;
+    if (2 * judged < runs) return fmt::format("only {} of {} programs were judged to their end{}", judged, runs, cause);
+    const bool spent = commons_->budget <= 0 || goal_reached_;
+    if (!spent && searched_ < options_.seconds / 2 && (!over || halted()))
+      return fmt::format("the search was stopped after {:.0f} of {:.0f} s", searched_.load(), options_.seconds);
+    constexpr uint64_t few = 20;
+    if (!spent && judged < few) return fmt::format("only {} programs were judged{}", judged, cause);
+    if (const size_t open = over ? folder_.doubts().size() : 0; open != 0)
+      return fmt::format("there was no time to settle {} of the failures; the next run with this folder will", open);
+    return "";
+  }
+
+  Summary snapshot(bool over) {
     Summary summary{target_.driver, options_.seed, earlier_};
     Run run{{.executions = sum(&Board::runs),
              .calls = sum(&Board::calls),
@@ -142,6 +165,7 @@ class Campaign {
     summary.totals.add(run);
     summary.totals.states = commons_->states;
     triage_.describe(summary);
+    summary.too_little = too_little(over);
     return summary;
   }
 
@@ -152,6 +176,7 @@ class Campaign {
       const std::optional<Doubt> doubt = search(boards_[job], random);
       if (!doubt) continue;
       ++restarts_;
+      if (!triage_.is_due(*doubt)) continue;
       const fs::path saved = save_doubt(folder_.pending(), *doubt);
       if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) remove_doubt(saved);
       if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
@@ -160,14 +185,15 @@ class Campaign {
     for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
       if (!fs::exists(left_over_[i])) continue;  // The search came upon it again.
       const Doubt doubt = load_doubt(left_over_[i], target_.driver);
-      if (doubt.recent.empty() || triage_.settle(doubt, investigator, earlier_.seconds)) remove_doubt(left_over_[i]);
+      if (doubt.recent.empty() || !triage_.is_due(doubt) || triage_.settle(doubt, investigator, earlier_.seconds))
+        remove_doubt(left_over_[i]);
     }
   }
 
   std::vector<std::string> command(Random& random) const {
     std::vector<std::string> words{part_path("cllife-fuzzer"),
                                    fmt::format("-seed={}", random.next() | 1),
-                                   "-max_len=16384",
+                                   fmt::format("-max_len={}", most_program_bytes),
                                    "-len_control=0",
                                    "-use_cmp=0",
                                    "-entropic=0",
@@ -184,6 +210,7 @@ class Campaign {
     // A sample of the corpus gets a worker going at once, where replaying it all would take seconds.
     constexpr size_t most_seeds = 200;
     std::vector<std::string> names = Folder::list(folder_.corpus());
+    std::erase_if(names, [](const std::string& name) { return name.contains(','); });
     std::vector<std::string> seeds;
     while (seeds.size() < most_seeds && !names.empty() && !options_.blind) {
       std::swap(names[random.below(names.size())], names.back());
@@ -197,6 +224,7 @@ class Campaign {
   /// Runs one worker until it has a doubt, or is due to be replaced.
   std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
     board->request.set(to_text(triage_.avoidance()));
+    tolerate(*board, triage_.reports());
     board->recent_count = 0;
     board->retire = false;
     board->schedule = Schedule::parallel;
@@ -210,6 +238,7 @@ class Campaign {
       return board->recent[(board->recent_count - 1 - back) % board->recent.size()].get();
     };
     const auto patience = [&] {
+      if (board->recent_count == 0) return Patience::full(true);
       return Patience::quick(board->phase != Board::Phase::running ||
                              latest(0).find("program") != std::string_view::npos);
     };
@@ -220,7 +249,7 @@ class Campaign {
       return must_stop() || resident > 2 * most_resident;
     });
     if (event == Process::Event::stopped ||
-        (worker.exit_status() == 0 && event == Process::Event::ended && board->phase != Board::Phase::running))
+        (worker.exit_status() == 0 && event == Process::Event::ended && board->phase == Board::Phase::idle))
       return std::nullopt;
     if (board->recent_count == 0 && !worker.killed_from_outside()) {
       throw std::runtime_error(
@@ -235,8 +264,15 @@ class Campaign {
     Trace trace = blank_trace(doubt.recent.back(), target_.driver);
     trace.root_device = board->root_device;
     record_ending(trace, *board, event, worker);
+    const std::string cut = trace.ending == Ending::cut ? trace.cause : "";
+    if (!board->report.get().empty()) doubt.diagnostics = worker.diagnostics();
     try {
       doubt.seen = sighting_in(doubt.recent.back(), std::move(trace), board->schedule);
+      if (!doubt.seen && !cut.empty()) {
+        ++commons_->inconclusive;
+        const std::scoped_lock lock(mutex_);
+        if (std::exchange(last_cut_, cut) != cut && watcher_.warn) watcher_.warn(cut);
+      }
       if (!doubt.seen) return std::nullopt;
     } catch (const InputError&) {
       // The driver has written over the log, or called back with another's user data. A fresh process will tell.
@@ -252,8 +288,8 @@ class Campaign {
   Folder folder_;
   Totals earlier_;
   std::string id_ = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
-  Triage triage_;
   Shared<Commons> commons_;
+  Triage triage_;
   std::deque<Shared<Board>> boards_;
   std::vector<fs::path> left_over_;
   Clock::time_point start_;
@@ -264,6 +300,8 @@ class Campaign {
   std::atomic<bool> goal_reached_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
+  std::mutex mutex_;
+  std::string last_cut_;  ///< Why a worker last died through no fault of the driver's.
 };
 
 }  // namespace

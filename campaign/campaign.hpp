@@ -35,13 +35,20 @@ struct CampaignWatcher {
   std::function<void(const Progress&)> progress = [](const Progress&) {};
   /// It may be called on any thread.
   std::function<void(const Entry&)> found = [](const Entry&) {};
+  Warn warn = {};
   std::function<bool()> interrupted = [] { return false; };
 };
 
 /// Supervises libFuzzer workers, and turns what stops them into findings. It never loads a driver.
 Summary run_campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher = {});
 
-/// Joins campaigns: their corpora, their counts, and their findings, one for each cause and driver.
-Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out);
+/// Joins campaigns: their corpora, their counts, and their findings, one for each signature and driver. A source that
+/// is no campaign is left out, unless all are.
+Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out, const Warn& warn = {});
+
+/// The findings of `places`, each a campaign's folder or a finding's. Throws InputError for one that is neither.
+std::vector<Entry> findings_in(const std::vector<fs::path>& places, const Warn& warn = {});
+/// Adds a finding to those of other campaigns. `apart`: they share no run, so their sightings are not the same ones.
+void merge_finding(std::vector<Entry>& entries, Entry entry, bool apart);
 
 }  // namespace cllife

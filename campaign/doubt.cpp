@@ -20,14 +20,6 @@ fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{
 
 }  // namespace
 
-std::optional<Machine> admitted(std::string_view text, Support support) {
-  try {
-    return admit(parse_program(text), support);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
 std::optional<Sighting> sighting_in(const Machine& plan, Trace trace, Schedule schedule) {
   const Judgement judgement = judge(trace);
   if (judgement.obstacle() == nullptr) return std::nullopt;
@@ -46,7 +38,7 @@ fs::path save_doubt(const fs::path& folder, const Doubt& doubt) {
 
 Doubt load_doubt(const fs::path& program, const Driver& driver) {
   Doubt doubt;
-  for (size_t back = 0; back == 0 || fs::exists(before(program, back)); ++back) {
+  for (size_t back = 0; fs::is_regular_file(back == 0 ? program : before(program, back)); ++back) {
     auto plan = admitted(read_file(back == 0 ? program : before(program, back)), driver.support);
     if (!plan) break;
     doubt.recent.insert(doubt.recent.begin(), std::move(*plan));

@@ -12,10 +12,9 @@ namespace cllife {
 struct Doubt {
   std::vector<Machine> recent;   ///< Oldest first. The last is the one that ran.
   std::optional<Sighting> seen;  ///< None if no sound trace was left.
+  Diagnostics diagnostics = {};  ///< They are not saved.
 };
 
-/// None for text that is no legal program for such a driver.
-std::optional<Machine> admitted(std::string_view text, Support support);
 /// What stands in the way of `plan` in its trace, if anything. Throws InputError if the trace is unsound.
 std::optional<Sighting> sighting_in(const Machine& plan, Trace trace, Schedule schedule);
 

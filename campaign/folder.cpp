@@ -6,6 +6,7 @@
 
 #include <charconv>
 
+#include "fuzz/signature.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -26,29 +27,42 @@ void write_bundle(const fs::path& given, const Entry& entry) {
   write_file(draft / "repro.life", to_text(entry.item.plan.written()));
   write_file(draft / "trace.jsonl", to_text(entry.item.trace));
   write_file(draft / "repro.c", to_c(entry.item));
-  write_file(draft / "issue.md", to_issue(entry.item));
+  write_file(draft / "issue.md", to_issue(entry));
   write_file(draft / "finding.json", to_json(entry));
   if (draft != folder) fs::rename(draft, folder);
 }
 
 Entry read_bundle(const fs::path& folder) {
-  Entry entry{folder.filename(), Case{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
+  const fs::path name = fs::absolute(folder / "finding.json").lexically_normal().parent_path().filename();
+  Entry entry{name, Case{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
   Case& item = entry.item;
-  item.plan = parse_file(folder / "repro.life", [&](const std::string& text) {
-    return admit(parse_program(text), item.trace.driver.support);
-  });
+  if (item.trace.ops.size() > 16 * max_statements || item.trace.origin != Origin::program)
+    throw InputError((folder / "trace.jsonl").string() + ": this is not the trace of a finding");
+  item.plan = Machine(item.trace.driver.support);
+  item.plan.adopt_heading(Program{item.trace});
+  for (const Op& op : item.trace.ops) item.plan.force(op);
   parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, entry); });
-  // The evidence is not stored, since the trace gives it.
-  const Judgement judgement = in_file(folder / "trace.jsonl", [&] { return judge(item.trace); });
-  const Verdict verdict = item.finding.verdict;
-  if (const Finding* whole = judgement.with_symptom(item.finding.symptom)) item.finding = *whole;
-  item.finding.verdict = verdict;
+  if (item.plan.written().ops.empty() || item.trace.records.empty() || item.trace.ending == Ending::cut)
+    throw InputError((folder / "trace.jsonl").string() + ": the trace is cut");
+  if (item.shapes.empty()) item.shapes.push_back(item.plan.written());
+  try {
+    // The evidence is not stored, since the trace gives it.
+    const Judgement judgement = judge(item.trace);
+    const Verdict verdict = item.finding.verdict;
+    if (const Finding* whole = judgement.with_symptom(item.finding.symptom)) item.finding = *whole;
+    item.finding.verdict = std::max(item.finding.verdict, verdict);
+  } catch (const InputError&) {
+    item.finding.verdict = Verdict::inconclusive;  // By today's rules, its calls are not legal.
+  }
+  if (entry.signature.empty()) entry.signature = signature_of(item);
+  entry.title = title_of(item);
   return entry;
 }
 
-Folder::Folder(fs::path root) : root_(std::move(root)) { driver(); }
+Folder::Folder(fs::path root, Warn warn) : root_(std::move(root)), warn_(std::move(warn)) { driver(); }
 
-Folder::Folder(fs::path root, const Driver& driver, bool fresh) : root_(std::move(root)) {
+Folder::Folder(fs::path root, const Driver& driver, bool fresh, Warn warn)
+    : root_(std::move(root)), warn_(std::move(warn)) {
   fs::create_directories(root_);
   lock_ = Descriptor(checked(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), root_.c_str()));
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
@@ -90,7 +104,7 @@ Driver Folder::driver() const {
 
 void Folder::set_aside() const {
   fs::remove_all(corpus());
-  if (!list(root_ / "findings").empty() || !list(pending()).empty()) {
+  if (!list(root_ / "findings", fs::file_type::directory).empty() || !list(pending()).empty()) {
     size_t number = 1;
     while (fs::exists(root_ / "earlier" / std::to_string(number))) ++number;
     const fs::path earlier = root_ / "earlier" / std::to_string(number);
@@ -103,25 +117,62 @@ void Folder::set_aside() const {
   for (const char* name : {"summary.json", "report.html", "junit.xml"}) fs::remove(root_ / name);
 }
 
-std::vector<std::string> Folder::list(const fs::path& folder) {
+std::vector<std::string> Folder::list(const fs::path& folder, fs::file_type type) {
   std::vector<std::string> names;
   if (!fs::is_directory(folder)) return names;
   for (const auto& entry : fs::directory_iterator(folder)) {
     std::string name = entry.path().filename();
-    if (!name.ends_with(unfinished_suffix) && !name.starts_with('.')) names.push_back(std::move(name));
+    if (std::error_code gone;
+        entry.status(gone).type() == type && !name.ends_with(unfinished_suffix) && !name.starts_with('.'))
+      names.push_back(std::move(name));
   }
   std::ranges::sort(names);
   return names;
 }
 
-Totals Folder::totals() const {
-  return fs::exists(root_ / "summary.json") ? parse_file(root_ / "summary.json", totals_from_json) : Totals{};
+std::vector<fs::path> Folder::doubts() const {
+  std::vector<fs::path> programs;
+  for (const std::string& name : list(pending())) {
+    if (name.ends_with(".life")) programs.push_back(pending() / name);
+  }
+  return programs;
+}
+
+void Folder::pass_over(const fs::path& damaged, const std::string& why) const {
+  std::string outcome = "it is left out";
+  if (lock_.get() >= 0) {
+    fs::path place = root_ / "damaged" / damaged.filename();
+    while (fs::exists(place)) place += "x";
+    fs::create_directories(place.parent_path());
+    fs::rename(damaged, place);
+    outcome = "it has been moved to " + place.string();
+    // If its program is whole and still fails, the finding is made again.
+    if (fs::is_regular_file(place / "repro.life"))
+      fs::copy_file(place / "repro.life", pending() / (place.filename() += ".life"), fs::copy_options::skip_existing);
+  }
+  if (warn_) warn_(fmt::format("{} is damaged, so {} ({})", damaged.string(), outcome, why));
+}
+
+Summary Folder::summary() const {
+  const fs::path path = root_ / "summary.json";
+  Summary summary{driver()};
+  try {
+    if (fs::exists(path)) parse_file(path, [&](const std::string& text) { from_json(text, summary); });
+  } catch (const InputError& error) {
+    pass_over(path, error.what());
+    summary.totals = {};
+  }
+  return summary;
 }
 
 std::vector<Entry> Folder::entries() const {
   std::vector<Entry> entries;
-  for (const std::string& name : list(root_ / "findings")) {
-    if (fs::is_directory(finding(name))) entries.push_back(read_bundle(finding(name)));
+  for (const std::string& name : list(root_ / "findings", fs::file_type::directory)) {
+    try {
+      entries.push_back(read_bundle(finding(name)));
+    } catch (const InputError& error) {
+      pass_over(finding(name), error.what());
+    }
   }
   std::ranges::sort(entries, {}, &Entry::found_at);
   return entries;

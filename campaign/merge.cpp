@@ -1,25 +1,10 @@
+#include <fmt/format.h>
+
+#include "campaign/buckets.hpp"
 #include "campaign/campaign.hpp"
-#include "campaign/causes.hpp"
 
 namespace cllife {
 namespace {
-
-/// `apart`: the campaigns share no run, so that their sightings are not the same ones.
-void add_entry(std::vector<Entry>& entries, Entry entry, bool apart) {
-  const auto same = std::ranges::find_if(entries, [&](const Entry& other) {
-    return other.item.trace.driver.title() == entry.item.trace.driver.title() &&
-           Cause(other.item).same_as(Cause(entry.item));
-  });
-  if (same == entries.end()) {
-    entry.name = unused_name(entry.name, entries);
-    entries.push_back(std::move(entry));
-    return;
-  }
-  absorb(same->item, std::move(entry.item));
-  same->sightings = apart ? same->sightings + entry.sightings : std::max(same->sightings, entry.sightings);
-  same->perhaps_fixed &= entry.perhaps_fixed;
-  if (same->known.empty()) same->known = entry.known;
-}
 
 void copy_missing(const fs::path& from, const fs::path& to) {
   for (const std::string& name : Folder::list(from)) {
@@ -29,18 +14,64 @@ void copy_missing(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out) {
-  std::vector<Folder> folders(sources.begin(), sources.end());
-  const Folder target(out, (Folder::is_campaign(out) ? Folder(out) : Folder(sources.front())).driver(), false);
-  Summary summary{target.driver(), 0, target.totals(), target.entries()};
+void merge_finding(std::vector<Entry>& entries, Entry entry, bool apart) {
+  const auto same = std::ranges::find_if(entries, [&](const Entry& other) {
+    return other.signature == entry.signature && other.item.trace.driver.title() == entry.item.trace.driver.title();
+  });
+  if (same == entries.end()) {
+    entry.name = unused_name(entry.name, entries);
+    entries.push_back(std::move(entry));
+    return;
+  }
+  same->sightings = apart ? same->sightings + entry.sightings : std::max(same->sightings, entry.sightings);
+  same->perhaps_fixed &= entry.perhaps_fixed;
+  if (same->known.empty()) same->known = entry.known;
+  absorb(*same, std::move(entry));
+}
+
+std::vector<Entry> findings_in(const std::vector<fs::path>& places, const Warn& warn) {
+  std::vector<Entry> entries;
+  for (const fs::path& place : places) {
+    if (Folder::is_campaign(place)) {
+      entries.append_range(Folder(place, warn).entries());
+    } else if (fs::exists(place / "finding.json")) {
+      entries.push_back(read_bundle(place));
+    } else {
+      throw InputError(place.string() + (fs::exists(place) ? ": this is neither a campaign's folder nor a finding's"
+                                                           : ": no such folder"));
+    }
+  }
+  return entries;
+}
+
+Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out, const Warn& warn) {
+  std::vector<Folder> folders;
+  for (const fs::path& source : sources) {
+    if (!fs::exists(source)) throw InputError(source.string() + ": no such folder");
+    if (Folder::is_campaign(source) || std::ranges::none_of(sources, Folder::is_campaign)) {
+      folders.emplace_back(source, warn);
+    } else if (warn) {
+      warn(source.string() + " is not a campaign's folder, so it is left out");
+    }
+  }
+  const Folder target(out, Folder::is_campaign(out) ? Folder(out).driver() : folders.front().driver(), false, warn);
+  Summary summary{target.driver(), 0, target.summary().totals, target.entries()};
   for (const Folder& folder : folders) {
+    const Summary part = folder.summary();
+    const Totals& totals = part.totals;
+    // A machine that tested nothing must not pass for the sake of the others.
+    const std::string why = !part.too_little.empty() ? part.too_little
+                            : totals.executions <= 2 * totals.inconclusive
+                                ? "most programs were inconclusive, or none ran"
+                                : "";
+    if (!why.empty() && summary.too_little.empty())
+      summary.too_little = fmt::format("in {}, {}", folder.root().string(), why);
     if (fs::equivalent(folder.root(), out)) continue;
-    const Totals totals = folder.totals();
     Totals& sum = summary.totals;
     const size_t expected = sum.runs.size() + totals.runs.size();
     bool news = totals.runs.empty();
     for (const Run& run : totals.runs) news |= sum.add(run);
-    for (Entry& entry : folder.entries()) add_entry(summary.entries, std::move(entry), sum.runs.size() == expected);
+    for (Entry& entry : folder.entries()) merge_finding(summary.entries, std::move(entry), sum.runs.size() == expected);
     sum.states = std::max(sum.states, totals.states);
     if (news)
       sum.progress.push_back({sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.entries.size())});

@@ -1,17 +1,18 @@
 #include "campaign/triage.hpp"
 
-#include <fmt/format.h>
-
 #include <chrono>
 
+#include "campaign/buckets.hpp"
 #include "fuzz/builder.hpp"
 #include "fuzz/generator.hpp"
 #include "fuzz/shrink.hpp"
+#include "fuzz/signature.hpp"
+#include "model/text.hpp"
 
 namespace cllife {
 namespace {
 
-std::string kind_of(const Sighting& seen) { return seen.finding.symptom + place_of(seen.finding, seen.trace); }
+std::string kind_of(const Sighting& seen) { return seen.finding.symptom + crash_signature(seen.finding, seen.trace); }
 
 /// Whether so many programs contain a shape that avoiding it would leave little to search.
 bool is_broad(const Shape& shape, Support support) {
@@ -25,67 +26,75 @@ bool is_broad(const Shape& shape, Support support) {
 
 /// The doubt's own program, and failing that, it behind those that ran before it.
 std::optional<Sighting> reproduce(const Doubt& doubt, Investigator& investigator) {
-  const std::string symptom = doubt.seen ? doubt.seen->finding.symptom : "";
-  if (auto seen = investigator.reproduce(doubt.recent.back(), symptom, Investigator::most_runs / 2)) return seen;
+  Wanted wanted = doubt.seen ? Wanted::again(*doubt.seen) : Wanted();
+  // The search's heap had a history, so in a fresh process the same fault may crash elsewhere.
+  if (doubt.seen && sanitizer_of(doubt.seen->trace).empty()) wanted.crash_signature.clear();
+  if (auto seen = investigator.reproduce(doubt.recent.back(), wanted, Investigator::most_runs / 2)) return seen;
   if (doubt.recent.size() == 1 || (doubt.seen && proves_itself(doubt.seen->finding))) return std::nullopt;
   const Machine together = concatenate(doubt.recent);
-  return investigator.reproduce(together, "", Investigator::most_runs / 4);
+  return investigator.reproduce(together, {}, Investigator::most_runs / 4);
+}
+
+/// Minimizes `seen` in place, and gives its shapes, the best first.
+std::vector<Program> minimize(Sighting& seen, std::span<const Shape> others, Investigator& investigator) {
+  seen = investigator.minimize(seen, others);
+  std::vector<Program> shapes{seen.plan.written()};
+  if (const auto sure = seen.runs > 1 ? investigator.sharpen(seen) : std::nullopt) {
+    // It is taken for the same fault if it needs something particular that the race had too.
+    Sighting sharper = investigator.minimize(*sure);
+    const Gist needed = outline(gist(sharper.plan.written()));
+    if (needed.any() && covers(gist(shapes.front()), needed)) {
+      seen = std::move(sharper);
+      shapes.insert(shapes.begin(), seen.plan.written());
+    }
+  }
+  return shapes;
 }
 
 }  // namespace
 
-Triage::Triage(const Folder& folder, std::vector<KnownBug> known, std::function<void(const Entry&)> announce)
-    : folder_(folder), support_(folder.driver().support), announce_(std::move(announce)), entries_(folder.entries()) {
-  for (KnownBug& bug : known) known_.push_back({std::move(bug)});
-}
+Triage::Triage(const Folder& folder, KnownList known, std::function<void(const Entry&)> announce)
+    : folder_(folder),
+      support_(folder.driver().support),
+      announce_(std::move(announce)),
+      known_(std::move(known)),
+      entries_(folder.entries()) {}
 
 void Triage::recheck(Investigator& investigator) {
-  const Support support = support_;
-  const auto rerun = [&](const Program& program, const std::string& symptom, bool flaky) {
-    std::optional<Sighting> seen;
-    // A forked process is quicker to start, but has another heap than the spawned one that confirmed the finding.
-    for (Birth birth : {Birth::forked, Birth::spawned}) {
-      if (seen || !support.covers(program.needs()) || investigator.gave_up()) break;
-      seen = investigator.reproduce(rebuild(program, support), symptom, flaky ? Investigator::most_runs : 20, birth);
-    }
-    return seen;
-  };
-  // What there was no time to run, or the device lacks a feature for, is taken to be there still.
-  const auto was_run = [&](const Program& program) {
-    return support.covers(program.needs()) && !investigator.gave_up();
-  };
-  for (Known& known : known_) {
-    const KnownBug& bug = known.bug;
-    std::optional<Sighting> seen;
-    for (size_t i = 0; i < bug.shapes.size() && i < 3 && !seen; ++i)
-      seen = rerun(bug.shapes[i].pattern(), bug.symptom, bug.flaky);
-    // A race that did not show this time may well be there still.
-    known.reproduces = seen || bug.flaky || !was_run(bug.shapes.front().pattern());
-    if (!known.reproduces) continue;
-    add_to(known_avoidance_, bug);
-    const Finding finding = seen ? seen->finding : Finding{bug.rule, Verdict::suspect, bug.symptom, "", ""};
-    for (const Shape& shape : bug.shapes)
-      known.causes.emplace_back(finding, seen ? seen->trace : Trace(), shape.pattern(), false);
-  }
-  for (Entry& entry : entries_) {
-    const Case& item = entry.item;
-    const bool shows = rerun(item.plan.written(), item.finding.symptom, item.flaky()).has_value();
-    // On the same driver, a race that does not show is no sign of a fix.
-    const bool same_driver = item.trace.driver == investigator.driver();
-    if (was_run(item.plan.program())) entry.perhaps_fixed = !shows && !(item.flaky() && same_driver);
-    entry.known = known_id(item);
-    if (!entry.perhaps_fixed) avoid(item);
-  }
+  known_.recheck(investigator);
+  for (Entry& entry : entries_) recheck(entry, investigator);
+  const auto is_new_crash = [](const Entry& entry) { return entry.is_new() && entry.item.finding.rule == Rule::crash; };
+  if (std::ranges::any_of(entries_, is_new_crash))
+    std::call_once(ran_known_crashes_, [&] { known_.learn(known_.run_crashes(investigator)); });
 }
 
-std::string Triage::known_id(const Case& item) const {
-  const Cause cause(item);
-  for (const Known& known : known_) {
-    const bool same_cause = known.bug.rule == item.finding.rule && cause.is_particular() &&
-                            std::ranges::any_of(known.causes, [&](const Cause& other) { return cause.same_as(other); });
-    if (same_cause || known.bug.explains(item.finding, item.plan.program())) return known.bug.id;
+void Triage::recheck(Entry& entry, Investigator& investigator) {
+  using enum Retest::Is;
+  Case& item = entry.item;
+  const Program program = item.plan.written();
+  // Only a legal program accuses a driver, and a later model may know better which are.
+  if (!admitted(to_text(program), Support::everything())) item.finding.verdict = Verdict::inconclusive;
+  // On the same driver, a race that does not show is no sign of a fix.
+  const bool is_race = item.flaky() && item.trace.driver == investigator.driver();
+  const size_t runs = item.flaky() && !is_race ? Investigator::most_runs : 20;
+  Retest again = investigator.retest(program, item.finding.symptom, runs, Birth::forked, &item.trace);
+  if (again.is == gone && !is_race)
+    again = investigator.retest(program, item.finding.symptom, runs, Birth::spawned, &item.trace);
+  if (again.is != not_tried) entry.perhaps_fixed = again.is == gone && (!is_race || entry.perhaps_fixed);
+
+  // In another build of the driver, a crash may have other frames.
+  const std::string place = again.seen ? crash_signature(again.seen->finding, again.seen->trace) : "";
+  if (!place.empty() && place != entry.signature && !item.flaky()) {
+    item.plan = std::move(again.seen->plan);
+    item.trace = std::move(again.seen->trace);
+    item.finding = std::move(again.seen->finding);
+    entry.diagnostics = std::move(again.diagnostics);
+    entry.signature = place;
+    entry.title = title_of(item);
+    write_bundle(folder_.finding(entry.name), entry);
   }
-  return "";
+  entry.known = known_.identify(entry);
+  if (!entry.perhaps_fixed && again.is != blocked) avoid(item);
 }
 
 void Triage::avoid(const Program& shape, bool flaky) {
@@ -98,46 +107,28 @@ void Triage::avoid(const Case& item) {
   for (const Program& shape : item.shapes) avoid(shape, item.flaky() || shape != item.shapes.front());
 }
 
-/// A worker may have started before a shape was known, or the shape may be too broad to avoid.
-bool Triage::recognizes(const Sighting& seen) {
-  const std::scoped_lock lock(mutex_);
+Entry* Triage::bucket_for(const Sighting& seen) {
+  const std::string place = crash_signature(seen.finding, seen.trace);
+  const Listing ran = place.empty() ? part_that_ran(seen.trace) : Listing();
   for (Entry& entry : entries_) {
-    if (entry.perhaps_fixed || entry.item.hits == 0 || entry.item.finding.symptom != seen.finding.symptom) continue;
-    const std::vector<Shape> shapes(entry.item.shapes.begin(), entry.item.shapes.end());
-    if (!contains_any(seen.plan.program(), shapes)) continue;
-    // A broad shape is in most programs, so it says little about a crash somewhere else.
-    if (!contains_any(seen.plan.program(), avoided_) && place_of(seen.finding, seen.trace) != Cause(entry.item).place)
-      continue;
-    ++entry.sightings;
-    return true;
+    const Case& item = entry.item;
+    if (entry.perhaps_fixed || item.hits == 0 || item.finding.symptom != seen.finding.symptom) continue;
+    // A program with a shape that is too broad to avoid is no more loss than one that was never run.
+    if (place.empty() ? contains_any(ran, std::vector<Shape>(item.shapes.begin(), item.shapes.end()))
+                      : entry.signature == place)
+      return &entry;
   }
-  return false;
+  return nullptr;
 }
 
-/// A crash or a hang in the very place of one that is known would be filed with it, whatever it shrinks to. Its shape
-/// is worth the time of minimizing only if it keeps coming.
-bool Triage::knows_the_place(const Sighting& seen) {
-  const std::string place = place_of(seen.finding, seen.trace);
-  if (place.empty()) return false;
-  const auto is_here = [&](const Cause& cause) {
-    return cause.symptom == seen.finding.symptom && cause.place == place;
-  };
+/// What has been seen before, or keeps failing to reproduce, is worked on ever more rarely: to learn what to avoid.
+bool Triage::is_due(const Sighting& seen) {
   const std::scoped_lock lock(mutex_);
-  const auto entry = std::ranges::find_if(entries_, [&](const Entry& other) {
-    return !other.perhaps_fixed && other.item.hits != 0 && !other.item.flaky() && is_here(Cause(other.item));
-  });
-  const auto known =
-      std::ranges::find_if(known_, [&](const Known& other) { return std::ranges::any_of(other.causes, is_here); });
-  if (entry == entries_.end() && known == known_.end()) return false;
-  constexpr uint64_t one_in = 4;
-  if (++revisits_[kind_of(seen)] % one_in == 0) return false;
-  ++(entry != entries_.end() ? entry->sightings : known->sightings);
-  return true;
-}
-
-/// What keeps failing to reproduce is tried ever more rarely.
-bool Triage::worth_a_look(const Sighting& seen) {
-  const std::scoped_lock lock(mutex_);
+  if (!sanitizer_of(seen.trace).empty()) reports_[seen.trace.cause] = crash_signature(seen.finding, seen.trace);
+  if (Entry* entry = bucket_for(seen)) {
+    ++entry->sightings;
+    return std::has_single_bit(++repeats_[entry->signature]);
+  }
   const auto found = elusive_.find(kind_of(seen));
   if (found == elusive_.end() || found->second < 4 || std::has_single_bit(found->second)) return true;
   ++found->second;
@@ -145,95 +136,109 @@ bool Triage::worth_a_look(const Sighting& seen) {
   return false;
 }
 
-bool Triage::joins_known_cause(const Sighting& minimal, const std::vector<Program>& shapes) {
+bool Triage::is_due(const Doubt& doubt) { return !doubt.seen || is_due(*doubt.seen); }
+
+bool Triage::joins_bucket(const Sighting& minimal, const std::vector<Program>& shapes, const std::string& counted) {
   const Program& shape = shapes.front();
-  const Cause cause(minimal.finding, minimal.trace, shape, minimal.runs > 1);
+  const std::string signature = signature_of(minimal.finding, minimal.trace, shape);
   const std::scoped_lock lock(mutex_);
-  for (Entry& entry : entries_) {
-    if (entry.perhaps_fixed || entry.item.hits == 0 || !cause.same_as(Cause(entry.item))) continue;
-    ++entry.sightings;
-    for (const Program& way : shapes) {
-      if (add_shape(entry.item, way)) avoid(way, minimal.runs > 1 || way != shape);
-    }
-    write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
-    // A plainer or surer way to the same fault makes the better report.
-    const bool plainer =
-        complexity(shape) < complexity(entry.item.shapes.front()) && (minimal.runs == 1 || entry.item.flaky());
-    const bool surer = entry.item.flaky() && minimal.runs == 1 && entry.sightings < 6;
-    return !plainer && !surer;
+  const auto entry = std::ranges::find(entries_, signature, &Entry::signature);
+  if (entry == entries_.end() || entry->perhaps_fixed || entry->item.hits == 0) return false;
+  Case& item = entry->item;
+  entry->sightings += static_cast<uint64_t>(signature != counted);
+  for (const Program& way : shapes) {
+    if (add_shape(item, way)) avoid(way, minimal.runs > 1 || way != shape);
   }
-  return false;
+  write_file(folder_.finding(entry->name) / "finding.json", to_json(*entry));
+  // A plainer or surer way to the same fault makes the better report.
+  const bool plainer = complexity(shape) < complexity(item.shapes.front()) && (minimal.runs == 1 || item.flaky());
+  const bool surer = item.flaky() && minimal.runs == 1 && entry->sightings < 6;
+  return !plainer && !surer;
 }
 
-void Triage::file(Case item, double now, double took) {
-  const std::scoped_lock lock(mutex_);
-  const Cause cause(item);
-  const auto same = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    const Case& other = entry.item;
-    return item.hits == 0 || other.hits == 0
-               ? other.finding.symptom == cause.symptom && Cause(other).place == cause.place
-               : cause.same_as(Cause(other));
-  });
-  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(item);
+void Triage::file(Entry entry, Investigator& investigator) {
+  std::unique_lock lock(mutex_);
+  if (entry.item.finding.rule == Rule::crash && known_.identify(entry).empty()) {
+    lock.unlock();
+    std::call_once(ran_known_crashes_, [&] {
+      const KnownList::Crashes crashes = known_.run_crashes(investigator);
+      const std::scoped_lock brief(mutex_);
+      known_.learn(crashes);
+    });
+    lock.lock();
+  }
+  const auto same = std::ranges::find(entries_, entry.signature, &Entry::signature);
+  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(entry.item);
   if (same != entries_.end()) {
-    const bool better = absorb(same->item, std::move(item), std::exchange(same->perhaps_fixed, false));
+    const bool better = absorb(*same, std::move(entry), std::exchange(same->perhaps_fixed, false));
+    same->known = known_.identify(*same);
     if (better) write_bundle(folder_.finding(same->name), *same);
     return;
   }
-  const std::string name = unused_name(name_for(item), entries_);
-  const std::string known = known_id(item);
-  write_bundle(folder_.finding(name), entries_.emplace_back(Entry{name, std::move(item), known, 1, now, took}));
-  announce_(entries_.back());
+  entry.name = unused_name(entry.name, entries_);
+  entry.known = known_.identify(entry);
+  write_bundle(folder_.finding(entry.name), entry);
+  announce_(entries_.emplace_back(std::move(entry)));
 }
 
 bool Triage::settle(const Doubt& doubt, Investigator& investigator, double now) {
-  if (doubt.seen && (recognizes(*doubt.seen) || knows_the_place(*doubt.seen) || !worth_a_look(*doubt.seen)))
-    return true;
   const auto start = std::chrono::steady_clock::now();
-  std::optional<Case> item;
-  if (const auto seen = reproduce(doubt, investigator)) {
-    if (recognizes(*seen)) return true;
-    Sighting minimal = investigator.minimize(*seen, avoidance().shapes);
-    std::vector<Program> shapes{minimal.plan.written()};
-    if (const auto sure = minimal.runs > 1 ? investigator.sharpen(minimal) : std::nullopt) {
-      // It is taken for the same fault if it needs something particular that the race had too.
-      Sighting sharper = investigator.minimize(*sure);
-      const Gist needed = outline(gist(sharper.plan.written()));
-      if (needed.any() && covers(gist(shapes.front()), needed)) minimal = std::move(sharper);
-      shapes.insert(shapes.begin(), minimal.plan.written());
-    }
-    if (investigator.gave_up()) return false;
-    if (joins_known_cause(minimal, shapes)) return true;
-    item = investigator.confirm(minimal);
-    for (const Program& shape : item ? shapes : std::vector<Program>()) add_shape(*item, shape);
-  } else if (doubt.seen && proves_itself(doubt.seen->finding)) {
-    item = unreproduced(*doubt.seen, 1);
+  const auto counted_under = [&](const std::optional<Sighting>& failure) {
+    const std::scoped_lock lock(mutex_);
+    const Entry* entry = failure ? bucket_for(*failure) : nullptr;
+    return entry != nullptr ? entry->signature : "";
+  };
+  std::string counted = counted_under(doubt.seen);
+  std::optional<Confirmed> confirmed;
+  if (auto seen = reproduce(doubt, investigator)) {
+    if (counted.empty() && !(counted = counted_under(seen)).empty() && !is_due(*seen)) return true;
+    const std::vector<Program> shapes = minimize(*seen, avoidance().shapes, investigator);
+    if (investigator.gave_up()) return !counted.empty();
+    if (joins_bucket(*seen, shapes, counted)) return true;
+    confirmed = investigator.confirm(*seen);
+    for (const Program& shape : confirmed ? shapes : std::vector<Program>()) add_shape(confirmed->item, shape);
+  } else if (doubt.seen && counted.empty() &&
+             (proves_itself(doubt.seen->finding) || !sanitizer_of(doubt.seen->trace).empty())) {
+    confirmed = {unreproduced(*doubt.seen, 1), doubt.diagnostics};
   }
-  if (investigator.gave_up() && (!item || item->hits == 0)) return false;
-  if (item)
-    file(std::move(*item), now, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  const bool elusive = !confirmed || confirmed->item.hits == 0;
+  if (investigator.gave_up() && elusive) return !counted.empty();
+  if (confirmed) {
+    Entry entry = entry_for(std::move(*confirmed));
+    entry.found_at = now;
+    entry.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    file(std::move(entry), investigator);
+  }
   const std::scoped_lock lock(mutex_);
-  inconclusive_ += static_cast<uint64_t>(!item);
-  if (doubt.seen && (!item || item->hits == 0)) ++elusive_[kind_of(*doubt.seen)];
+  inconclusive_ += static_cast<uint64_t>(!confirmed && counted.empty());
+  if (doubt.seen && elusive) ++elusive_[kind_of(*doubt.seen)];
   return true;
 }
 
 Avoidance Triage::avoidance() const {
   const std::scoped_lock lock(mutex_);
-  Avoidance all = known_avoidance_;
+  Avoidance all = known_.avoidance();
   all.shapes.insert(all.shapes.end(), avoided_.begin(), avoided_.end());
   for (const Entry& entry : entries_) {
-    if (!entry.perhaps_fixed) all.damp(entry.item.shapes, entry.sightings);
+    if (!entry.perhaps_fixed && entry.item.hits != 0) all.damp(entry.item.shapes, entry.sightings);
   }
   return all;
 }
 
-void Triage::describe(Summary& summary) const {
+std::vector<std::string> Triage::reports() const {
   const std::scoped_lock lock(mutex_);
+  std::vector<std::string> causes;
+  for (const auto& [cause, signature] : reports_) {
+    if (std::ranges::contains(entries_, signature, &Entry::signature)) causes.push_back(cause);
+  }
+  return causes;
+}
+
+void Triage::describe(Summary& summary) {
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) entry.known = known_.identify(entry);
   summary.entries = entries_;
-  summary.known.clear();
-  for (const Known& known : known_)
-    summary.known.push_back({known.bug.id, known.bug.title, known.bug.link, known.reproduces, known.sightings});
+  summary.known = known_.statuses(entries_);
 }
 
 void Triage::save_counts() const {

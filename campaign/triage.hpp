@@ -5,27 +5,29 @@
 #include <map>
 #include <mutex>
 
-#include "campaign/causes.hpp"
 #include "campaign/doubt.hpp"
 #include "campaign/folder.hpp"
-#include "fuzz/investigator.hpp"
-#include "fuzz/known.hpp"
+#include "campaign/known_list.hpp"
 
 namespace cllife {
 
-/// Turns doubts into findings, one for each cause, and keeps the list of shapes to avoid. It is thread-safe.
+/// Turns doubts into findings, one for each signature, and keeps the list of shapes to avoid. It is thread-safe.
 class Triage {
  public:
-  Triage(const Folder& folder, std::vector<KnownBug> known, std::function<void(const Entry&)> announce);
+  Triage(const Folder& folder, KnownList known, std::function<void(const Entry&)> announce);
 
   /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
   void recheck(Investigator& investigator);
-  /// `now` is the campaign's clock. Gives false if the work was cut short, so that the doubt is still open.
+  /// Counts a doubt that has been seen before, and gives whether it is still to be settled.
+  bool is_due(const Doubt& doubt);
+  /// `now` is the campaign's clock. Gives false if the work was cut short, and the doubt may be news.
   bool settle(const Doubt& doubt, Investigator& investigator, double now);
 
   Avoidance avoidance() const;
+  /// The causes of the sanitizers' reports that have a finding.
+  std::vector<std::string> reports() const;
   /// Copies its findings and known bugs into `summary`.
-  void describe(Summary& summary) const;
+  void describe(Summary& summary);
   /// Brings the counts in the findings' own files up to date.
   void save_counts() const;
 
@@ -34,19 +36,14 @@ class Triage {
   bool has_rule(Rule rule) const;
 
  private:
-  struct Known {
-    KnownBug bug;
-    bool reproduces = true;
-    std::vector<Cause> causes = {};
-    uint64_t sightings = 0;
-  };
-
-  std::string known_id(const Case& item) const;
-  bool recognizes(const Sighting& seen);
-  bool knows_the_place(const Sighting& seen);
-  bool worth_a_look(const Sighting& seen);
-  bool joins_known_cause(const Sighting& minimal, const std::vector<Program>& shapes);
-  void file(Case item, double now, double took);
+  void recheck(Entry& entry, Investigator& investigator);
+  /// The finding that would take a failure with no minimizing, if any.
+  Entry* bucket_for(const Sighting& seen);
+  bool is_due(const Sighting& seen);
+  /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
+  /// `counted` is the signature that the failure has been counted under already.
+  bool joins_bucket(const Sighting& minimal, const std::vector<Program>& shapes, const std::string& counted);
+  void file(Entry entry, Investigator& investigator);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.
   void avoid(const Program& shape, bool flaky);
   void avoid(const Case& item);
@@ -55,12 +52,13 @@ class Triage {
   Support support_;
   std::function<void(const Entry&)> announce_;
   mutable std::mutex mutex_;
-  std::vector<Known> known_;
+  KnownList known_;
+  std::once_flag ran_known_crashes_;
   std::vector<Entry> entries_;
-  Avoidance known_avoidance_;
-  std::vector<Shape> avoided_;                ///< Of the entries.
-  std::map<std::string, uint64_t> elusive_;   ///< How often each kind of doubt has come and not been reproduced.
-  std::map<std::string, uint64_t> revisits_;  ///< How often each has come in a place that was known.
+  std::vector<Shape> avoided_;                  ///< Of the entries.
+  std::map<std::string, uint64_t> repeats_;     ///< How often each signature has come again in this run.
+  std::map<std::string, uint64_t> elusive_;     ///< How often each kind of doubt has come and not been reproduced.
+  std::map<std::string, std::string> reports_;  ///< The signature of each sanitizer's report, by its cause.
   std::atomic<uint64_t> inconclusive_ = 0;
 };
 

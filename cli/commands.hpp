@@ -14,6 +14,7 @@ enum Status : int {  // NOLINT(performance-enum-size): `watch` passes on any sta
 // Each adds its subcommands, whose callbacks set `status`. An exception that leaves a callback is printed, and gives
 // `bad_input`.
 void add_fuzz(CLI::App& app, int& status);
+void add_findings(CLI::App& app, int& status);
 void add_run(CLI::App& app, int& status);
 void add_allowed(CLI::App& app, int& status);
 void add_litmus(CLI::App& app, int& status);

@@ -4,7 +4,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "report/terminal.hpp"
+#include "support/escape.hpp"
 
 namespace cllife::cli {
 
@@ -31,17 +31,15 @@ Program load_program(const fs::path& file) {
   });
 }
 
-bool has_news(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known) {
-  return std::ranges::any_of(judgement.findings, [&](const Finding& finding) {
-    return accuses(finding.verdict) && find_known(known, finding, trace) == nullptr;
-  });
+void warn(const std::string& text) {
+  std::fflush(stdout);
+  std::fputs(fmt::format("cllife: {}\n", escape::line(text)).c_str(), stderr);
 }
 
-void print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known) {
-  for (const Finding& finding : judgement.findings) {
-    const KnownBug* bug = find_known(known, finding, trace);
-    fmt::print("{}", to_terminal(finding, trace.driver, bug != nullptr ? "known bug " + bug->id : ""));
-  }
+int unless_too_little(const std::string& why) {
+  if (why.empty()) return nothing_new;
+  warn("too little could be judged: " + why);
+  return nothing_judged;
 }
 
 }  // namespace cllife::cli

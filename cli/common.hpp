@@ -28,9 +28,9 @@ Rule rule_named(const std::string& id);
 /// Reads a program and checks that it is legal. Errors name the file and the line.
 Program load_program(const fs::path& file);
 
-/// Whether a finding accuses the driver and is not known.
-bool has_news(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known);
-/// Prints the findings of one trace, notes included.
-void print_findings(const Judgement& judgement, const Trace& trace, const std::vector<KnownBug>& known);
+/// Prints a line on standard error.
+void warn(const std::string& text);
+/// Says why a run with no new finding is no pass, unless `why` is empty, and gives the status that goes with that.
+int unless_too_little(const std::string& why);
 
 }  // namespace cllife::cli

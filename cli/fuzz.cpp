@@ -1,4 +1,4 @@
-// cllife fuzz, merge and minimize.
+// cllife fuzz and merge.
 
 #include <fmt/format.h>
 
@@ -8,15 +8,13 @@
 #include <random>
 
 #include "campaign/campaign.hpp"
-#include "campaign/causes.hpp"
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
-#include "fuzz/investigator.hpp"
 #include "model/error.hpp"
-#include "model/text.hpp"
 #include "report/terminal.hpp"
 #include "runner/confinement.hpp"
 #include "support/escape.hpp"
+#include "support/outputs.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -27,10 +25,13 @@ void stop_on_signals() {
   for (int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { interrupted = true; });
   // A file that is too large is then an error like any other.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Unlike SIG_IGN, a handler does not reach the workers.
+  std::signal(SIGPIPE, [](int) {});
 }
 
-std::string remark(const Entry& entry) {
-  return rate_of(entry.item) + (entry.known.empty() ? "" : "; known bug " + entry.known);
+/// A campaign goes on to its report whatever becomes of its output. That nobody reads it any more is no error.
+void say(const std::string& text) {
+  if ((std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) && errno == EPIPE) std::clearerr(stdout);
 }
 
 int conclude(const Summary& summary, const fs::path& out) {
@@ -39,31 +40,30 @@ int conclude(const Summary& summary, const fs::path& out) {
   rows.reserve(summary.entries.size());
   for (const Entry& entry : summary.entries) {
     rows.push_back({fmt::format("  {}", entry.state()), entry.name, std::string(to_string(entry.item.finding.verdict)),
-                    entry.item.finding.observed});
+                    entry.title});
   }
   for (const KnownStatus& bug : summary.known) {
     if (!bug.reproduces) rows.push_back({"  perhaps fixed", bug.id, "known bug", bug.title});
   }
   const auto fresh = std::ranges::count_if(summary.entries, &Entry::is_new);
-  fmt::print(
+  say(fmt::format(
       "{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n",
       totals.executions, totals.calls, totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh,
-      to_columns(rows), (out / "report.html").string());
-  if (const size_t open = Folder::list(out / "pending").size(); open != 0)
-    fmt::print("Doubts left for the next run with this folder: {}\n", open);
-  if (fresh != 0) return new_finding;
-  return totals.executions == 0 && !interrupted ? nothing_judged : nothing_new;
+      to_columns(rows), escape::line((out / "report.html").string())));
+  if (const size_t open = Folder(out).doubts().size(); open != 0)
+    say(fmt::format("Doubts left for the next run with this folder: {}\n", open));
+  return fresh != 0 ? new_finding : unless_too_little(summary.too_little);
 }
 
 int fuzz(const std::string& driver, const CampaignOptions& options) {
+  if (options.fresh) check_holds_no_input(options.out / "corpus", options.known);
   const Target target = choose_driver(driver);
   stop_on_signals();
-  fmt::print("Fuzzing {} for {:.0f} s with {} job{}, seed {}\n", escape::line(target.driver.title()), options.seconds,
-             options.jobs, options.jobs == 1 ? "" : "s", options.seed);
-  std::fflush(stdout);
+  say(fmt::format("Fuzzing {} for {:.0f} s with {} job{}, seed {}\n", escape::line(target.driver.title()),
+                  options.seconds, options.jobs, options.jobs == 1 ? "" : "s", options.seed));
   const bool live = isatty(STDERR_FILENO) != 0;
   const auto status_line = [&](const std::string& text) {
-    if (live) fmt::print(stderr, "\r{}\x1b[K", text);
+    if (live) std::fputs(fmt::format("\r{}\x1b[K", text).c_str(), stderr);
   };
   std::mutex printing;
   const CampaignWatcher watcher{
@@ -80,52 +80,15 @@ int fuzz(const std::string& driver, const CampaignOptions& options) {
           [&](const Entry& entry) {
             const std::scoped_lock lock(printing);
             status_line("");
-            fmt::print("\n{}     {}\n", to_terminal(entry.item.finding, entry.item.trace.driver, remark(entry)),
-                       (options.out / "findings" / entry.name / "repro.c").string());
-            std::fflush(stdout);
+            say(fmt::format("\n{}     {}\n", to_terminal(entry),
+                            escape::line((options.out / "findings" / entry.name / "repro.c").string())));
           },
+      .warn = warn,
       .interrupted = [] { return interrupted.load(); }};
   const Summary summary = run_campaign(target, options, watcher);
   status_line("");
-  fmt::print("\n");
+  say("\n");
   return conclude(summary, options.out);
-}
-
-int minimize(const std::string& driver, const fs::path& file, fs::path out, const std::vector<fs::path>& known_files) {
-  const Program program = load_program(file);
-  if (program.probe) throw InputError(file.string() + ": a probe accuses no driver, so there is no failure to keep");
-  const auto is_free = [](const fs::path& folder) {
-    return !fs::exists(folder) ||
-           (fs::is_directory(folder) && (fs::is_empty(folder) || fs::exists(folder / "finding.json")));
-  };
-  if (out.empty()) {
-    out = file.stem().string() + ".minimized";
-    for (int number = 2; fs::exists(out); ++number) out = fmt::format("{}.minimized-{}", file.stem().string(), number);
-  }
-  if (!is_free(out)) throw InputError(out.string() + ": this is not a finding's folder, and cllife leaves it alone");
-  const Target target = choose_driver(driver);
-  const std::vector<KnownBug> known = load_known_bugs(target.driver, true, known_files);
-  const Machine plan = in_file(file, [&] { return admit(program, target.driver.support); });
-
-  Investigator investigator(target, [] { return false; });
-  std::optional<Sighting> seen;
-  for (int processes = 0; processes < 3 && !seen; ++processes)
-    seen = investigator.reproduce(plan, "", Investigator::most_runs);
-  // No search is waiting, so a rare race or a slow driver gets more time than in a campaign.
-  constexpr std::chrono::minutes limit(2);
-  std::optional<Case> item = seen ? investigator.confirm(investigator.minimize(*seen, {}, limit)) : std::nullopt;
-  if (!item) {
-    fmt::print("{} {} on {}\n", escape::line(file.string()),
-               seen ? "failed once, and not again with the full deadline," : "does not fail",
-               escape::line(target.driver.title()));
-    return seen ? nothing_judged : nothing_new;
-  }
-  const KnownBug* bug = find_known(known, item->finding, item->plan.program());
-  const Entry entry{name_for(*item), std::move(*item), bug != nullptr ? bug->id : ""};
-  write_bundle(out, entry);
-  fmt::print("{}\n{}\nWritten to {}\n", to_text(entry.item.plan.written()),
-             to_terminal(entry.item.finding, target.driver, remark(entry)), out.string());
-  return entry.is_new() ? new_finding : nothing_new;
 }
 
 unsigned default_jobs() {
@@ -172,22 +135,11 @@ void add_fuzz(CLI::App& app, int& status) {
     status = fuzz(given->driver, options);
   });
 
-  command = app.add_subcommand("minimize", "Shrink a failing program, and write its reproducer and issue");
-  command->add_option("FILE", given->inputs, "A .life program, or a crash file of the libFuzzer target")
-      ->required()
-      ->expected(1);
-  command->add_option("--driver", given->driver, driver_help);
-  command->add_option("--out", given->out, "The folder to write (default: a new one, FILE's name with .minimized)");
-  command->add_option("--known", given->known, known_help)->allow_extra_args(false);
-  command->callback([given, &status] {
-    status = minimize(given->driver, given->inputs.front(), given->out, {given->known.begin(), given->known.end()});
-  });
-
   command = app.add_subcommand("merge", "Join campaigns from several machines");
   command->add_option("DIR", given->inputs, "Campaign folders")->required();
   command->add_option("--out", given->out, "The folder to join them into")->required();
   command->callback([given, &status] {
-    status = conclude(merge_campaigns({given->inputs.begin(), given->inputs.end()}, given->out), given->out);
+    status = conclude(merge_campaigns({given->inputs.begin(), given->inputs.end()}, given->out, warn), given->out);
   });
 }
 

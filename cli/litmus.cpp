@@ -8,6 +8,7 @@
 #include "litmus/table.hpp"
 #include "report/terminal.hpp"
 #include "support/escape.hpp"
+#include "support/outputs.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -26,20 +27,39 @@ struct Arguments {
   bool all = false;
 
   std::vector<Litmus> suite() const { return load_suite({files.begin(), files.end()}); }
+  std::vector<fs::path> inputs(const std::vector<Litmus>& programs) const {
+    std::vector<fs::path> paths(saved.begin(), saved.end());
+    paths.append_range(known.files);
+    paths.append_range(programs | std::views::transform(&Litmus::file));
+    return paths;
+  }
   Survey survey_of(const std::string& driver, const std::vector<Litmus>& programs) const {
     const Target target = choose_driver(driver);
     return survey(target, programs, {runs, !no_probes, known.load(target.driver)});
   }
 };
 
-bool judges_anything(const Survey& survey) {
-  return std::ranges::any_of(survey.cells | std::views::values,
-                             [](const Cell& cell) { return cell.is < Cell::Is::inconclusive; });
+/// The status of a command that has seen no new failure.
+int conclude(const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
+  int status = nothing_new;
+  for (const Survey& survey : surveys) {
+    if (const std::string why = survey.too_little(); !why.empty())
+      status = unless_too_little(fmt::format("on {}, {}", survey.driver, why));
+  }
+  for (const Litmus& litmus : suite) {
+    for (const std::string& claim : litmus.wrong_claims) {
+      warn(fmt::format("{}: {}; 'cllife allowed' shows why", litmus.file.string(), claim));
+      status = bad_input;
+    }
+  }
+  return status;
 }
 
 int litmus(const Arguments& given) {
   const std::vector<Litmus> suite = given.suite();
+  check_outputs({{given.json, file_kind::survey}}, given.inputs(suite));
   const Survey result = given.survey_of(given.drivers.empty() ? "" : given.drivers.front(), suite);
+  if (!given.json.empty()) write_file(given.json, to_json({result}));
   std::array<size_t, cell_words.size()> counts{};
   std::vector<std::vector<std::string>> rows;
   std::string failures;
@@ -61,22 +81,42 @@ int litmus(const Arguments& given) {
       "refused\n",
       to_columns(rows), failures, escape::line(result.driver), count(conforms), count(fails), count(known),
       count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
-  if (!given.json.empty()) write_file(given.json, to_json({result}));
-  if (count(fails) != 0) return new_finding;
-  return judges_anything(result) ? nothing_new : nothing_judged;
+  return count(fails) != 0 ? new_finding : conclude(suite, {result});
+}
+
+fs::path question_folder(const fs::path& out, Rule question) { return out / "questions" / info(question).id; }
+
+std::string c_file_of(const std::string& program) { return absl::StrReplaceAll(program, {{"/", "-"}}) + ".c"; }
+
+void check_comparison(const fs::path& out, const std::vector<Litmus>& suite, const std::vector<fs::path>& inputs) {
+  constexpr FileKind markdown{"a table of cllife compare", R"(^## (Rules\n\n\| Rule \| Model|Open questions\n))"};
+  constexpr FileKind html{"a page of cllife compare", "<title>Drivers side by side"};
+  constexpr FileKind issue{"an issue of cllife compare", R"(\nThe \[specification\])"};
+  constexpr FileKind program{"a C program of cllife", R"(^//[^]*(cllife|-lOpenCL -pthread))"};
+  std::map<fs::path, FileKind> files{
+      {out / "compare.json", file_kind::survey}, {out / "compare.md", markdown}, {out / "compare.html", html}};
+  for (const Litmus& litmus : suite) {
+    for (Rule rule : litmus.subjects()) {
+      files.emplace(question_folder(out, rule) / "issue.md", issue);
+      files.emplace(question_folder(out, rule) / c_file_of(litmus.name), program);
+    }
+  }
+  fs::create_directories(out);
+  for (const auto& [path, kind] : files) {
+    if (fs::exists(path.parent_path())) check_outputs({{path, kind}}, inputs);
+  }
 }
 
 void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, const std::vector<Survey>& surveys,
                       const Comparison& table) {
-  fs::create_directories(out);
   write_file(out / "compare.json", to_json(surveys));
   write_file(out / "compare.md", to_markdown(table));
   write_file(out / "compare.html", to_html(table));
   for (const Comparison::Row& row : table.questions) {
-    const fs::path folder = out / "questions" / info(row.rule).id;
+    const fs::path folder = question_folder(out, row.rule);
     fs::create_directories(folder);
     write_file(folder / "issue.md", question_issue(row.rule, suite, table));
-    write_file(folder / (absl::StrReplaceAll(row.program, {{"/", "-"}}) + ".c"),
+    write_file(folder / c_file_of(row.program),
                question_program(*std::ranges::find(suite, row.program, &Litmus::name), row.rule));
   }
 }
@@ -91,6 +131,7 @@ int compare_drivers(const Arguments& given) {
   for (const std::string& file : given.saved) {
     std::ranges::move(parse_file(file, surveys_from_json), std::back_inserter(surveys));
   }
+  if (!given.out.empty()) check_comparison(given.out, suite, given.inputs(suite));
   bool fails = false;
   for (const std::string& driver :
        given.drivers.empty() && surveys.empty() ? std::vector<std::string>{""} : given.drivers) {
@@ -98,14 +139,13 @@ int compare_drivers(const Arguments& given) {
     fails |= std::ranges::count(surveys.back().cells | std::views::values, Cell::Is::fails, &Cell::is) != 0;
   }
   const Comparison table = compare(suite, surveys);
+  if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
   const std::string& format = given.format;
   fmt::print("{}", format == "json"       ? to_json(surveys)
                    : format == "html"     ? to_html(table)
                    : format == "markdown" ? to_markdown(table)
                                           : to_terminal(table));
-  if (!given.out.empty()) write_comparison(given.out, suite, surveys, table);
-  if (fails) return new_finding;
-  return std::ranges::any_of(surveys, judges_anything) ? nothing_new : nothing_judged;
+  return fails ? new_finding : conclude(suite, surveys);
 }
 
 }  // namespace

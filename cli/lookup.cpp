@@ -15,8 +15,10 @@ void rules(const std::string& id, bool markdown) {
 }
 
 void drivers(const std::string& wanted) {
-  const std::vector<Target> found = wanted.empty() ? find_drivers() : std::vector{choose_driver(wanted)};
-  if (found.empty()) choose_driver("");  // It says which package to install.
+  std::vector<std::string> failures;
+  const std::vector<Target> found =
+      wanted.empty() ? find_drivers("", {}, &failures) : std::vector{choose_driver(wanted)};
+  if (found.empty()) choose_driver("");  // It says why.
   for (const Target& target : found) {
     const Driver& driver = target.driver;
     const std::string lacks = describe_lack({latest_version, driver.support.capabilities}, Support::everything());
@@ -24,6 +26,7 @@ void drivers(const std::string& wanted) {
                to_string(driver.support.version), escape::line(driver.device), escape::line(target.source),
                lacks.empty() ? "nothing" : lacks);
   }
+  std::ranges::for_each(failures, warn);
 }
 
 }  // namespace

@@ -4,14 +4,17 @@
 
 #include <cstring>
 #include <fstream>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
+#include "report/terminal.hpp"
 #include "runner/runner.hpp"
 #include "support/escape.hpp"
+#include "support/outputs.hpp"
 
 namespace cllife::cli {
 namespace {
@@ -24,39 +27,74 @@ struct Arguments {
   unsigned repeat = 2;
 };
 
-bool is_unsettled(const Judgement& judgement) {
-  return std::ranges::count(judgement.findings, Verdict::inconclusive, &Finding::verdict) != 0;
-}
+/// A trace, and what it comes to.
+struct Outcome {
+  Trace trace;
+  Judgement judgement;
+  std::vector<const KnownBug*> known;  ///< For each finding.
 
-/// Prints how one trace came out, and gives its exit status.
-int conclude(const std::string& file, const Trace& trace, const Judgement& judgement,
-             const std::vector<KnownBug>& known) {
-  print_findings(judgement, trace, known);
-  const bool fresh = has_news(judgement, trace, known);
-  const bool partial = trace.ending == Ending::cut || trace.ending == Ending::abandoned;
-  const bool unsettled = is_unsettled(judgement);
-  std::string_view outcome = trace.origin == Origin::probe ? "a probe, which accuses no driver"
-                             : unsettled                   ? "inconclusive"
-                                                           : "conforms";
-  if (partial && trace.records.empty()) outcome = "has no call";
-  if (judgement.accusation() != nullptr) outcome = fresh ? "fails" : "shows only known bugs";
-  fmt::print("{}: {}{}\n", escape::line(file), outcome,
-             partial ? fmt::format("; judged as far as it goes, since {}", escape::line(trace.cause)) : "");
-  if (fresh) return new_finding;
-  return (unsettled && judgement.accusation() == nullptr) || (partial && trace.records.empty()) ? nothing_judged
-                                                                                                : nothing_new;
-}
+  Outcome(Trace judged, Rigour rigour, const std::function<const KnownBug*(const Finding&, const Trace&)>& identify)
+      : trace(std::move(judged)), judgement(judge(trace, rigour)) {
+    for (const Finding& finding : judgement.findings)
+      known.push_back(finding.is_obstacle() && trace.origin != Origin::probe ? identify(finding, trace) : nullptr);
+  }
 
-/// Of several runs, the one that shows most is reported.
-std::tuple<bool, bool, bool> gravity(const Judgement& judgement) {
-  return {judgement.accusation() != nullptr, is_unsettled(judgement), !judgement.findings.empty()};
+  bool has_news() const {
+    return std::ranges::any_of(std::views::zip(judgement.findings, known), [](const auto& pair) {
+      return accuses(std::get<0>(pair).verdict) && std::get<1>(pair) == nullptr;
+    });
+  }
+  /// A known bug accounts for a crash, a hang or a failed call, but not for a trace that is cut.
+  std::string unjudged() const {
+    return judgement.accusation() != nullptr && trace.ending != Ending::cut ? "" : why_unjudged(trace, judgement);
+  }
+  /// Of several runs, the one that shows most is reported.
+  std::tuple<bool, bool, bool, bool> gravity() const {
+    return {has_news(), judgement.accusation() != nullptr, !unjudged().empty(), !judgement.findings.empty()};
+  }
+
+  /// Prints it, and gives its exit status.
+  int conclude(const std::string& file) const {
+    for (const auto& [finding, bug] : std::views::zip(judgement.findings, known))
+      fmt::print("{}", to_terminal(finding, trace.driver, bug != nullptr ? "known bug " + bug->id : ""));
+    const bool partial = trace.ending == Ending::cut || trace.ending == Ending::abandoned;
+    std::string words = trace.origin == Origin::probe ? "a probe, which accuses no driver" : "conforms";
+    if (judgement.accusation() != nullptr) words = "shows only known bugs";
+    if (!unjudged().empty()) words = partial ? "inconclusive" : "inconclusive, since " + unjudged();
+    if (has_news()) words = "fails";
+    if (partial) words += "; judged as far as it goes, since " + (trace.cause.empty() ? "it is cut" : trace.cause);
+    fmt::print("{}: {}\n", escape::line(file), escape::line(words));
+    return has_news() ? new_finding : unjudged().empty() ? nothing_new : nothing_judged;
+  }
+};
+
+Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug>& known, Runner& runner) {
+  Investigator investigator(runner.target(), [] { return false; });
+  std::vector<std::pair<Wanted, const KnownBug*>> identified;
+  std::optional<Outcome> gravest;
+  runner.restart();
+  for (unsigned round = 0; round < repeat && !(gravest && gravest->has_news()); ++round) {
+    const Schedule schedule = schedule_of_repeat(round);
+    const auto identify = [&](const Finding& finding, const Trace& trace) {
+      const Wanted way = Wanted::again(finding, trace);
+      const auto found = std::ranges::find(identified, way, &decltype(identified)::value_type::first);
+      if (found != identified.end()) return found->second;
+      const Sighting failure{plan, trace, finding, round / 2 + 1, schedule};
+      return identified.emplace_back(way, find_known(known, failure, investigator)).second;
+    };
+    Outcome latest(runner.run(plan, Patience::full(plan.program().compiles()), schedule),
+                   round == 0 ? Rigour::cross_check : Rigour::confirm, identify);
+    if (!gravest || latest.gravity() > gravest->gravity()) gravest = std::move(latest);
+  }
+  return std::move(*gravest);
 }
 
 int run(const Arguments& given) {
   if (!given.trace.empty() && given.files.size() != 1)
     throw InputError("--trace saves one trace, so it takes one program");
-  if (std::error_code absent; !given.trace.empty() && fs::equivalent(given.trace, given.files.front(), absent))
-    throw InputError(given.trace + ": --trace would overwrite the program");
+  std::vector<fs::path> inputs(given.files.begin(), given.files.end());
+  inputs.append_range(given.known.files);
+  check_outputs({{given.trace, file_kind::trace}}, inputs);
   std::vector<Program> programs;
   programs.reserve(given.files.size());
   for (const std::string& file : given.files) programs.push_back(load_program(file));
@@ -64,37 +102,29 @@ int run(const Arguments& given) {
   const Driver& driver = runner.target().driver;
   const std::vector<KnownBug> known = given.known.load(driver);
 
-  int status = nothing_judged;
-  for (size_t i = 0; i < programs.size(); ++i) {
-    if (!driver.support.covers(programs[i].needs())) {
-      fmt::print("{}: skipped, since it needs {}\n", escape::line(given.files[i]),
-                 describe_lack(driver.support, programs[i].needs()));
+  std::set<int> statuses;
+  for (const auto& [file, program] : std::views::zip(given.files, programs)) {
+    if (!driver.support.covers(program.needs())) {
+      fmt::print("{}: skipped, since it needs {}\n", escape::line(file),
+                 describe_lack(driver.support, program.needs()));
       continue;
     }
-    const Machine plan = admit(programs[i], driver.support);
-    runner.restart();
-    Trace trace;
-    Judgement judgement;
-    for (unsigned round = 0; round < given.repeat && !has_news(judgement, trace, known); ++round) {
-      Trace latest = runner.run(plan, Patience::full(programs[i].compiles()), schedule_of_repeat(round));
-      Judgement found = judge(latest, round == 0 ? Rigour::cross_check : Rigour::confirm);
-      if (round != 0 && !has_news(found, latest, known) && gravity(found) <= gravity(judgement)) continue;
-      trace = std::move(latest);
-      judgement = std::move(found);
-    }
-    if (!given.trace.empty()) write_file(given.trace, to_text(trace));
-    const int outcome = conclude(given.files[i], trace, judgement, known);
-    if (status != new_finding && outcome != nothing_judged) status = outcome;
+    const Outcome outcome = run_one(admit(program, driver.support), given.repeat, known, runner);
+    if (!given.trace.empty()) write_file(given.trace, to_text(outcome.trace));
+    statuses.insert(outcome.conclude(file));
   }
-  return status;
+  if (statuses.contains(new_finding)) return new_finding;
+  return statuses == std::set<int>{nothing_new} ? nothing_new : nothing_judged;
 }
 
 int check(const Arguments& given) {
   const std::string& file = given.files.front();
   std::ifstream in(file, std::ios::binary);
   if (!in || fs::is_directory(file)) throw InputError(fmt::format("{}: {}", file, std::strerror(in ? EISDIR : errno)));
-  const Trace trace = in_file(file, [&] { return read_trace(in); });
-  return conclude(file, trace, in_file(file, [&] { return judge(trace); }), given.known.load(trace.driver));
+  Trace trace = in_file(file, [&] { return read_trace(in); });
+  const std::vector<KnownBug> known = given.known.load(trace.driver);
+  const auto identify = [&](const Finding& finding, const Trace& judged) { return find_known(known, finding, judged); };
+  return in_file(file, [&] { return Outcome(std::move(trace), Rigour::confirm, identify); }).conclude(file);
 }
 
 }  // namespace

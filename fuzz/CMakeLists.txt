@@ -1,6 +1,6 @@
 cllife_library(fuzz
   SOURCES builder.cpp generator.cpp mutator.cpp shrink.cpp shape.cpp gist.cpp avoidance.cpp states.cpp ration.cpp
-          breeder.cpp rota.cpp known.cpp investigator.cpp
+          breeder.cpp rota.cpp known.cpp signature.cpp function_health.cpp investigator.cpp
   PUBLIC cllife::oracle cllife::runner
   PRIVATE absl::strings tomlplusplus::tomlplusplus)
 
@@ -14,7 +14,10 @@ endif()
 set(CLLIFE_FUZZING_ENGINE ${engine} CACHE STRING "What a libFuzzer target links with")
 add_executable(cllife-fuzzer target.cpp)
 target_link_libraries(cllife-fuzzer PRIVATE cllife::fuzz cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
-target_link_options(cllife-fuzzer PRIVATE "LINKER:--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=__sancov_*")
+# Not gcc's hook, __sanitizer_cov_trace_pc, which libFuzzer answers by exiting.
+foreach(hooks __sanitizer_cov_8bit_counters_init __sanitizer_cov_pcs_init __sanitizer_cov_trace_[cdgs]* __sanitizer_cov_trace_pc_indir __sancov_*)
+  target_link_options(cllife-fuzzer PRIVATE LINKER:--export-dynamic-symbol=${hooks})
+endforeach()
 cllife_part(cllife-fuzzer)
 
 if(NOT BUILD_TESTING)

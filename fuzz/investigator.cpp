@@ -1,7 +1,11 @@
 #include "fuzz/investigator.hpp"
 
+#include <fmt/format.h>
+
 #include "fuzz/builder.hpp"
 #include "fuzz/shrink.hpp"
+#include "fuzz/signature.hpp"
+#include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
 
@@ -34,37 +38,127 @@ bool shows_in_written_part(const Sighting& sighting) {
   return std::none_of(records.begin(), end, [&](const Record& record) { return sighting.trace[record.op].clean_up; });
 }
 
+bool is_in_main(const Op& op) { return !op.clean_up && op.owner == Id::none && op.call != Call::thread; }
+
+/// How many statements of the main program were entered.
+ptrdiff_t progress_of(const Trace& trace) {
+  return std::ranges::count_if(
+      trace.records, [&](const Record& record) { return record.tag == Tag::call && is_in_main(trace[record.op]); });
+}
+
+bool is_wanted(const Wanted& wanted, const Finding& finding, const Trace& trace) {
+  if (wanted.symptom.empty()) return accuses(finding.verdict);
+  return finding.is_obstacle() && finding.symptom == wanted.symptom &&
+         (wanted.crash_signature.empty() || wanted.crash_signature == crash_signature(finding, trace));
+}
+
 }  // namespace
 
-std::optional<Sighting> Investigator::repeat(const Machine& plan, const std::string& symptom, size_t runs,
+Wanted Wanted::again(const Finding& finding, const Trace& trace) {
+  return {finding.symptom, cllife::crash_signature(finding, trace)};
+}
+
+std::optional<Machine> admitted(std::string_view text, Support support) {
+  try {
+    return admit(parse_program(text), support);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+Listing part_that_ran(const Trace& trace) {
+  Listing ran;
+  // A thread with nothing in it is part of no shape.
+  ran.ops.assign(trace.ops.size(), Op(Call::thread));
+  for (const Record& record : trace.records) {
+    if (record.tag == Tag::call) ran.ops[record.op] = trace[record.op];
+  }
+  return ran;
+}
+
+void Investigator::restart(Birth birth, Heap heap) {
+  runner_ = birth == Birth::forked ? &forked_ : &spawned_;
+  runner_->restart(birth, heap);
+}
+
+Trace Investigator::run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient) {
+  const bool slow = plan.program().compiles();
+  while (true) {
+    std::vector<std::string> others;
+    for (const auto& [cause, signature] : reports_) {
+      if (!wanted.symptom.empty() && signature != wanted.crash_signature) others.push_back(cause);
+    }
+    runner_->tolerate(others);
+    Trace trace = runner_->run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule);
+    // AddressSanitizer never goes on.
+    if (const std::string sanitizer = sanitizer_of(trace); sanitizer.empty() || sanitizer == "AddressSanitizer")
+      return trace;
+    const std::string signature = crash_signature({Rule::crash, Verdict::suspect, "", "", ""}, trace);
+    const bool fresh = reports_.insert_or_assign(trace.cause, signature).second;
+    if (!fresh || wanted.symptom.empty() || signature == wanted.crash_signature) return trace;
+  }
+}
+
+std::optional<Sighting> Investigator::repeat(const Machine& plan, const Wanted& wanted, size_t runs,
                                              std::optional<Schedule> only, bool patient) {
   const bool slow = plan.program().compiles();
   // However long a worker takes to start, each schedule gets a run.
   const size_t sure = only ? 1 : 2;
   auto deadline = Clock::time_point::max();
   std::array<size_t, 2> made{};
-  for (size_t run = 1; run <= runs && (run <= sure || (Clock::now() < deadline && !give_up_())); ++run) {
-    const Schedule schedule = only.value_or(schedule_of_repeat(run - 1));
+  blocked_by_.clear();
+  for (size_t count = 1; count <= runs && (count <= sure || (Clock::now() < deadline && !give_up_())); ++count) {
+    const Schedule schedule = only.value_or(schedule_of_repeat(count - 1));
     const size_t tries = ++made.at(static_cast<size_t>(schedule));
-    Trace trace = runner_.run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule);
-    for (Finding& finding : judge(trace).findings) {
-      if (symptom.empty() ? accuses(finding.verdict) : finding.is_obstacle() && finding.symptom == symptom)
+    Trace trace = run(plan, wanted, schedule, patient);
+    Judgement judgement = judge(trace);
+    for (Finding& finding : judgement.findings) {
+      if (is_wanted(wanted, finding, trace))
         return Sighting{plan, std::move(trace), std::move(finding), tries, schedule};
     }
-    if (run == 1) deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
+    if (const Finding* other = judgement.obstacle()) {
+      blocked_by_ = other->observed;
+    } else if (blocked_by_.empty()) {
+      blocked_by_ = trace.ending == Ending::abandoned ? trace.cause : why_unjudged(trace, judgement);
+    }
+    if (count == 1) deadline = Clock::now() + std::chrono::microseconds((slow ? 100'000 : 30'000) + 300 * runs);
     // Some other failure ended the process, and would again.
-    if (runner_.fresh() && run >= std::max(sure, std::min<size_t>(runs / 2, 3))) break;
+    if (runner_->fresh() && count >= std::max(sure, std::min<size_t>(runs / 2, 3))) break;
   }
   return std::nullopt;
 }
 
-std::optional<Sighting> Investigator::reproduce(const Machine& plan, const std::string& symptom, size_t runs,
-                                                Birth birth, std::optional<Schedule> only) {
-  runner_.restart(birth);
-  return repeat(plan, symptom, runs, only);
+std::optional<Sighting> Investigator::reproduce(const Machine& plan, const Wanted& wanted, size_t runs, Birth birth,
+                                                std::optional<Schedule> only) {
+  restart(birth);
+  return repeat(plan, wanted, runs, only);
+}
+
+Retest Investigator::retest(const Program& program, const std::string& symptom, size_t runs, Birth birth,
+                            const Trace* earlier) {
+  using enum Retest::Is;
+  if (!support().covers(program.needs())) return {not_tried, "it needs " + describe_lack(support(), program.needs())};
+  const std::string sanitizer = earlier != nullptr ? sanitizer_of(*earlier) : "";
+  if (!sanitizer.empty() && !std::ranges::contains(target().sanitizers, sanitizer))
+    return {not_tried, "it needs a driver that was built with " + sanitizer};
+  const std::optional<Machine> plan = admitted(to_text(program), support());
+  if (!plan) return {not_tried, "this cllife does not take its program for legal"};
+  if (give_up_()) return {not_tried, "there was no time"};
+
+  // One program may have many reports, so a report is known by its signature. Other crashes move between builds.
+  const Wanted wanted =
+      sanitizer.empty() ? Wanted{symptom} : Wanted::again({Rule::crash, Verdict::suspect, symptom, "", ""}, *earlier);
+  restart(birth);
+  std::optional<Sighting> seen = repeat(*plan, wanted, runs, {}, birth == Birth::spawned);
+  if (!seen && give_up_()) return {not_tried, "there was no time"};
+  if (!seen) return {blocked_by_.empty() ? gone : blocked, blocked_by_};
+  const ptrdiff_t needed = earlier != nullptr ? progress_of(*earlier) : std::ranges::count_if(program.ops, is_in_main);
+  if (progress_of(seen->trace) < needed) return {blocked, "it fails sooner: " + seen->finding.observed};
+  return {there, "", std::move(seen), runner_->diagnostics()};
 }
 
 Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others, std::chrono::seconds limit) {
+  restart(Birth::forked);
   size_t slowest = sighting.runs;
   const Schedule schedule = sighting.schedule;
   const auto fails = [&](const Machine& smaller) {
@@ -72,14 +166,14 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
     if (kinds_in(smaller) != kinds_in(sighting.plan) && contains_any(smaller.program(), others) &&
         !contains_any(sighting.plan.program(), others))
       return false;
-    const bool alone = runner_.fresh();
-    const std::string symptom = sighting.finding.symptom;
-    auto again = repeat(smaller, symptom, enough_for(slowest), schedule);
+    const bool alone = runner_->fresh();
+    const Wanted wanted = Wanted::again(sighting);
+    auto again = repeat(smaller, wanted, enough_for(slowest), schedule);
     // Without what made it an open question, a hang may be the driver's fault.
-    if (!again && !accuses(sighting.finding.verdict)) again = repeat(smaller, "", 1, schedule);
+    if (!again && !accuses(sighting.finding.verdict)) again = repeat(smaller, {}, 1, schedule);
     // An earlier candidate may have corrupted the process.
     if (again && !alone && again->finding.rule == Rule::crash)
-      again = reproduce(smaller, symptom, enough_for(slowest), Birth::forked, schedule);
+      again = reproduce(smaller, wanted, enough_for(slowest), Birth::forked, schedule);
     if (!again) return false;
     slowest = std::max(again->runs, slowest - slowest / 4);
     sighting = std::move(*again);
@@ -92,7 +186,7 @@ Sighting Investigator::minimize(Sighting sighting, std::span<const Shape> others
   constexpr size_t long_program = 12;
   if (slowest == 1 && sighting.plan.written().ops.size() > long_program) {
     for (int looks = 0; looks < 3 && slowest == 1; ++looks) {
-      const auto again = repeat(sighting.plan, sighting.finding.symptom, most_runs, schedule);
+      const auto again = repeat(sighting.plan, Wanted::again(sighting), most_runs, schedule);
       slowest = again ? again->runs : most_runs;
     }
     if (slowest > 1) shrink(Machine(sighting.plan), fails, out_of_time);
@@ -119,8 +213,8 @@ std::optional<Sighting> Investigator::sharpen(const Sighting& flaky) {
       }
       if (builder.size() != written.ops.size() + 1) continue;
       const Machine sooner = std::move(builder).finish();
-      const auto afresh = [&] { return reproduce(sooner, "", 1, Birth::forked, flaky.schedule); };
-      if (repeat(sooner, "", 1, flaky.schedule) && afresh()) {
+      const auto afresh = [&] { return reproduce(sooner, {}, 1, Birth::forked, flaky.schedule); };
+      if (repeat(sooner, {}, 1, flaky.schedule) && afresh()) {
         if (auto sure = afresh()) return sure;
       }
       break;
@@ -139,7 +233,7 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
   for (const Record& record : std::span(records).first(std::min<size_t>(index(minimal.finding.stamp), records.size())))
     left_out[record.op] = 0;
 
-  const std::string& symptom = minimal.finding.symptom;
+  const Wanted wanted = Wanted::again(minimal);
   const size_t runs = enough_for(minimal.runs);
   const Machine whole = rebuild(plan, minimal.plan.support(), left_out);
   Sighting best = minimal;
@@ -152,7 +246,7 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
     if (position >= without.size()) continue;
     without[id_at(position)] = 1;
     const Machine smaller = rebuild(current, whole.support(), without);
-    const auto again = repeat(smaller, symptom, runs, minimal.schedule);
+    const auto again = repeat(smaller, wanted, runs, minimal.schedule);
     if (!again || !shows_in_written_part(*again)) continue;
     best.plan = smaller;
     current = smaller.written();
@@ -160,38 +254,55 @@ Sighting Investigator::spell_out(const Sighting& minimal) {
   return best;
 }
 
-std::optional<Case> Investigator::confirm(const Sighting& minimal) {
-  const std::string& symptom = minimal.finding.symptom;
+std::optional<Confirmed> Investigator::confirm(const Sighting& minimal) {
+  Wanted wanted = Wanted::again(minimal);
   const Machine plan = as_written(spell_out(minimal).plan);
   const size_t runs = std::clamp<size_t>(3 * enough_for(minimal.runs), 300, most_runs);
   constexpr size_t processes = 10;
-  std::optional<Case> result;
+  std::optional<Confirmed> result;
   size_t hits = 0;
   size_t tried = 0;
   bool race = false;
   const auto deadline = Clock::now() + std::chrono::seconds(8);
   for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
+    // On another heap a use after free may crash elsewhere. That is the same fault, if not the same signature.
+    if ((result || tried >= 2) && sanitizer_of(minimal.trace).empty()) wanted.crash_signature.clear();
     // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
-    runner_.restart(result ? Birth::forked : Birth::spawned);
-    auto seen = repeat(plan, symptom, runs, minimal.schedule, !result);
+    restart(result ? Birth::forked : Birth::spawned);
+    auto seen = repeat(plan, wanted, runs, minimal.schedule, !result);
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
-    if (!result) result = Case{plan, std::move(seen->trace), std::move(seen->finding)};
+    if (!result) result = Confirmed{{plan, std::move(seen->trace), std::move(seen->finding)}, runner_->diagnostics()};
   }
   if (!result)
     return proves_itself(minimal.finding) || minimal.finding.rule == Rule::crash
-               ? std::optional(unreproduced(minimal, tried))
+               ? std::optional(Confirmed{unreproduced(minimal, tried)})
                : std::nullopt;
-  result->hits = hits;
-  result->runs = tried;
-  result->race = race;
-  result->needs_host_first = minimal.schedule == Schedule::host_first;
-  result->shapes = {minimal.plan.written()};
-  runner_.restart(Birth::spawned, Heap::plain);
-  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, symptom, runs, minimal.schedule);
-  result->needs_poison = !plain || (plain->runs > 1 && !race);
+  Case& item = result->item;
+  item.hits = hits;
+  item.runs = tried;
+  item.race = race;
+  item.needs_host_first = minimal.schedule == Schedule::host_first;
+  item.shapes = {minimal.plan.written()};
+  restart(Birth::spawned, Heap::plain);
+  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, wanted, runs, minimal.schedule);
+  item.needs_poison = !plain || (plain->runs > 1 && !race);
   return result;
+}
+
+std::string why_unjudged(const Trace& trace, const Judgement& judgement) {
+  const auto unsettled = std::ranges::find(judgement.findings, Verdict::inconclusive, &Finding::verdict);
+  if (unsettled != judgement.findings.end()) return unsettled->observed;
+  if (trace.ending == Ending::cut) return trace.cause.empty() ? "the trace is cut" : trace.cause;
+  const auto is_its_end = [&](const Finding& note) {
+    return note.is_obstacle() || (!note.evidence.empty() && note.evidence.front().left.of == Term::Of::code);
+  };
+  if (trace.ending != Ending::complete && trace.origin != Origin::probe &&
+      std::ranges::none_of(judgement.findings, is_its_end))
+    return trace.cause.empty() ? "it did not reach its end" : trace.cause;
+  const auto reaches_driver = [&](const Record& record) { return !trace[record.op].is(Trait::host); };
+  return std::ranges::any_of(trace.records, reaches_driver) ? "" : "it makes no OpenCL call";
 }
 
 bool proves_itself(const Finding& finding) {

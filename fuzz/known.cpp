@@ -5,27 +5,15 @@
 #include <toml++/toml.h>
 
 #include <charconv>
+#include <sstream>
 
+#include "fuzz/signature.hpp"
 #include "model/error.hpp"
-#include "model/machine.hpp"
 #include "model/text.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
 namespace {
-
-/// The first run of dotted numbers: {3, 1} of "3.1+debian", {21, 10} of "Oclgrind 21.10".
-std::vector<int> version_numbers(std::string_view text) {
-  std::vector<int> numbers;
-  const char* at = std::ranges::find_if(text, absl::ascii_isdigit);
-  for (int number = 0; at != text.end(); ++at) {
-    const auto [next, error] = std::from_chars(at, text.end(), number);
-    if (error != std::errc()) break;
-    numbers.push_back(number);
-    at = next;
-    if (at == text.end() || *at != '.') break;
-  }
-  return numbers;
-}
 
 [[noreturn]] void refuse(const toml::node& where, const std::string& cause) {
   throw InputError(cause, where.source().begin.line);
@@ -51,8 +39,7 @@ Shape shape(const toml::node& node) {
   try {
     const Program program = parse_program(*node.value<std::string>());
     if (program.ops.empty() || program.probe)
-      throw InputError("it must be a legal program with at least one statement");
-    admit(program);
+      throw InputError("it must be a program with at least one statement, and no probe");
     return Shape(program);
   } catch (const InputError& error) {
     // A string of several lines starts on the line after its quotes.
@@ -62,12 +49,31 @@ Shape shape(const toml::node& node) {
   }
 }
 
+const toml::array& list(const toml::table& entry, std::string_view key) {
+  static const toml::array none;
+  const toml::node* node = entry.get(key);
+  if (node != nullptr && !node->is_array()) refuse(*node, fmt::format("{} must be a list in brackets", key));
+  return node == nullptr ? none : *node->as_array();
+}
+
+std::string in_quotes(std::string_view text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value<std::string>(escape::line(text)), toml::format_flags::allow_unicode_strings);
+  return std::move(out).str();
+}
+
+template <typename Test>
+const KnownBug* first_of(const std::vector<KnownBug>& bugs, const Test& test) {
+  const auto found = std::ranges::find_if(bugs, test);
+  return found == bugs.end() ? nullptr : &*found;
+}
+
 KnownBug bug(const toml::node& node) {
   if (!node.is_table()) refuse(node, "each bug must be a [[bug]] table");
   const toml::table& entry = *node.as_table();
   for (const auto& [key, value] : entry) {
     constexpr auto keys = std::to_array<std::string_view>(
-        {"id", "title", "link", "driver", "from", "to", "rule", "symptom", "flaky", "shapes"});
+        {"id", "title", "link", "driver", "from", "to", "rule", "symptom", "flaky", "signatures", "shapes"});
     if (std::ranges::count(keys, key.str()) == 0)
       refuse(value, fmt::format("unknown key {:?}; a bug has {}", key.str(), fmt::join(keys, ", ")));
   }
@@ -84,15 +90,30 @@ KnownBug bug(const toml::node& node) {
                  version(entry, "to"),
                  *rule,
                  text(entry, "symptom", false),
-                 entry["flaky"].value_or(false),
-                 {}};
-  const toml::array* shapes = entry["shapes"].as_array();
-  if (shapes == nullptr || shapes->empty()) refuse(entry, "this bug needs shapes: a list of at least one program");
-  for (const toml::node& member : *shapes) known.shapes.push_back(shape(member));
+                 entry["flaky"].value_or(false)};
+  for (const toml::node& member : list(entry, "shapes")) known.shapes.push_back(shape(member));
+  for (const toml::node& member : list(entry, "signatures")) {
+    known.signatures.push_back(member.value_or(""));
+    if (known.signatures.back().empty()) refuse(member, "a signature must be text in quotes");
+  }
+  if (known.shapes.empty() && known.signatures.empty()) refuse(entry, "this bug needs signatures or shapes");
   return known;
 }
 
 }  // namespace
+
+std::vector<int> version_numbers(std::string_view text) {
+  std::vector<int> numbers;
+  const char* at = std::ranges::find_if(text, absl::ascii_isdigit);
+  for (int number = 0; at != text.end(); ++at) {
+    const auto [next, error] = std::from_chars(at, text.end(), number);
+    if (error != std::errc()) break;
+    numbers.push_back(number);
+    at = next;
+    if (at == text.end() || *at != '.') break;
+  }
+  return numbers;
+}
 
 bool KnownBug::applies_to(const Driver& candidate) const {
   const std::vector<int> numbers = version_numbers(candidate.version);
@@ -105,8 +126,39 @@ bool KnownBug::applies_to(const Driver& candidate) const {
   return candidate.is_named(driver) && cut_to(from) >= from && cut_to(to) <= to;
 }
 
-bool KnownBug::explains(const Finding& finding, const Listing& plan) const {
-  return finding.rule == rule && (symptom.empty() || symptom == finding.symptom) && contains_any(plan, shapes);
+bool KnownBug::lists(std::string_view signature) const { return std::ranges::contains(signatures, signature); }
+
+bool KnownBug::has_symptom_of(const Finding& finding) const {
+  return finding.rule == rule && (symptom.empty() || symptom == finding.symptom);
+}
+
+bool KnownBug::has_shape_of(const Finding& finding, const Listing& program) const {
+  return has_symptom_of(finding) && contains_any(program, shapes);
+}
+
+std::string to_toml(const KnownBug& bug) {
+  std::string text = "\n[[bug]]\n";
+  const auto add = [&](std::string_view key, std::string_view value, bool always = false) {
+    if (always || !value.empty()) text += fmt::format("{} = {}\n", key, in_quotes(value));
+  };
+  add("id", bug.id, true);
+  add("title", bug.title);
+  add("link", bug.link);
+  add("driver", bug.driver, true);
+  add("from", fmt::format("{}", fmt::join(bug.from, ".")));
+  add("to", fmt::format("{}", fmt::join(bug.to, ".")));
+  add("rule", info(bug.rule).id);
+  add("symptom", bug.symptom);
+  if (bug.flaky) text += "flaky = true\n";
+  if (!bug.signatures.empty())
+    text += fmt::format("signatures = [{}]\n", fmt::join(bug.signatures | std::views::transform(in_quotes), ",\n  "));
+  const auto statements = [](const Shape& shape) {
+    const std::string program = to_text(shape.pattern());
+    return fmt::format("'''{}'''", program.substr(program.find('\n')));
+  };
+  if (!bug.shapes.empty())
+    text += fmt::format("shapes = [{}]\n", fmt::join(bug.shapes | std::views::transform(statements), ", "));
+  return text;
 }
 
 std::vector<KnownBug> parse_known_bugs(std::string_view toml) {
@@ -142,9 +194,30 @@ std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const 
   return bugs;
 }
 
-const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Listing& plan) {
-  const auto found = std::ranges::find_if(bugs, [&](const KnownBug& entry) { return entry.explains(finding, plan); });
-  return found == bugs.end() ? nullptr : &*found;
+const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Trace& trace,
+                           std::string_view signature) {
+  if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(signature); })) return listed;
+  const Listing ran = part_that_ran(trace);
+  return first_of(bugs, [&](const KnownBug& bug) { return bug.has_shape_of(finding, ran); });
+}
+
+const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Sighting& failure, Investigator& investigator) {
+  const std::string place = crash_signature(failure.finding, failure.trace);
+  if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(place); })) return listed;
+  if (first_of(bugs, [&](const KnownBug& bug) { return bug.has_symptom_of(failure.finding); }) == nullptr)
+    return nullptr;
+  const Sighting minimal = investigator.minimize(failure, {}, std::chrono::seconds(3));
+  return find_known(bugs, minimal.finding, minimal.trace,
+                    signature_of(minimal.finding, minimal.trace, minimal.plan.written()));
+}
+
+const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Trace& trace) {
+  if (bugs.empty()) return nullptr;
+  const std::string place = crash_signature(finding, trace);
+  const Listing ran = part_that_ran(trace);
+  return first_of(bugs, [&](const KnownBug& bug) {
+    return bug.lists(place) || ((place.empty() || bug.signatures.empty()) && bug.has_shape_of(finding, ran));
+  });
 }
 
 void add_to(Avoidance& avoidance, const KnownBug& bug) {

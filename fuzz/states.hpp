@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "fuzz/function_health.hpp"
 #include "fuzz/ration.hpp"
 #include "fuzz/rota.hpp"
 #include "oracle/finding.hpp"
@@ -25,6 +26,8 @@ struct Commons {
   std::array<std::atomic<bool>, state_count> seen;
   std::atomic<uint32_t> states;
   std::array<std::atomic<uint64_t>, rule_count> tested;
+  std::atomic<uint64_t> judged;  ///< Programs that ran to their end with nothing inconclusive.
+  FunctionHealth health;
   std::atomic<uint64_t> notes;
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.

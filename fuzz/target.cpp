@@ -81,12 +81,13 @@ class Fuzzer {
       if (!supervised_) run(input);
       board_->schedule = Schedule::parallel;
     }
-    run(input);
+    if (!plan_.program().ops.empty()) run(input);
     return true;
   }
 
  private:
   void run(std::string_view input) {
+    board_->phase = Board::Phase::idle;
     if (supervised_ && --commons_->budget < 0) _exit(0);
     board_->clear_trace();
     board_->recent[board_->recent_count % board_->recent.size()].set(input);
@@ -145,6 +146,10 @@ class Fuzzer {
   }
 
   void tally(const Judgement& judgement) const {
+    commons_->health.add(trace_);
+    if (trace_.ending == Ending::complete &&
+        !std::ranges::contains(judgement.findings, Verdict::inconclusive, &Finding::verdict))
+      commons_->judged.fetch_add(1, std::memory_order_relaxed);
     for (size_t rule = 0; rule < rule_count; ++rule) {
       if (judgement.tested[rule] != 0)
         commons_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
@@ -206,8 +211,10 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     if (const char* corpus = std::getenv("CLLIFE_SUPERVISED")) fs::current_path(corpus);
     // Where OSS-Fuzz runs a target, no driver is installed and no variable can be set.
     const fs::path bundled = fs::canonical("/proc/self/exe").parent_path() / "vendors";
-    if (fs::is_directory(bundled) && !fs::is_empty(bundled))
-      setenv("OCL_ICD_VENDORS", fs::directory_iterator(bundled)->path().c_str(), 0);
+    if (fs::is_directory(bundled) && !fs::is_empty(bundled) && std::getenv("OCL_ICD_VENDORS") == nullptr) {
+      for (const char* name : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"})
+        setenv(name, fs::directory_iterator(bundled)->path().c_str(), 1);
+    }
     // Otherwise large blocks and the top of the heap are given back, and faulted in again for the next program.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);

@@ -74,6 +74,7 @@ class Witness {
 std::string outcome_of(const Program& program, const Trace& trace, const Judgement& judgement) {
   if (const Finding* finding = judgement.accusation()) return finding->symptom;
   if (trace.ending == Ending::crash) return "crash";
+  if (trace.ending == Ending::cut || trace.records.empty()) return why_unjudged(trace, judgement);
   const Witness witness(program, trace);
   std::vector<std::string> parts;
   for (const Claim& claim : program.claims) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "litmus/answers.hpp"
 #include "model/error.hpp"
 #include "model/machine.hpp"
 #include "model/text.hpp"
@@ -24,6 +25,21 @@ Program checked_program(const std::string& text) {
   return program;
 }
 
+void check_claims(Litmus& litmus) {
+  Program& program = litmus.program;
+  if (program.illegal || program.probe || (program.claims.empty() && !program.has(Call::ask_free))) return;
+  const Machine plan = admit(program);
+  Outcomes outcomes(plan, latest_version);
+  const ById<std::string> names = names_of(plan.program());
+  for (const Reply& reply : answer_claims(plan, outcomes)) {
+    if (reply.is != Reply::Is::otherwise) continue;
+    litmus.wrong_claims.push_back(fmt::format("'{}' is wrong: it is {}", reply.question, reply.ruling));
+    for (Claim& claim : program.claims) {
+      if (claim_text(claim, names) == reply.question) claim.sort = Claim::Sort::allow;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Rule> Litmus::subjects() const {
@@ -40,7 +56,7 @@ std::vector<Litmus> load_suite(const std::vector<fs::path>& places) {
       continue;
     }
     for (const auto& entry : fs::recursive_directory_iterator(place)) {
-      if (entry.path().extension() == ".life") files.push_back(entry.path());
+      if (entry.path().extension() == ".life" && !entry.is_directory()) files.push_back(entry.path());
     }
   }
   std::ranges::sort(files);
@@ -50,8 +66,9 @@ std::vector<Litmus> load_suite(const std::vector<fs::path>& places) {
   std::vector<Litmus> suite;
   for (const fs::path& file : files) {
     const std::string text = read_file(file);
-    suite.push_back(
-        {stems[file.stem()] == 1 ? file.stem() : file, text, in_file(file, [&] { return checked_program(text); })});
+    suite.push_back({stems[file.stem()] == 1 ? file.stem() : file, text,
+                     in_file(file, [&] { return checked_program(text); }), file});
+    check_claims(suite.back());
   }
   return suite;
 }

@@ -13,6 +13,10 @@ struct Litmus {
   std::string name;  ///< Its file's, or its whole path if another has the same.
   std::string text;
   Program program;
+  fs::path file = {};
+  /// What the model says to each claim that is wrong. `program` has these as `allow`, so that a run reports their
+  /// order.
+  std::vector<std::string> wrong_claims = {};
 
   /// The rules and questions that it is about, a probe's own included.
   std::vector<Rule> subjects() const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fuzz/function_health.hpp"
 #include "fuzz/investigator.hpp"
 #include "model/error.hpp"
 #include "oracle/judge.hpp"
@@ -13,7 +14,8 @@ namespace {
 
 class Surveyor {
  public:
-  Surveyor(const Target& target, const SurveyOptions& options) : runner_(target), options_(options) {
+  Surveyor(const Target& target, const SurveyOptions& options)
+      : runner_(target), investigator_(target, [] { return false; }), options_(options) {
     runner_.restart(Birth::forked);
   }
 
@@ -25,18 +27,25 @@ class Surveyor {
     const Machine plan = admit(program, support);
     Cell cell = repeat(plan, false);
     if (cell.is != Cell::Is::fails) return cell;
+    // Each hang costs the whole deadline, and a driver that has so many has failed already.
+    constexpr int most_hangs = 10;
+    const bool hangs = first_->evidence.empty() && first_->rule != Rule::crash;
+    if (hangs && hangs_ >= most_hangs) return {Cell::Is::inconclusive, {{"too many hangs to confirm this one", 0}}};
     // An accusation that is news is made only by a process of its own, and with full patience.
     runner_.restart();
     Cell again = repeat(plan, true);
     runner_.restart(Birth::forked);
+    hangs_ += static_cast<int>(hangs && again.is == Cell::Is::fails);
     if (again.is == Cell::Is::fails || again.is == Cell::Is::known) return again;
     // A race need not show twice. It stands if its own trace proves it, and a hang that patience cures is none.
     if (proves_itself(*first_)) return cell;
-    if (first_->evidence.empty() && first_->rule != Rule::crash) return again;
+    if (hangs) return again;
     cell.is = Cell::Is::inconclusive;
     cell.accusing = 0;
     return cell;
   }
+
+  std::string complaint() const { return health_.complaint(); }
 
  private:
   Cell repeat(const Machine& plan, bool patient) {
@@ -44,6 +53,7 @@ class Surveyor {
     uint32_t runs = options_.runs;
     if (std::ranges::count(program.ops, Call::thread, &Op::call) != 0) runs *= 20;
     if (program.probe || program.compiles()) runs = (runs + 9) / 10;
+    known_ways_.clear();
     Cell cell{program.probe ? Cell::Is::noted : Cell::Is::conforms};
     // A run that ends its process is slow, so fewer of those are made.
     for (uint32_t run = 0, deaths = 0; run < runs && deaths * 10 < options_.runs; ++run) {
@@ -52,19 +62,26 @@ class Surveyor {
       const Judgement judgement = judge(trace, run == 0 ? Rigour::cross_check : Rigour::confirm);
       ++cell.outcomes[outcome_of(program, trace, judgement)];
       cell.accusing += static_cast<uint32_t>(judgement.accusation() != nullptr);
-      deaths += static_cast<uint32_t>(runner_.fresh());
-      for (const Finding& finding : judgement.findings) weigh(cell, finding, trace, program);
+      // A lack of resources may pass, so it gets a second run.
+      deaths += static_cast<uint32_t>(runner_.fresh() && (run != 0 || trace.ending != Ending::abandoned));
+      if (!program.probe) health_.add(trace);
+      const bool passes = cell.is == Cell::Is::conforms || (cell.is == Cell::Is::noted && trace.ending == Ending::cut);
+      if (passes && judgement.accusation() == nullptr && !why_unjudged(trace, judgement).empty())
+        cell.is = Cell::Is::inconclusive;
+      for (const Finding& finding : judgement.findings) weigh(cell, finding, trace, plan);
     }
     // What a fault leaves behind must not be blamed on the next program.
     if (cell.is == Cell::Is::known) runner_.restart(Birth::forked);
     return cell;
   }
 
-  void weigh(Cell& cell, const Finding& finding, const Trace& trace, const Program& plan) {
-    if (cell.is == Cell::Is::fails || plan.probe) return;
-    if (finding.verdict == Verdict::inconclusive && cell.is == Cell::Is::conforms) cell.is = Cell::Is::inconclusive;
-    if (!accuses(finding.verdict)) return;
-    const KnownBug* bug = find_known(options_.known, finding, plan);
+  void weigh(Cell& cell, const Finding& finding, const Trace& trace, const Machine& plan) {
+    if (cell.is == Cell::Is::fails || !accuses(finding.verdict)) return;
+    // It takes minimizing to tell, so that is done once for each way in which a program fails.
+    const Wanted way = Wanted::again(finding, trace);
+    if (std::ranges::contains(known_ways_, way)) return;
+    const KnownBug* bug = find_known(options_.known, {plan, trace, finding}, investigator_);
+    if (bug != nullptr) known_ways_.push_back(way);
     cell.is = bug != nullptr ? Cell::Is::known : Cell::Is::fails;
     first_ = finding;
     cell.known = bug != nullptr ? bug->id : "";
@@ -72,6 +89,10 @@ class Surveyor {
   }
 
   Runner runner_;
+  Investigator investigator_;
+  FunctionHealth health_{};
+  std::vector<Wanted> known_ways_;  ///< Of the program at hand.
+  int hangs_ = 0;
   std::optional<Finding> first_;  ///< That made the last failing cell fail.
   const SurveyOptions& options_;
 };
@@ -84,12 +105,24 @@ uint32_t Cell::runs() const {
   return total;
 }
 
+std::string Survey::too_little() const {
+  if (!broken.empty()) return broken;
+  const auto count = [&](Cell::Is is) { return std::ranges::count(cells | std::views::values, is, &Cell::is); };
+  using enum Cell::Is;
+  const auto judged = count(conforms) + count(known) + count(fails);
+  if (count(inconclusive) == 0) return judged + count(noted) == 0 ? "no program could be run" : "";
+  return count(inconclusive) < judged
+             ? ""
+             : fmt::format("{} of {} programs were inconclusive", count(inconclusive), judged + count(inconclusive));
+}
+
 Survey survey(const Target& target, const std::vector<Litmus>& suite, const SurveyOptions& options) {
   Survey result{target.driver.title(), target.driver.device};
   Surveyor surveyor(target, options);
   for (const Litmus& litmus : suite) {
     if (!litmus.program.illegal) result.cells[litmus.name] = surveyor.run(litmus.program);
   }
+  result.broken = surveyor.complaint();
   return result;
 }
 
@@ -104,6 +137,7 @@ std::string to_json(const std::vector<Survey>& surveys) {
       if (!cell.known.empty()) programs[name]["known"] = cell.known;
     }
     drivers.push_back({{"driver", one.driver}, {"device", one.device}, {"programs", programs}});
+    if (!one.broken.empty()) drivers.back()["broken"] = one.broken;
   }
   return json_file({{"cllife_survey", survey_format}, {"drivers", drivers}}, 1);
 }
@@ -113,7 +147,8 @@ std::vector<Survey> surveys_from_json(std::string_view text) try {
   check_format("survey", json.at("cllife_survey"), survey_format);
   std::vector<Survey> surveys;
   for (const auto& driver : json.at("drivers")) {
-    Survey& one = surveys.emplace_back(Survey{driver.at("driver"), driver.at("device")});
+    Survey& one =
+        surveys.emplace_back(Survey{driver.at("driver"), driver.at("device"), {}, driver.value("broken", "")});
     for (const auto& [name, cell] : driver.at("programs").items()) {
       const auto* word = std::ranges::find(cell_words, cell.at("result").get<std::string>());
       if (word == cell_words.end()) throw InputError(fmt::format("the result of {:?} is unknown", name));

@@ -31,6 +31,10 @@ struct Survey {
   std::string driver;
   std::string device;
   std::map<std::string, Cell> cells = {};  ///< By the program's name.
+  std::string broken = {};                 ///< About a function that never worked.
+
+  /// Why it does not vouch for the driver, even if nothing fails; empty if it does.
+  std::string too_little() const;
 };
 
 struct SurveyOptions {

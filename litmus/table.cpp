@@ -13,7 +13,7 @@ namespace {
 using Row = Comparison::Row;
 
 bool is_about(const Litmus& litmus, Rule rule) {
-  return !litmus.program.illegal && std::ranges::count(litmus.subjects(), rule) != 0;
+  return !litmus.program.illegal && litmus.wrong_claims.empty() && std::ranges::count(litmus.subjects(), rule) != 0;
 }
 
 const Cell* cell_of(const Survey& survey, const Litmus& litmus) {
@@ -24,6 +24,7 @@ const Cell* cell_of(const Survey& survey, const Litmus& litmus) {
 bool accused(const Cell& cell) { return cell.is == Cell::Is::fails || cell.is == Cell::Is::known; }
 
 std::string model_says(const Litmus& litmus) {
+  if (!litmus.wrong_claims.empty()) return fmt::format("{}", fmt::join(litmus.wrong_claims, "; "));
   if (litmus.program.probe) return "anything: the program is not legal";
   const Machine plan = admit(litmus.program);
   Outcomes outcomes(plan, latest_version);
@@ -90,7 +91,7 @@ std::string markdown_rules(const Comparison& table) {
   text += "\n" + rule + "\n";
   for (const Row& row : table.rules) {
     text += fmt::format("| {} | {} |", row.program.empty() ? "`" + title(row) + "`" : escape::markdown(row.program),
-                        row.model);
+                        escape::markdown(row.model));
     for (size_t i = 0; i < row.cells.size(); ++i)
       text += fmt::format(" {0}{1}{0} |", row.fails[i] ? "**" : "", joined(row.cells[i], escape::markdown));
     text += "\n";
@@ -139,8 +140,11 @@ Comparison compare(const std::vector<Litmus>& suite, const std::vector<Survey>& 
     const auto has_a_row = [](Rule rule) {
       return info(rule).group == RuleGroup::driver || info(rule).group == RuleGroup::question;
     };
-    if (!litmus.program.illegal && std::ranges::none_of(litmus.subjects(), has_a_row))
+    if (!litmus.wrong_claims.empty()) {
+      table.rules.push_back(question_row(Rule::crash, litmus, surveys));
+    } else if (!litmus.program.illegal && std::ranges::none_of(litmus.subjects(), has_a_row)) {
       table.rules.push_back(rule_row(Rule::crash, {&litmus, 1}, surveys, litmus.name));
+    }
   }
   return table;
 }

@@ -1,6 +1,10 @@
 #include "oracle/allowed.hpp"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+
+#include "oracle/precedence.hpp"
 
 namespace cllife {
 namespace {
@@ -52,19 +56,22 @@ Order full_order(const History& history, const Program& program) {
 
 /// A run of the program's own steps reads better as one.
 Order folded(const Order& core) {
-  Order result = core;
-  auto& links = result.constraints;
-  const auto own = [](const Constraint& link) { return link.clause == Clause::program_order; };
-  for (size_t i = 0; i < links.size();) {
-    const auto next =
-        std::ranges::find_if(links, [&](const Constraint& link) { return own(link) && link.first == links[i].second; });
-    if (!own(links[i]) || next == links.end() || next == links.begin() + static_cast<ptrdiff_t>(i)) {
-      ++i;
-      continue;
-    }
-    links[i].second = next->second;
-    links.erase(next);
-    i = 0;
+  absl::flat_hash_map<uint32_t, Moment> next;
+  absl::flat_hash_set<uint32_t> reached;
+  absl::flat_hash_set<uint32_t> forks;
+  for (const auto& [first, second, clause] : core.constraints) {
+    const bool own = clause == Clause::program_order;
+    if (!own || !next.emplace(first.key(), second).second) forks.insert(first.key());
+    if (!own || !reached.insert(second.key()).second) forks.insert(second.key());
+  }
+  const auto is_inner = [&](Moment moment) {
+    return next.contains(moment.key()) && reached.contains(moment.key()) && !forks.contains(moment.key());
+  };
+  Order result{{}, core.choices};
+  for (Constraint link : core.constraints) {
+    if (is_inner(link.first)) continue;
+    while (is_inner(link.second)) link.second = next.at(link.second.key());
+    result.constraints.push_back(link);
   }
   return result;
 }
@@ -87,33 +94,42 @@ Outcomes::Outcomes(const Machine& plan, Version version, Clauses clauses)
       history_(plan, version),
       order_(full_order(history_, plan.program())),
       clauses_(clauses),
-      solver_(history_, order_),
       say_(plan.program()) {}
+
+Solution Outcomes::solve(Clauses clauses, std::span<const Constraint> asked, bool explain,
+                         std::vector<Moment>& witness) {
+  Solution solution = solve_by_precedence(order_, clauses, asked, witness);
+  if (solution.outcome != Outcome::unsettled) return solution;
+  if (!solver_) solver_.emplace(history_, order_);
+  solution = solver_->solve(clauses, asked, explain);
+  if (explain && solution.outcome == Outcome::conforms) witness = solver_->schedule(std::move(witness));
+  return solution;
+}
 
 std::optional<bool> Outcomes::consistent() { return admits({}); }
 
 std::optional<bool> Outcomes::admits(std::span<const Moment> sequence) {
   std::vector<Constraint> asked;
   for (size_t i = 1; i < sequence.size(); ++i) asked.push_back({sequence[i - 1], sequence[i], Clause::program_order});
-  const Outcome outcome = solver_.solve(clauses_, asked, false).outcome;
+  std::vector<Moment> none;
+  const Outcome outcome = solve(clauses_, asked, false, none).outcome;
   return outcome == Outcome::unsettled ? std::nullopt : std::optional(outcome == Outcome::conforms);
 }
 
 Possibility Outcomes::may_precede(Moment first, Moment second, bool explain) {
   const std::array asked{Constraint{first, second, Clause::program_order}};
-  const Solution all = solver_.solve(clauses_, asked, explain);
-  if (all.outcome == Outcome::unsettled) return {Possibility::Is::inconclusive};
-  if (all.outcome == Outcome::conforms) {
-    if (!explain) return {Possibility::Is::allowed};
-    std::vector<Moment> shown = landmarks();
-    for (Moment moment : {first, second}) {
-      if (std::ranges::count(shown, moment) == 0) shown.push_back(moment);
-    }
-    return {.is = Possibility::Is::allowed, .witness = solver_.schedule(shown)};
+  std::vector<Moment> shown;
+  if (explain) shown = landmarks();
+  for (Moment moment : {first, second}) {
+    if (explain && !std::ranges::contains(shown, moment)) shown.push_back(moment);
   }
-  const Solution stated = solver_.solve(clauses_ & stated_clauses(), asked, explain);
+  const Solution all = solve(clauses_, asked, explain, shown);
+  if (all.outcome == Outcome::unsettled) return {Possibility::Is::inconclusive};
+  if (all.outcome == Outcome::conforms) return {.is = Possibility::Is::allowed, .witness = std::move(shown)};
+  const Solution stated = solve(clauses_ & stated_clauses(), asked, explain, shown);
   const bool inferred = stated.outcome != Outcome::broken;
-  return {Possibility::Is::forbidden, inferred, say_.chain(folded(inferred ? all.core : stated.core))};
+  return {Possibility::Is::forbidden, inferred,
+          explain ? say_.chain(folded(inferred ? all.core : stated.core)) : std::vector<Reason>()};
 }
 
 Safety Outcomes::may_free(Id statement) {

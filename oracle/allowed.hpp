@@ -45,11 +45,14 @@ class Outcomes {
   std::vector<Moment> landmarks() const;
 
  private:
+  /// Z3 takes only what a graph cannot settle. With `explain`, `witness` is put in the order of a schedule, if any.
+  Solution solve(Clauses clauses, std::span<const Constraint> asked, bool explain, std::vector<Moment>& witness);
+
   const Machine& plan_;
   History history_;
   Order order_;
   Clauses clauses_;
-  Solver solver_;
+  std::optional<Solver> solver_;
   Narrator say_;
 };
 

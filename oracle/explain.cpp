@@ -1,5 +1,7 @@
 #include "oracle/explain.hpp"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 namespace cllife {
@@ -9,6 +11,27 @@ std::pmr::vector<Constraint> members(const Order& core) {
   auto all = core.constraints;
   for (const Choice& choice : core.choices) all.insert(all.end(), {choice.likely, choice.otherwise});
   return all;
+}
+
+/// Each link follows on the one before where it can. Otherwise the first is taken that follows on none, or any.
+std::vector<const Constraint*> in_sequence(std::span<const Constraint> links) {
+  absl::flat_hash_map<uint32_t, std::vector<const Constraint*>> leaving;
+  absl::flat_hash_set<uint32_t> reached;
+  for (const Constraint& link : links | std::views::reverse) {
+    leaving[link.first.key()].push_back(&link);
+    reached.insert(link.second.key());
+  }
+  std::vector<const Constraint*> sequence;
+  for (bool any : {false, true}) {
+    for (const Constraint& start : links) {
+      if (!any && reached.contains(start.first.key())) continue;
+      for (auto* next = &leaving[start.first.key()]; !next->empty(); next = &leaving[sequence.back()->second.key()]) {
+        sequence.push_back(next->back());
+        next->pop_back();
+      }
+    }
+  }
+  return sequence;
 }
 
 }  // namespace
@@ -84,18 +107,9 @@ std::string Narrator::sentence(const Constraint& constraint) const {
 }
 
 std::vector<Reason> Narrator::chain(const Order& core) const {
-  auto left = core.constraints;
   std::vector<Reason> reasons;
-  std::optional<Moment> reached;
-  while (!left.empty()) {
-    auto next = std::ranges::find(left, reached, [](const Constraint& link) { return std::optional(link.first); });
-    if (next == left.end()) {
-      next = std::ranges::find_if(
-          left, [&](const Constraint& link) { return std::ranges::count(left, link.first, &Constraint::second) == 0; });
-    }
-    if (next == left.end()) next = left.begin();
+  for (const Constraint* next : in_sequence(core.constraints)) {
     const ClauseInfo& clause = info(next->clause);
-    reached = next->second;
     if (next->clause == Clause::program_order) {
       reasons.push_back({sentence(*next), place(next->second.op())});
     } else if (next->clause >= Clause::seen_complete) {
@@ -103,7 +117,6 @@ std::vector<Reason> Narrator::chain(const Order& core) const {
     } else {
       reasons.push_back(rule(clause.rule, sentence(*next), clause.inferred));
     }
-    left.erase(next);
   }
   for (const Choice& choice : core.choices) {
     const ClauseInfo& clause = info(std::min(choice.likely.clause, choice.otherwise.clause));

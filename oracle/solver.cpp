@@ -55,13 +55,13 @@ struct Solver::State {
     return solver.check(assumptions);
   }
 
-  /// After an unsatisfiable check: Z3's own core, less each member that it can do without.
-  Order minimal_core() {
+  /// After an unsatisfiable check: Z3's own core, less each member that it can do without, while there is time.
+  Order minimal_core(std::chrono::steady_clock::time_point deadline) {
     std::vector<size_t> core;
     for (const z3::expr& member : solver.unsat_core())
       core.push_back(static_cast<size_t>(member.decl().name().to_int()));
     std::ranges::sort(core);
-    for (size_t i = core.size(); i-- > 0;) {
+    for (size_t i = core.size(); i-- > 0 && std::chrono::steady_clock::now() < deadline;) {
       // A chain of these is shown as one step, and may be as long as the program.
       if (core[i] < order.constraints.size() && order.constraints[core[i]].clause == Clause::program_order) continue;
       std::vector<size_t> smaller = core;
@@ -112,7 +112,7 @@ Solution Solver::solve(Clauses clauses, std::span<const Constraint> extra, bool 
     if (explain) state.model = state.solver.get_model();
   } else if (result == z3::unsat) {
     solution.outcome = Solution::Outcome::broken;
-    if (explain) solution.core = state.minimal_core();
+    if (explain) solution.core = state.minimal_core(deadline_);
   }
   state.solver.pop();
   return solution;

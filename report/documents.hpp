@@ -12,14 +12,14 @@ namespace cllife {
 /// A C program that shows the finding with no part of cllife.
 std::string to_c(const Case& item);
 /// An issue for a tracker, in Markdown.
-std::string to_issue(const Case& item);
+std::string to_issue(const Entry& entry);
 
 std::string to_json(const Entry& entry);
 std::string to_json(const Summary& summary);
-/// The reverse, as far as the JSON goes: `entry.item` needs its program and its trace from their own files. Both throw
-/// InputError.
+/// The reverse, as far as the JSON goes: `entry.item` needs its program and its trace from their own files. Of a
+/// summary it gives `totals` and `too_little`. Both throw InputError.
 void from_json(std::string_view text, Entry& entry);
-Totals totals_from_json(std::string_view text);
+void from_json(std::string_view text, Summary& summary);
 
 std::string to_html(const Summary& summary);
 std::string to_junit(const Summary& summary);

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include <cmath>
-
 #include "model/text.hpp"
 #include "report/documents.hpp"
 #include "report/terminal.hpp"
@@ -47,15 +45,17 @@ std::string status(const Entry& entry) {
 std::string findings_table(const Summary& summary) {
   if (summary.entries.empty()) return "<p>None.</p>";
   std::string rows;
-  for (const Entry& entry : summary.entries) {
+  std::vector<std::reference_wrapper<const Entry>> entries(summary.entries.begin(), summary.entries.end());
+  std::ranges::stable_partition(entries, &Entry::is_new);
+  for (const Entry& entry : entries) {
     const Finding& finding = entry.item.finding;
     rows += fmt::format(
         R"(<tr><td><a href="#{0}">{0}</a><td class="{1}">{1}<td>{2}<td class="number">{3}<td>{4}/{5}{6}<td>{7})"
         "\n",
-        markup(entry.name), to_string(finding.verdict), markup(finding.observed), calls_of(entry.item).size(),
+        markup(entry.name), to_string(finding.verdict), markup(entry.title), calls_of(entry.item).size(),
         entry.item.hits, entry.item.runs, entry.item.flaky() ? ", flaky" : "", status(entry));
   }
-  return R"(<div class="scroll"><table id="findings"><tr><th>Finding<th>Verdict<th>Observed<th class="number">Calls<th>Reproduced<th>Status)" +
+  return R"(<div class="scroll"><table id="findings"><tr><th>Finding<th>Verdict<th>Title<th class="number">Calls<th>Reproduced<th>Status)" +
          rows + "</table></div>";
 }
 
@@ -157,7 +157,10 @@ std::string to_html(const Summary& summary) {
   tile(totals.states, "states");
   tile(totals.notes, "notes");
   tile(totals.inconclusive, "inconclusive");
-  body += "</div><h2>Findings</h2>" + findings_table(summary) + known_list(summary);
+  body += "</div>";
+  if (!summary.too_little.empty())
+    body += fmt::format("<p class=\"suspect\"><b>Too little was judged:</b> {}.</p>", markup(summary.too_little));
+  body += "<h2>Findings</h2>" + findings_table(summary) + known_list(summary);
   body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) +
           chart("States", totals.progress, &Sample::states) + chart("Findings", totals.progress, &Sample::findings) +
           "</div>";

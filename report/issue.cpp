@@ -52,10 +52,30 @@ std::string sequence_diagram(const Case& item) {
   return text + lines + fmt::format("    Note over T0,D: {}\n", escape::mermaid(item.finding.observed));
 }
 
+std::string text_block(std::string_view text) {
+  std::string lines;
+  for (auto line : text | std::views::split('\n')) lines += escape::line(std::string_view(line)) + '\n';
+  return escape::fenced("text", lines.substr(0, lines.find_last_not_of('\n') + 1));
+}
+
+/// A finding from before stacks were kept has only the frames of its trace.
+std::string stacks_and_output(const Entry& entry) {
+  const auto& [stacks, output] = entry.diagnostics;
+  std::string text = stacks.empty() ? fmt::format("{}", fmt::join(entry.item.trace.frames, "\n")) : "";
+  for (const auto& [what, frames] : stacks) {
+    text += what + ":\n";
+    for (const auto& [depth, frame] : frames | std::views::enumerate)
+      text += fmt::format("  #{} {}\n", depth, to_text(frame));
+  }
+  return (text.empty() ? "" : "\n## Stacks\n\n" + text_block(text)) +
+         (output.empty() ? "" : "\n## The end of the driver's output\n\n" + text_block(output));
+}
+
 }  // namespace
 
-std::string to_issue(const Case& item) {
+std::string to_issue(const Entry& entry) {
   using escape::markdown;
+  const Case& item = entry.item;
   const Finding& finding = item.finding;
   const Driver& driver = item.trace.driver;
   const RuleInfo& rule = info(finding.rule);
@@ -64,17 +84,11 @@ std::string to_issue(const Case& item) {
     reasons += fmt::format("1. {}{}\n", markdown(reason.text),
                            reason.basis.empty() ? "" : " (" + markdown(reason.basis) + ")");
   }
-  std::vector<std::string> frame_lines;
-  std::ranges::transform(item.trace.frames, std::back_inserter(frame_lines), escape::line);
-  const std::string frames =
-      item.trace.frames.empty()
-          ? ""
-          : "\nThe driver's frames:\n\n" + escape::fenced("text", fmt::format("{}", fmt::join(frame_lines, "\n")));
   constexpr std::array caveats{"a stated rule is broken, or a legal program crashed",
                                "it rests on an inference, a deadline or a terminated command, as the chain shows",
                                "the specification leaves this open", "this proves nothing"};
   const std::string_view caveat = caveats.at(static_cast<size_t>(finding.verdict));
-  return fmt::format(R"(# {}: {}
+  return fmt::format(R"(# {}
 
 | | |
 |---|---|
@@ -83,6 +97,7 @@ std::string to_issue(const Case& item) {
 | Driver version | {} |
 | Verdict | {}: {} |
 | Rate | {} fresh processes{} |
+| Signature | {} |
 
 **Expected:** {}.
 
@@ -106,13 +121,14 @@ It exits 1 where the fault shows, 0 where it does not, 77 where a feature is mis
 {}
 </details>
 )",
-                     rule.id, markdown(finding.observed), markdown(driver.platform), markdown(driver.platform_version),
+                     markdown(entry.title), markdown(driver.platform), markdown(driver.platform_version),
                      markdown(driver.device), markdown(driver.version), to_string(finding.verdict), caveat,
                      fmt::format("{} of {}", item.hits, item.runs),
-                     item.flaky() ? "; flaky, so each process repeats the program" : "", markdown(finding.expected),
-                     markdown(finding.observed), reasons, rule.id, markdown(rule.summary), markdown(rule.source),
-                     specification_url(finding.rule), frames, escape::fenced("mermaid", sequence_diagram(item)),
-                     escape::fenced("c", to_c(item)), escape::fenced("text", to_text(item.plan.written())));
+                     item.flaky() ? "; flaky, so each process repeats the program" : "", markdown(entry.signature),
+                     markdown(finding.expected), markdown(finding.observed), reasons, rule.id, markdown(rule.summary),
+                     markdown(rule.source), specification_url(finding.rule), stacks_and_output(entry),
+                     escape::fenced("mermaid", sequence_diagram(item)), escape::fenced("c", to_c(item)),
+                     escape::fenced("text", to_text(item.plan.written())));
 }
 
 }  // namespace cllife

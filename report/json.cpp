@@ -36,6 +36,8 @@ void read_counters(const Json& json, Counters& counters) {
 Json brief(const Entry& entry) {
   const Case& item = entry.item;
   return {{"name", entry.name},
+          {"title", entry.title},
+          {"signature", entry.signature},
           {"rule", info(item.finding.rule).id},
           {"verdict", to_string(item.finding.verdict)},
           {"driver", item.trace.driver.title()},
@@ -62,6 +64,15 @@ std::string to_json(const Entry& entry) {
     json["reasons"].push_back({{"text", reason.text}, {"basis", reason.basis}});
   json["specification"] = specification_url(item.finding.rule);
   json["frames"] = item.trace.frames;
+  json["stacks"] = Json::array();
+  for (const auto& [what, frames] : entry.diagnostics.stacks) {
+    Json& stack = json["stacks"].emplace_back(Json{{"what", what}, {"frames", Json::array()}});
+    for (const auto& [function, file, line, module, offset] : frames) {
+      stack["frames"].push_back(
+          {{"function", function}, {"file", file}, {"line", line}, {"module", module}, {"offset", offset}});
+    }
+  }
+  json["output"] = entry.diagnostics.output;
   json["race"] = item.race;
   json["needs_poison"] = item.needs_poison;
   json["needs_host_first"] = item.needs_host_first;
@@ -85,6 +96,15 @@ void from_json(std::string_view text, Entry& entry) {
     json.at("needs_host_first").get_to(item.needs_host_first);
     for (const Json& shape : json.at("shapes")) item.shapes.push_back(parse_program(shape.get<std::string>()));
 
+    entry.signature = json.value("signature", "");
+    entry.diagnostics.output = json.value("output", "");
+    for (const Json& stack : json.value("stacks", Json::array())) {
+      auto& frames = entry.diagnostics.stacks.emplace_back(stack.at("what")).frames;
+      for (const Json& frame : stack.at("frames"))
+        frames.push_back(
+            {frame.at("function"), frame.at("file"), frame.at("line"), frame.at("module"), frame.at("offset")});
+    }
+
     Finding& finding = item.finding;
     const auto rule = find_rule(json.at("rule").get<std::string>());
     if (!rule) throw InputError("the rule is unknown");
@@ -107,6 +127,7 @@ std::string to_json(const Summary& summary) {
             {"device", driver.device},
             {"opencl", to_string(driver.support.version)},
             {"seed", summary.seed},
+            {"too_little", summary.too_little.empty() ? Json() : Json(summary.too_little)},
             {"states", totals.states}};
   write_counters(json, totals);
   json["findings"] = json["known"] = Json::array();
@@ -133,9 +154,10 @@ std::string to_json(const Summary& summary) {
   return json_file(json);
 }
 
-Totals totals_from_json(std::string_view text) {
-  Totals totals;
+void from_json(std::string_view text, Summary& summary) {
+  Totals& totals = summary.totals;
   read_json(text, [&](const Json& json) {
+    if (const Json why = json.value("too_little", Json()); !why.is_null()) why.get_to(summary.too_little);
     json.at("states").get_to(totals.states);
     for (const Json& sample : json.at("progress")) {
       totals.progress.push_back(
@@ -147,7 +169,6 @@ Totals totals_from_json(std::string_view text) {
       totals.add(run);
     }
   });
-  return totals;
 }
 
 }  // namespace cllife

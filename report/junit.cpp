@@ -36,6 +36,8 @@ std::string to_junit(const Summary& summary) {
     const bool untested = rule.group == RuleGroup::driver && summary.totals.tested[static_cast<size_t>(rule.rule)] == 0;
     if (!broken) add("rules", rule.id, untested ? "<skipped message=\"not put to the test\"/>" : "");
   }
+  const bool unsound = !summary.too_little.empty();
+  if (unsound) add("campaign", "enough-was-judged", fmt::format("<error message=\"{}\"/>", markup(summary.too_little)));
   for (const KnownStatus& bug : summary.known) {
     add("known", bug.id,
         fmt::format("<skipped message=\"{}: {}\"/>", bug.reproduces ? "known bug" : "perhaps fixed",
@@ -43,11 +45,11 @@ std::string to_junit(const Summary& summary) {
   }
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="cllife on {}" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.1f}">
+  <testsuite name="cllife on {}" tests="{}" failures="{}" errors="{:d}" skipped="{}" time="{:.1f}">
 {}  </testsuite>
 </testsuites>
 )",
-                     markup(summary.drivers()), tests, failures, skipped, summary.totals.seconds, cases);
+                     markup(summary.drivers()), tests, failures, unsound, skipped, summary.totals.seconds, cases);
 }
 
 }  // namespace cllife

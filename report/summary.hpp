@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "oracle/case.hpp"
+#include "support/diagnostics.hpp"
 
 namespace cllife {
 
@@ -17,7 +18,10 @@ struct Entry {
   uint64_t sightings = 1;      ///< How often the search ran into it.
   double found_at = 0;         ///< Seconds of search.
   double minimized_in = 0;     ///< Seconds, confirmation included.
-  bool perhaps_fixed = false;  ///< It is from an earlier run, and did not show again.
+  bool perhaps_fixed = false;  ///< It is from an earlier run, and its program has since run cleanly to its end.
+  std::string signature = {};
+  std::string title = {};
+  Diagnostics diagnostics = {};
 
   bool is_new() const { return known.empty() && !perhaps_fixed && accuses(item.finding.verdict); }
   std::string_view state() const {
@@ -30,7 +34,7 @@ struct KnownStatus {
   std::string title;
   std::string link;
   bool reproduces;
-  uint64_t sightings = 0;  ///< In this run, in shapes that are not listed and were not minimized.
+  uint64_t sightings = 0;  ///< Of the findings that are this bug.
 };
 
 struct Sample {
@@ -88,6 +92,8 @@ struct Summary {
   Totals totals = {};
   std::vector<Entry> entries = {};
   std::vector<KnownStatus> known = {};
+  /// Why the last run does not vouch for the driver, even with no new finding; empty if it does.
+  std::string too_little = {};
 
   /// The name of the driver, and of any other whose campaign was merged in.
   std::string drivers() const;

@@ -36,6 +36,11 @@ std::string to_terminal(const Finding& finding, const Driver& driver, std::strin
                      to_terminal(finding.reasons));
 }
 
+std::string to_terminal(const Entry& entry) {
+  return to_terminal(entry.item.finding, entry.item.trace.driver,
+                     rate_of(entry.item) + (entry.known.empty() ? "" : "; known bug " + entry.known));
+}
+
 std::string rate_of(const Case& item) {
   return fmt::format("reproduced {} of {}{}", item.hits, item.runs, item.flaky() ? ", flaky" : "");
 }

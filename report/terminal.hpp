@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/case.hpp"
+#include "report/summary.hpp"
 
 namespace cllife {
 
@@ -12,6 +12,8 @@ namespace cllife {
 std::string to_terminal(const std::vector<Reason>& reasons);
 /// A headline and its chain. `remark` follows the headline in brackets.
 std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark = "");
+/// The same with its rate, and the known bug that it is.
+std::string to_terminal(const Entry& entry);
 
 /// As in "reproduced 7 of 10, flaky".
 std::string rate_of(const Case& item);

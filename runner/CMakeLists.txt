@@ -3,10 +3,15 @@ cllife_library(executor
   SOURCES platform.cpp executor.cpp perform.cpp station.cpp crew.cpp supervised.cpp
   PUBLIC cllife::runner OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 cllife_library(runner
-  SOURCES board.cpp process.cpp watchdog.cpp drivers.cpp runner.cpp stand_ins.cpp confinement.cpp
+  SOURCES board.cpp process.cpp watchdog.cpp stacks.cpp drivers.cpp libraries.cpp runner.cpp stand_ins.cpp confinement.cpp
   PUBLIC cllife::model cllife::support
-  PRIVATE absl::strings)
+  PRIVATE cllife::watch absl::strings PkgConfig::dw)
+# A worker starts the sooner the fewer libraries it loads. A driver's sanitizer finds its hook among the exports.
+target_link_options(cllife_executor INTERFACE LINKER:--as-needed,--export-dynamic-symbol=__sanitizer_report_error_summary)
 
 add_executable(cllife-worker worker_main.cpp)
 target_link_libraries(cllife-worker PRIVATE cllife::executor)
 cllife_part(cllife-worker)
+
+add_library(cllife_coverage MODULE coverage.cpp)
+cllife_part(cllife_coverage)

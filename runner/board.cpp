@@ -2,6 +2,11 @@
 
 namespace cllife {
 
+bool Board::tolerates(std::string_view summary) const {
+  return std::ranges::any_of(tolerated.get() | std::views::split('\n'),
+                             [&](auto line) { return std::string_view(line) == summary; });
+}
+
 void Board::clear_trace() {
   std::fill_n(records.begin(), std::min<size_t>(stamps, records.size()), Record{});
   stamps = 0;

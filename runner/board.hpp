@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <string_view>
 
 #include "model/trace.hpp"
@@ -21,6 +22,9 @@ inline constexpr char asks_for_child = '+';
 inline constexpr char says_done = '!';
 inline constexpr char says_child_ended = 'x';
 
+/// A thread of a worker that gets this writes its stack on the board, and stops for good.
+inline int stack_request_signal() { return SIGRTMIN + 7; }
+
 template <size_t capacity>
 struct Text {
   uint32_t size;
@@ -28,6 +32,11 @@ struct Text {
 
   /// Keeps as much as fits.
   void set(std::string_view text) { size = static_cast<uint32_t>(text.copy(bytes.data(), capacity)); }
+  /// All of it or nothing. It is safe on any thread, and in a signal handler.
+  void append(std::string_view text) {
+    const size_t start = std::atomic_ref(size).fetch_add(static_cast<uint32_t>(text.size()));
+    if (start + text.size() <= capacity) text.copy(bytes.data() + start, text.size());
+  }
   std::string_view get() const { return {bytes.data(), std::min<size_t>(size, capacity)}; }
 };
 
@@ -49,7 +58,12 @@ struct Board {
   std::atomic<uint32_t> abandoned_at;  ///< How many records count; 0 while all do.
   Text<256> cause;
   std::atomic<int> signal;
-  Text<2048> frames;  ///< One a line.
+  std::atomic<bool> starved;  ///< It died for want of memory or threads.
+  Text<256> exception;        ///< One that nobody caught.
+  Text<1024> report;          ///< The last line of the sanitizer's report that ended it.
+  Text<1 << 16> tolerated;    ///< Such lines, each ended by a newline, after which it is to go on if it can.
+  Text<1 << 18> stacks;       ///< For `parse_stacks`.
+  std::atomic<uint32_t> stacks_written;
 
   /// Of a nursery: the worker that it has forked, and how the last one ended.
   std::atomic<int> child;
@@ -67,6 +81,7 @@ struct Board {
   Text<32 << 20> binary;
   std::array<Record, 1 << 16> records;
 
+  bool tolerates(std::string_view summary) const;
   void clear_trace();
   /// Stamps and stores a record. It is safe on any thread.
   Stamp log(const Record& record);

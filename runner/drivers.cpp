@@ -1,19 +1,22 @@
 #include "runner/drivers.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
+
+#include <fstream>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "runner/libraries.hpp"
+#include "support/escape.hpp"
 #include "support/files.hpp"
 
 namespace cllife {
 namespace {
 
 /// As ocl-icd reads OCL_ICD_VENDORS: a folder of .icd files, one such file, or a library.
-std::vector<std::string> sources_in(const std::string& where) {
-  const std::string system = variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
-  fs::path place = where.empty() ? variable("OCL_ICD_VENDORS", system) : where;
+std::vector<std::string> sources_at(fs::path place) {
   if (fs::is_directory(place / "etc/OpenCL/vendors")) place /= "etc/OpenCL/vendors";
   if (fs::is_regular_file(place)) return {fs::absolute(place)};
   if (!fs::is_directory(place)) return {place};
@@ -25,30 +28,69 @@ std::vector<std::string> sources_in(const std::string& where) {
   return sources;
 }
 
-Environment environment_for(const fs::path& source, Environment environment) {
+/// Its path, or a name for the dynamic linker to look for.
+std::string library_of(const std::string& source) {
+  if (!source.ends_with(".icd")) return source;
+  std::string name;
+  std::getline(std::ifstream(source), name);
+  return std::string(absl::StripAsciiWhitespace(name));
+}
+
+std::vector<std::string> sources_in(const std::string& where) {
+  if (!where.empty()) return sources_at(where);
+  const std::string system = variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+  const std::string chosen = variable("OCL_ICD_VENDORS", fs::exists(system) ? system : "");
+  std::vector<std::string> sources = chosen.empty() ? std::vector<std::string>() : sources_at(chosen);
+  // The Khronos loader takes these as well.
+  const std::vector<std::string> libraries = absl::StrSplit(variable("OCL_ICD_FILENAMES"), ':', absl::SkipEmpty());
+  for (const std::string& library : libraries) {
+    if (!std::ranges::contains(sources, library, library_of)) sources.push_back(library);
+  }
+  return sources;
+}
+
+Target target_for(const std::string& source, const Environment& extra) {
+  Target target{{}, source, extra};
+  Environment& environment = target.environment;
+  // ocl-icd takes a file in the first. The Khronos loader finds no folder there, and takes a library in the second.
   environment["OCL_ICD_VENDORS"] = source;
+  environment["OCL_ICD_FILENAMES"] = library_of(source);
   environment.emplace("RUSTICL_ENABLE", variable("RUSTICL_ENABLE", "llvmpipe"));
   // PoCL's handler would swallow a division by zero on the host.
   environment.emplace("POCL_SIGFPE_HANDLER", variable("POCL_SIGFPE_HANDLER", "0"));
-  // A conda driver needs the C++ library of its prefix, and the worker would load the system's older one first.
-  for (fs::path folder = source.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-    const fs::path library = folder / "lib/libstdc++.so.6";
-    if (!fs::is_directory(folder / "conda-meta") || !fs::exists(library)) continue;
-    environment["LD_PRELOAD"] = library.string() + " " + variable("LD_PRELOAD");
-    break;
-  }
-  environment["ASAN_OPTIONS"] = variable("ASAN_OPTIONS") + ":detect_leaks=0:verify_asan_link_order=0";
-  return environment;
+  target.sanitizers = add_runtimes(library_of(source), environment);
+  return target;
 }
 
-void ask_source(const std::string& source, const Environment& extra, std::vector<Target>& found) {
+/// Why the worker that has just ended with `event` gave no device.
+std::string failure_of(const Target& target, const Shared<Board>& board, const Process& worker, Process::Event event) {
+  if (event == Process::Event::hung) return "it hangs when it is asked for its devices";
+  if (board->platforms != 0 && worker.exit_status() == 2) return "its platform has no device";
+  if (worker.exit_status() != 2) return "the worker that asked it for its devices died of " + worker.cause_of_death();
+  const std::string library = library_of(target.source);
+  if (library.empty()) return "it cannot be read, or names no library";
+  Process loader({part_path("cllife-worker"), "--load", library}, target.environment, board);
+  loader.watch([] { return Patience::full(true); });
+  const std::string said(absl::StripAsciiWhitespace(loader.diagnostics().output));
+  return loader.exit_status() == 0 ? "its library loads, but gives the ICD loader no platform"
+                                   : "its library does not load: " + said.substr(said.rfind('\n') + 1);
+}
+
+void ask_source(const std::string& source, const Environment& extra, std::vector<Target>& found,
+                std::vector<std::string>* failures = nullptr) {
   const Shared<Board> board;
+  Target target = target_for(source, extra);
   for (uint32_t platform = 0; platform < std::max(board->platforms, 1U); ++platform) {
-    Environment environment = environment_for(source, extra);
-    environment["CLLIFE_PLATFORM"] = std::to_string(platform);
-    Process worker({part_path("cllife-worker")}, environment, board);
-    if (worker.watch([] { return Patience::full(true); }) != Process::Event::replied) continue;
-    found.push_back({parse_trace(board->header.get()).driver, source, std::move(environment)});
+    target.environment["CLLIFE_PLATFORM"] = std::to_string(platform);
+    Process worker({part_path("cllife-worker")}, target.environment, board);
+    if (const auto event = worker.watch([] { return Patience::full(true); }); event != Process::Event::replied) {
+      if (failures != nullptr)
+        failures->push_back(escape::line(fmt::format("{}: {}", source, failure_of(target, board, worker, event))));
+      continue;
+    }
+    target.driver = parse_trace(board->header.get()).driver;
+    // A loader that reads both variables may list a platform twice.
+    if (found.empty() || found.back().source != source || found.back().driver != target.driver) found.push_back(target);
   }
 }
 
@@ -60,9 +102,10 @@ std::string list(const std::vector<Target>& targets) {
 
 }  // namespace
 
-std::vector<Target> find_drivers(const std::string& where, const Environment& extra) {
+std::vector<Target> find_drivers(const std::string& where, const Environment& extra,
+                                 std::vector<std::string>* failures) {
   std::vector<Target> found;
-  for (const std::string& source : sources_in(where)) ask_source(source, extra, found);
+  for (const std::string& source : sources_in(where)) ask_source(source, extra, found, failures);
   return found;
 }
 
@@ -77,17 +120,30 @@ Target choose_driver(const std::string& wanted, const Environment& extra) {
   for (const std::string& source : wants_pocl ? sources_in("") : std::vector<std::string>()) {
     if (fs::path(source).filename().string().starts_with("pocl")) ask_source(source, extra, all);
   }
-  if (all.empty()) all = find_drivers(is_path ? wanted : "", extra);
+  std::vector<std::string> failures;
+  if (all.empty()) all = find_drivers(is_path ? wanted : "", extra, &failures);
+  if (all.empty() && !failures.empty())
+    throw InputError(fmt::format("no OpenCL driver with a device was found:\n  {}", fmt::join(failures, "\n  ")));
   if (all.empty()) {
-    throw InputError(is_path ? fmt::format("{}: the ICD loader finds no OpenCL platform with a device there", wanted)
+    throw InputError(is_path ? wanted + ": there is no .icd file in this folder"
                              : "no OpenCL driver was found; on Debian, install the package pocl-opencl-icd");
   }
 
   std::vector<Target> matches = all;
   if (!is_path)
     std::erase_if(matches, [&](const Target& target) { return !target.driver.is_named(wants_pocl ? "pocl" : wanted); });
+  // To test another driver because PoCL is broken would be to pass it.
+  const auto is_pocl = [](const std::string& failure) {
+    return failure.substr(0, failure.find(": ")).contains("pocl");
+  };
+  if (const auto broken = std::ranges::find_if(failures, is_pocl);
+      matches.empty() && wants_pocl && broken != failures.end())
+    throw InputError(fmt::format("{}\nWith --driver you can choose one of these:{}", *broken, list(all)));
   if (matches.empty() && wanted.empty()) matches = all;
-  if (matches.empty()) throw InputError(fmt::format("no driver's name contains {:?}; there are:{}", wanted, list(all)));
+  if (matches.empty()) {
+    throw InputError(fmt::format("no driver's name contains {:?}; there are:{}{}{}", wanted, list(all),
+                                 failures.empty() ? "" : "\nThese do not work:\n  ", fmt::join(failures, "\n  ")));
+  }
   if (matches.size() > 1) throw InputError("choose one of these drivers with --driver:" + list(matches));
   return matches.front();
 }

@@ -10,7 +10,29 @@
 #include <cstring>
 #include <fstream>
 
+#include "runner/stacks.hpp"
+
 namespace cllife {
+namespace {
+
+/// The allocator trips over a corrupted heap wherever it is next called. Only `free` knows that its caller is at fault.
+bool is_in_allocator(const std::vector<StackFrame>& frames) {
+  const auto is_system = [](const StackFrame& frame) { return owner_of(frame) == CodeOwner::system; };
+  return std::ranges::any_of(frames | std::views::take_while(is_system), [](const StackFrame& frame) {
+    const std::string& name = frame.function;
+    return name.ends_with("alloc") || name.ends_with("memalign") || name.starts_with("operator new");
+  });
+}
+
+/// Why the death of a worker says nothing about the driver, if it does not.
+std::string excuse(const Board& board, const std::vector<StackFrame>& frames) {
+  if (board.starved) return "the worker ran out of memory or threads";
+  const auto first = std::ranges::find_if(frames, [](const auto& one) { return owner_of(one) != CodeOwner::system; });
+  const bool own = first != frames.end() && owner_of(*first) == CodeOwner::cllife;
+  return own && !board.exception.get().empty() ? fmt::format("cllife's worker failed: {}", board.exception.get()) : "";
+}
+
+}  // namespace
 
 Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
                  int extra)
@@ -47,7 +69,11 @@ void Process::prepare_board() const {
   board_.phase = Board::Phase::preparing;
   board_.signal = 0;
   board_.child = 0;
-  board_.frames.set("");
+  board_.starved = false;
+  board_.exception.set("");
+  board_.report.set("");
+  board_.stacks.set("");
+  board_.stacks_written = 0;
   board_.clear_trace();
 }
 
@@ -92,27 +118,41 @@ bool Process::killed_from_outside() const {
 }
 
 std::string Process::cause_of_death() const {
+  if (const std::string_view report = board_.report.get(); !report.empty())
+    return std::string(report.substr(report.find(' ') + 1));
   const int signal = board_.signal != 0 ? board_.signal.load() : WTERMSIG(status_);
   const char* abbreviation = sigabbrev_np(signal);
   std::string how = exit_status() ? fmt::format("exit status {}", *exit_status())
                                   : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
   if (signal == SIGSEGV || signal == SIGBUS) return how;
-  // An assertion, glibc and a sanitizer all say why.
+  // The reason is the last line, but for the advice that follows a panic of Rust's.
   const std::vector<std::string> lines = absl::StrSplit(output(), '\n', absl::SkipWhitespace());
   std::string_view words;
-  for (const std::string& line : lines) {
-    if (!words.starts_with("SUMMARY: ")) words = line;
+  for (const std::string& line : lines | std::views::reverse | std::views::take(6)) {
+    if (words.empty() || line.contains(" panicked at ") || line.contains("Assertion `")) words = line;
   }
   return words.empty() ? how : fmt::format("{} ({})", how, words.substr(0, 300));
 }
 
 std::string Process::output() const {
-  constexpr off_t most = 16384;
+  constexpr off_t most = 65536;
   std::string text(most, '\0');
   const off_t size = lseek(output_.get(), 0, SEEK_END);
   text.resize(static_cast<size_t>(
       std::max<ssize_t>(pread(output_.get(), text.data(), most, std::max<off_t>(size - most, 0)), 0)));
   return text;
+}
+
+std::vector<Backtrace> Process::stacks() const {
+  return board_.report.get().empty() ? parse_stacks(board_.stacks.get()) : parse_stacks(last_report(output()));
+}
+
+Diagnostics Process::diagnostics() const {
+  constexpr size_t most_lines = 60;
+  const std::string text = output();
+  size_t start = board_.report.get().empty() ? text.size() : text.size() - last_report(text).size();
+  for (size_t lines = 0; start > 0 && (text[start - 1] != '\n' || lines++ < most_lines);) --start;
+  return {stacks(), with_symbols(std::string_view(text).substr(start))};
 }
 
 size_t Process::resident_bytes() const {
@@ -137,8 +177,20 @@ void record_ending(Trace& trace, Board& board, Process::Event event, const Proce
   trace.frames.clear();
   if (trace.ending == Ending::cut && trace.cause.empty()) trace.cause = "the worker was killed";
   if (trace.ending != Ending::crash) return;
+  const std::vector<Backtrace> stacks = process.stacks();
+  const std::vector<StackFrame> frames = stacks.empty() ? std::vector<StackFrame>() : stacks.front().frames;
+  trace.cause = excuse(board, frames);
+  if (!trace.cause.empty()) {
+    trace.ending = Ending::cut;
+    return;
+  }
   trace.cause = process.cause_of_death();
-  trace.frames = absl::StrSplit(std::string(board.frames.get()), '\n', absl::SkipEmpty());
+  if (board.report.get().empty() && is_in_allocator(frames)) trace.cause += corrupted_heap;
+  for (const StackFrame& frame : frames) {
+    // Beyond a callback are those who called it, which are no part of the fault.
+    if (owner_of(frame) == CodeOwner::cllife && !trace.frames.empty()) break;
+    if (owner_of(frame) == CodeOwner::driver) trace.frames.push_back(to_text(frame));
+  }
 }
 
 }  // namespace cllife

@@ -10,6 +10,7 @@
 
 #include "runner/board.hpp"
 #include "runner/shared.hpp"
+#include "support/diagnostics.hpp"
 #include "support/spawn.hpp"
 
 namespace cllife {
@@ -19,6 +20,7 @@ namespace cllife {
 struct Patience {
   std::chrono::milliseconds asleep;    ///< With all its threads sleeping.
   std::chrono::milliseconds spinning;  ///< Of processor time.
+  bool wants_stacks = false;           ///< Of all threads of a hang.
 
   /// For raising a doubt, and for shrinking. `compiles`: the program may make the driver compile.
   static constexpr Patience quick(bool compiles) {
@@ -26,7 +28,7 @@ struct Patience {
   }
   /// For an accusation.
   static constexpr Patience full(bool compiles) {
-    return {std::chrono::milliseconds(1000), std::chrono::milliseconds(compiles ? 20'000 : 2000)};
+    return {std::chrono::milliseconds(1000), std::chrono::milliseconds(compiles ? 20'000 : 2000), true};
   }
 };
 
@@ -54,12 +56,16 @@ class Process {
   bool killed_from_outside() const;
   /// As in "SIGABRT (free(): invalid pointer)".
   std::string cause_of_death() const;
-  /// The end of what it has printed.
-  std::string output() const;
+  /// After an event, and until the next request.
+  Diagnostics diagnostics() const;
+  std::vector<Backtrace> stacks() const;
   size_t resident_bytes() const;
 
  private:
+  /// The end of what it has printed.
+  std::string output() const;
   void prepare_board() const;
+  void request_stacks() const;
   /// The nursery's child, or else the process itself.
   pid_t worker() const { return board_.child != 0 ? board_.child.load() : pid_; }
   void end_worker();
@@ -73,7 +79,11 @@ class Process {
   bool between_children_ = false;
 };
 
-/// What a trace's run came to, given how its worker ended.
+/// What the cause of a crash ends in if its frames are those of a bystander.
+inline constexpr std::string_view corrupted_heap = " on a corrupted heap";
+
+/// What a trace's run came to, given how its worker ended. A death that is cllife's own failure, or for want of
+/// memory, only cuts the trace.
 void record_ending(Trace& trace, Board& board, Process::Event event, const Process& process);
 
 }  // namespace cllife

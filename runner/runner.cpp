@@ -18,6 +18,12 @@ Environment with_heap(Environment environment, Heap heap) {
   return environment;
 }
 
+void tolerate(Board& board, const std::vector<std::string>& causes) {
+  std::string lines;
+  for (const std::string& cause : causes) lines += fmt::format("SUMMARY: {}\n", cause);
+  board.tolerated.set(lines);
+}
+
 Trace blank_trace(const Machine& plan, const Driver& driver) {
   Trace trace;
   static_cast<Listing&>(trace) = plan.program();

@@ -15,6 +15,8 @@ Environment with_heap(Environment environment, Heap heap);
 /// doubt.
 enum class Birth : uint8_t { spawned, forked };
 
+void tolerate(Board& board, const std::vector<std::string>& causes);
+
 /// A trace of `plan` on `driver`, with no records yet.
 Trace blank_trace(const Machine& plan, const Driver& driver);
 
@@ -25,6 +27,10 @@ class Runner {
 
   /// `plan` must have been admitted with this driver's support. Throws std::runtime_error if no worker will start.
   Trace run(const Machine& plan, Patience patience, Schedule schedule = Schedule::parallel);
+  /// Of the last run.
+  Diagnostics diagnostics() const { return worker_ ? worker_->diagnostics() : Diagnostics(); }
+  /// The causes of sanitizers' reports that are not to end a run, as far as the sanitizer can go on.
+  void tolerate(const std::vector<std::string>& causes) { cllife::tolerate(*board_, causes); }
   /// The next run gets a new process.
   void restart(Birth birth = Birth::spawned, Heap heap = Heap::poisoned);
   /// The next run is the first of its process.

@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,36 +18,83 @@
 namespace cllife {
 namespace {
 
-Board* crash_board = nullptr;  // For the signal handler.
+Board* crash_board = nullptr;  // For the handlers.
+std::terminate_handler next_terminate = nullptr;
 
-/// Keeps the frames of the driver: those of libc and of cllife say nothing about the cause.
-void on_fatal_signal(int signal) {
-  int none = 0;
-  if (!crash_board->signal.compare_exchange_strong(none, signal)) {
-    while (true) pause();
-  }
-  std::array<void*, 48> addresses{};
-  const int depth = backtrace(addresses.data(), static_cast<int>(addresses.size()));
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&on_fatal_signal), &self);
-  auto& frames = crash_board->frames;
-  for (void* address : std::span(addresses.data(), static_cast<size_t>(depth))) {
+[[noreturn]] void park() {
+  while (true) pause();
+}
+
+/// Without the sanitizers' `_exit`, which wants the locks that a report holds.
+[[noreturn]] void leave(int signal) {
+  syscall(SYS_exit_group, 128 + signal);
+  park();
+}
+
+/// Only the first thread to fail speaks for the process.
+void claim(int signal) {
+  if (int none = 0; !crash_board->signal.compare_exchange_strong(none, signal)) park();
+}
+
+/// Adds this thread's stack, from beyond the place that a handler returns to.
+void write_stack(const void* handler_return) {
+  std::array<void*, 64> addresses{};
+  std::span frames(addresses.data(), static_cast<size_t>(backtrace(addresses.data(), addresses.size())));
+  if (const auto handler = std::ranges::find(frames, handler_return); handler != frames.end())
+    frames = {handler + 1, frames.end()};
+
+  std::array<char, 8192> text;
+  char* end = gettid() == getpid() ? fmt::format_to(text.data(), "main thread\n")
+                                   : fmt::format_to(text.data(), "thread {}\n", gettid());
+  for (void* const& address : frames) {
     Dl_info where{};
-    if (dladdr(address, &where) == 0 || where.dli_fbase == self.dli_fbase ||
-        std::strstr(where.dli_fname, "/libc.so") != nullptr)
-      continue;
-    const char* slash = std::strrchr(where.dli_fname, '/');
-    const size_t room = frames.bytes.size() - frames.size;
-    const size_t size =
-        fmt::format_to_n(frames.bytes.data() + frames.size, room, "{}+{:#x}{}{}\n",
-                         slash != nullptr ? slash + 1 : where.dli_fname,
-                         static_cast<char*>(address) - static_cast<char*>(where.dli_fbase),
-                         where.dli_sname != nullptr ? " " : "", where.dli_sname != nullptr ? where.dli_sname : "")
-            .size;
-    if (size > room) break;
-    frames.size += static_cast<uint32_t>(size);
+    if (dladdr(address, &where) == 0) continue;
+    // All but the first are where a call returns to, which may be the next line or function.
+    const auto offset = static_cast<char*>(address) - static_cast<char*>(where.dli_fbase) - (&address != frames.data());
+    const auto room = static_cast<size_t>(text.data() + text.size() - end);
+    const auto line = fmt::format_to_n(end, room, "# ({}+{:#x})\n", where.dli_fname, offset);
+    if (line.size > room) break;
+    end = line.out;
   }
-  _exit(128 + signal);
+  crash_board->stacks.append({text.data(), end});
+}
+
+/// Under a limit on memory, whoever crashes has probably been refused some.
+bool memory_has_run_out() {
+  constexpr size_t probe = size_t{96} << 20;
+  return mmap(nullptr, probe, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+}
+
+void on_fatal_signal(int signal) {
+  claim(signal);
+  if (memory_has_run_out()) crash_board->starved = true;
+  if (crash_board->exception.size == 0) write_stack(__builtin_return_address(0));
+  leave(signal);
+}
+
+void on_stack_request(int /*signal*/) {
+  write_stack(__builtin_return_address(0));
+  ++crash_board->stacks_written;
+  park();
+}
+
+/// Nothing in a worker catches an exception, so the stack shows who threw it.
+[[noreturn]] void on_terminate() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& error) {
+    const auto* refusal = dynamic_cast<const std::system_error*>(&error);
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+        (refusal != nullptr && (refusal->code() == std::errc::not_enough_memory ||
+                                refusal->code() == std::errc::resource_unavailable_try_again)))
+      crash_board->starved = true;
+    crash_board->exception.set(error.what());
+  } catch (...) {
+    crash_board->exception.set("an unknown exception");
+  }
+  if (crash_board->exception.size != 0) write_stack(__builtin_return_address(0));
+  next_terminate();
+  std::abort();
 }
 
 }  // namespace
@@ -57,13 +106,27 @@ void serve_supervisor(Board& board) {
   for (int descriptor : {board_descriptor, line_descriptor, extra_descriptor}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  // What a driver prints before it crashes must not stay in a buffer.
+  setvbuf(stdout, nullptr, _IOLBF, 0);
 
-  crash_board = &board;
+  if (std::exchange(crash_board, &board) == nullptr) next_terminate = std::set_terminate(on_terminate);
   std::array<void*, 1> frame{};
   backtrace(frame.data(), 1);  // The first call loads a library, which a handler cannot.
   struct sigaction action{};
   action.sa_handler = on_fatal_signal;
   for (int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP}) sigaction(signal, &action, nullptr);
+  action.sa_handler = on_stack_request;
+  sigaction(stack_request_signal(), &action, nullptr);
 }
 
 }  // namespace cllife
+
+/// Every sanitizer calls this at the end of each report, in place of printing its last line.
+extern "C" void __sanitizer_report_error_summary(const char* summary) {  // NOLINT(bugprone-reserved-identifier)
+  using namespace cllife;
+  for (const char* text : {summary, "\n"}) syscall(SYS_write, STDERR_FILENO, text, std::strlen(text));
+  if (crash_board == nullptr || crash_board->tolerates(summary)) return;
+  claim(SIGABRT);
+  crash_board->report.set(summary);
+  leave(SIGABRT);
+}

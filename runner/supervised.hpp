@@ -4,7 +4,7 @@
 
 namespace cllife {
 
-/// Makes this process die with its supervisor, and leave the signal and the driver's frames on the board if it crashes.
+/// Makes this process die with its supervisor, and leave on the board how and where it crashes or hangs.
 void serve_supervisor(Board& board);
 
 }  // namespace cllife

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "runner/process.hpp"
 
@@ -17,7 +18,6 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds tick{4};
-constexpr Patience while_preparing{milliseconds(20'000), milliseconds(120'000)};
 constexpr off_t most_output = off_t{1} << 20;
 
 /// Every thread sleeps, and none has a child, such as a linker, at work for it.
@@ -41,7 +41,23 @@ milliseconds processor_time(pid_t pid) {
   return milliseconds(time.tv_sec * 1000 + time.tv_nsec / 1'000'000);
 }
 
+/// Loading and compiling take long, and may wait for a device or a disk.
+Patience while_preparing(Patience usual) {
+  return {std::min(50 * usual.asleep, milliseconds(20'000)), milliseconds(120'000), usual.wants_stacks};
+}
+
 }  // namespace
+
+void Process::request_stacks() const {
+  uint32_t asked = 0;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", worker()), gone), end;
+       !gone && task != end; task.increment(gone)) {
+    asked += static_cast<uint32_t>(tgkill(worker(), std::stoi(task->path().filename()), stack_request_signal()) == 0);
+  }
+  // A thread that blocks the signal never answers.
+  for (int ticks = 0; ticks < 50 && board_.stacks_written < asked; ++ticks) std::this_thread::sleep_for(tick);
+}
 
 Process::Event Process::watch(const std::function<Patience()>& patience, const std::function<bool()>& stop) {
   const auto end = [&](Event event) {
@@ -76,9 +92,10 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     }
     if (!spent_before) spent_before = processor_time(worker());
     if (asleep(worker())) slept += tick;
-    Patience limit = board_.phase == Board::Phase::preparing ? while_preparing : patience();
+    Patience limit = board_.phase == Board::Phase::preparing ? while_preparing(patience()) : patience();
     if (board_.abandoned_at != 0 && board_.phase == Board::Phase::running) limit = Patience::quick(false);
     if (slept >= limit.asleep || processor_time(worker()) - *spent_before >= limit.spinning) {
+      if (limit.wants_stacks && board_.signal == 0) request_stacks();
       return end(board_.signal != 0 ? Event::ended : Event::hung);
     }
   }

@@ -1,7 +1,7 @@
 // Runs the programs that a Runner puts on the board, one for each request.
 
+#include <dlfcn.h>
 #include <sys/socket.h>
-
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -52,35 +52,47 @@ void be_nursery(Board& board) {
   }
 }
 
-[[noreturn]] void serve(bool nursery) {
-  const Shared<Board> board{Descriptor(board_descriptor)};
-  serve_supervisor(*board);
-  if (nursery) be_nursery(*board);
-  Station station(*board);
+/// Says why the loader cannot use a driver's library, which it keeps to itself.
+int explain_library(const char* name) {
+  const void* library = dlopen(name, RTLD_NOW);
+  if (library == nullptr) std::cerr << dlerror() << '\n';
+  return static_cast<int>(library == nullptr);
+}
+
+[[noreturn]] void serve(Station& station) {
+  Board& board = station.board();
   std::string text;
   Machine plan;
   for (char request = 0;
        send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
-    if (text != board->request.get()) {
-      text = board->request.get();
+    if (text != board.request.get()) {
+      text = board.request.get();
       plan = admit(parse_program(text), station.platform().driver.support);
     }
-    station.impose(board->schedule);
+    station.impose(board.schedule);
     Executor(station, plan, false).run();
     // A crash in what is still running belongs to this program, not to the next.
     if (plan.leaves_work_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    board->phase = Board::Phase::idle;
+    board.phase = Board::Phase::idle;
   }
   _exit(0);
 }
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the supervisor learns more from an exception that is not caught.
 int main(int argc, char** argv) {
+  const std::string_view mode = argc > 1 ? argv[1] : "";
+  if (mode == "--load" && argc > 2) _exit(explain_library(argv[2]));
+  std::optional<Shared<Board>> board;
+  std::optional<Station> station;
   try {
-    serve(argc > 1 && std::string_view(argv[1]) == "--nursery");
+    serve_supervisor(*board.emplace(Descriptor(board_descriptor)));
+    if (mode == "--nursery") be_nursery(**board);
+    station.emplace(**board);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     _exit(2);
   }
+  serve(*station);
 }

@@ -2,21 +2,25 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_subdirectory(fault_driver)
 add_subdirectory(layer)
 
+add_library(cllife_broken_layer MODULE campaign/broken_layer.cpp)
+target_include_directories(cllife_broken_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+
 add_executable(cllife-tests helpers.cpp
   model/id_set_test.cpp model/program_text_test.cpp model/trace_text_test.cpp model/machine_test.cpp oracle/judge_test.cpp
   oracle/allowed_test.cpp runner/runner_test.cpp fuzz/shrink_test.cpp fuzz/known_test.cpp fuzz/target_test.cpp
   fuzz/rota_test.cpp runner/confinement_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp
-  campaign/campaign_test.cpp campaign/causes_test.cpp
-  litmus/suite_test.cpp cli/cli_test.cpp cli/install_test.cpp)
+  campaign/campaign_test.cpp fuzz/signature_test.cpp
+  litmus/suite_test.cpp cli/cli_test.cpp cli/findings_test.cpp cli/verdicts_test.cpp cli/install_test.cpp)
 # What is hot in these tests is in the libraries.
 target_compile_options(cllife-tests PRIVATE -O0)
 target_precompile_headers(cllife-tests PRIVATE helpers.hpp)
-target_link_libraries(cllife-tests PRIVATE cllife::campaign cllife::litmus absl::strings GTest::gmock_main)
+target_link_libraries(cllife-tests PRIVATE cllife::campaign cllife::litmus absl::strings nlohmann_json::nlohmann_json GTest::gmock_main)
 target_compile_definitions(cllife-tests PRIVATE
   CLLIFE_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" CLLIFE_SOURCE="${PROJECT_SOURCE_DIR}" CLLIFE_BUILD="${PROJECT_BINARY_DIR}"
   CLLIFE_SANITIZE="${CLLIFE_SANITIZE}" FAULT_DRIVER="$<TARGET_FILE:cllife_fault_driver>"
+  BROKEN_LAYER="$<TARGET_FILE:cllife_broken_layer>"
   SANITIZED_LAYER="$<TARGET_FILE:cllife_layer_sanitized>" INSTRUMENTED_DRIVER="$<TARGET_FILE:cllife_fault_driver_instrumented>")
 add_dependencies(cllife-tests cllife cllife-fuzz-readers cllife_fault_driver cllife_fault_driver_instrumented
-                 cllife_layer_sanitized)
+                 cllife_layer_sanitized cllife_broken_layer)
 gtest_discover_tests(cllife-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

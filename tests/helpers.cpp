@@ -34,6 +34,12 @@ Scratch::Result Scratch::shell(const std::string& command) const {
   return {WEXITSTATUS(status), read_file(script.string() + ".out")};
 }
 
+void Scratch::expect(const std::string& command, int status, const std::string& words) const {
+  const Result result = shell(command);
+  EXPECT_EQ(result.status, status) << command << "\n" << result.output;
+  EXPECT_THAT(result.output, HasSubstr(words)) << command;
+}
+
 std::string compile_reproducer(const std::string& file) {
   const std::string_view sanitizers = CLLIFE_SANITIZE;
   const std::string compiler =

@@ -32,6 +32,8 @@ class Scratch {
   /// Runs a shell command in the folder, with `cllife` on the path, and $FAULTY and $FUZZER naming the fault driver and
   /// the libFuzzer target.
   Result shell(const std::string& command) const;
+  /// Expects it to end with `status`, having printed `words`.
+  void expect(const std::string& command, int status, const std::string& words) const;
 
  private:
   fs::path root_;

@@ -148,7 +148,6 @@ TEST(Campaign, CountsEachRunOnceHoweverFoldersWereCopiedAndMerged) {
   EXPECT_EQ(merge("a", "copy", "both"), 157);
 }
 
-// libFuzzer runs the empty program first, and then the corpus.
 TEST(Campaign, JudgesTheLastProgramOfItsBudget) {
   const Scratch scratch;
   CampaignOptions options = in(scratch);
@@ -156,7 +155,6 @@ TEST(Campaign, JudgesTheLastProgramOfItsBudget) {
   run_campaign(faulty(), options);
   for (const auto& entry : fs::directory_iterator(scratch / "out/corpus")) fs::remove(entry);
   scratch.file("out/corpus/0.life", "c = context; q = queue c; e = marker q; barrier q after e; finish q");
-  options.programs = 2;
   EXPECT_THAT(news(run_campaign(faulty("hang"), options)), ElementsAre(HasSubstr("barrier")));
 }
 
@@ -198,8 +196,9 @@ TEST(Campaign, StopsCleanlyOnCtrlC) {
   const auto result = scratch.shell(R"(cllife fuzz --driver $FAULTY --time 600 --jobs 2 --out out & campaign=$!
     until ls out/corpus/*.life >/dev/null 2>&1; do kill -0 $campaign || exit 99; sleep 0.05; done
     kill -INT $campaign; wait $campaign)");
-  EXPECT_EQ(result.status, 0) << result.output;
-  EXPECT_GT(Folder(scratch / "out").totals().executions, 0);
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.output, HasSubstr("the search was stopped after"));
+  EXPECT_GT(Folder(scratch / "out").summary().totals.executions, 0);
 }
 
 // A limit on the size of files fails a write just as a full disk does. It is set once the shared memory exists.

@@ -71,7 +71,7 @@ TEST(FaultDriver, HasAFaultForEveryDriverRule) {
 TEST(FaultDriver, WithNoFaultIsNeverAccusedThoughEveryRuleIsTested) {
   const Scratch scratch;
   const Summary summary = run_campaign(faulty(), bounded(scratch, 20'000));
-  for (const Entry& entry : summary.entries) EXPECT_FALSE(entry.is_new()) << to_issue(entry.item);
+  for (const Entry& entry : summary.entries) EXPECT_FALSE(entry.is_new()) << to_issue(entry);
   EXPECT_EQ(summary.totals.executions, 20'000);
   EXPECT_GT(summary.totals.cross_checked, 0);
   for (const RuleInfo& rule : all_rules())

@@ -31,7 +31,7 @@ TEST(KnownBugs, MatchDriverVersionRuleAndShape) {
   EXPECT_FALSE(on("Portable Computing Language", "3.0") || on("Portable Computing Language", "10.1") ||
                on("rusticl", "5.0"));
   const auto explains = [&](Rule rule, const char* program) {
-    return bug.explains({rule, Verdict::violation, "", "", ""}, plan_of(program).program());
+    return bug.has_shape_of({rule, Verdict::violation, "", "", ""}, plan_of(program).program());
   };
   EXPECT_TRUE(explains(Rule::crash, "c = context; queue c; buffer c"));
   EXPECT_FALSE(explains(Rule::hang, "c = context; buffer c") || explains(Rule::crash, "c = context; queue c"));
@@ -69,10 +69,10 @@ TEST(KnownBugs, ThatAreListedForThisPoclAndAreNoRacesStillShow) {
   const std::vector<KnownBug> bugs = load_known_bugs(target.driver, true);
   EXPECT_TRUE(!bugs.empty() || !target.driver.version.starts_with("3.1"));
   for (const KnownBug& bug : bugs) {
-    if (bug.flaky) continue;
-    const auto seen =
-        investigator.reproduce(admit(bug.shapes.front().pattern(), target.driver.support), bug.symptom, 50);
-    EXPECT_TRUE(seen && bug.explains(seen->finding, seen->plan.program())) << bug.id;
+    if (bug.flaky || bug.shapes.empty()) continue;
+    const Retest again = investigator.retest(bug.shapes.front().pattern(), bug.symptom, 50, Birth::forked);
+    EXPECT_TRUE(again.seen && bug.has_shape_of(again.seen->finding, part_that_ran(again.seen->trace)))
+        << bug.id << ": " << again.why;
   }
 }
 

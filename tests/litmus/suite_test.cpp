@@ -19,6 +19,7 @@ TEST(Suite, ClaimsWhatTheRulesSay) {
   size_t claims = 0;
   for (const Litmus& litmus : load_suite()) {
     if (litmus.program.illegal || litmus.program.probe) continue;
+    EXPECT_THAT(litmus.wrong_claims, testing::IsEmpty()) << litmus.name;
     const Machine plan = admit(litmus.program);
     Outcomes outcomes(plan, latest_version);
     EXPECT_EQ(outcomes.consistent(), true) << litmus.name;

@@ -20,6 +20,9 @@ Summary hostile_summary() {
   Summary summary{trace.driver};
   summary.totals.progress = {{1, 10, 5, 0}, {2, 30, 8, 1}};
   summary.entries.push_back({"crash-1", {plan_of(program), trace, judge(trace).findings.at(0), 10, 10}});
+  Entry& entry = summary.entries.back();
+  entry.title = entry.signature = summary.too_little = words;
+  entry.diagnostics = {{{words, {{words, words, 1, words}}}}, words};
   summary.known.push_back({words, words, "javascript:" + words, false});
   return summary;
 }
@@ -36,7 +39,7 @@ TEST(Documents, KeepADriversTextAsTextInCAndXml) {
 }
 
 TEST(Documents, KeepADriversTextAsTextInMarkdown) {
-  const std::string issue = to_issue(hostile_summary().entries[0].item);
+  const std::string issue = to_issue(hostile_summary().entries[0]);
   const std::string prose = issue.substr(0, issue.find("\n```"));
   EXPECT_THAT(prose, HasSubstr("\\<script\\>alert(1)\\</script\\> \\| "));
   EXPECT_THAT(prose, Not(testing::AnyOf(HasSubstr("<script>"), HasSubstr("\n#error"), HasSubstr("\x1b"))));

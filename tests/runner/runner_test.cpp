@@ -43,6 +43,14 @@ TEST(Runner, KeepsTheTraceOfAHangAndGoesOn) {
   }
 }
 
+TEST(Runner, DoesNotTakeItsWorkersOwnFailureForACrash) {
+  Machine refused(faulty().driver.support);
+  for (const Op& op : parse_program("c = context; release c; release c").ops) refused.force(op);
+  const Trace trace = Runner(faulty()).run(refused, Patience::full(false));
+  EXPECT_EQ(trace.ending, Ending::cut);
+  EXPECT_THAT(trace.cause, HasSubstr("cllife's worker failed: illegal program"));
+}
+
 TEST(Runner, GoesOnAfterAWaitThatListsAFailedUserEvent) {
   const Trace trace = run_on(faulty(), "c = context; q = queue c; u = user_event c; fail u; m = marker q; wait m u");
   EXPECT_EQ(trace.ending, Ending::complete);

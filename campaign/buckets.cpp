@@ -1,0 +1,49 @@
+#include "campaign/buckets.hpp"
+
+#include "fuzz/shrink.hpp"
+#include "fuzz/signature.hpp"
+
+namespace cllife {
+namespace {
+
+/// The greater makes the better report: it shows at all, shows every time, and is short.
+std::tuple<bool, bool, int64_t> quality(const Case& item) {
+  return {item.hits != 0, !item.flaky(),
+          -static_cast<int64_t>(complexity(item.shapes.empty() ? item.plan.program() : item.shapes.front()))};
+}
+
+}  // namespace
+
+Entry entry_for(Confirmed confirmed) {
+  Entry entry{.name = "", .item = std::move(confirmed.item), .diagnostics = std::move(confirmed.diagnostics)};
+  entry.signature = signature_of(entry.item);
+  entry.name = name_for(entry.item.finding.rule, entry.signature);
+  entry.title = title_of(entry.item);
+  return entry;
+}
+
+std::string unused_name(std::string name, const std::vector<Entry>& entries) {
+  while (std::ranges::contains(entries, name, &Entry::name)) name += "x";
+  return name;
+}
+
+bool add_shape(Case& item, const Program& shape) {
+  constexpr size_t most = 200;
+  if (item.shapes.size() >= most || std::ranges::contains(item.shapes, shape)) return false;
+  item.shapes.push_back(shape);
+  return true;
+}
+
+bool absorb(Entry& kept, Entry other, bool replace) {
+  replace |= quality(other.item) > quality(kept.item);
+  if (replace) {
+    std::swap(kept.item, other.item);
+    kept.title = other.title;
+    kept.diagnostics = other.diagnostics;
+  }
+  if (other.item.hits == 0) return replace;
+  for (const Program& shape : other.item.shapes) add_shape(kept.item, shape);
+  return replace;
+}
+
+}  // namespace cllife

@@ -1,0 +1,94 @@
+#include "campaign/known_list.hpp"
+
+#include "fuzz/signature.hpp"
+#include "model/text.hpp"
+
+namespace cllife {
+
+KnownList::KnownList(std::vector<KnownBug> bugs, Works works)
+    : bugs_(std::move(bugs)), states_(bugs_.size()), works_(std::move(works)) {}
+
+void KnownList::recheck(Investigator& investigator) {
+  using enum Retest::Is;
+  for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
+    std::set<Retest::Is> results;
+    // A race that does not show may well be there still, so running it would tell nothing.
+    for (const Shape& shape : bug.shapes | std::views::take(bug.flaky ? 0 : 3)) {
+      // A forked process is quicker to start, but has another heap than the spawned one that confirmed the bug.
+      Retest again = investigator.retest(shape.pattern(), bug.symptom, 20, Birth::forked);
+      if (again.is == gone) again = investigator.retest(shape.pattern(), bug.symptom, 20, Birth::spawned);
+      results.insert(again.is);
+      if (again.is != there) continue;
+      state.crash_signatures.insert(crash_signature(again.seen->finding, again.seen->trace));
+      break;
+    }
+    state.gone = results == std::set{gone};
+    if (results.empty() || results.contains(there) || results.contains(not_tried)) add_to(avoidance_, bug);
+  }
+}
+
+KnownList::Crashes KnownList::run_crashes(Investigator& investigator) const {
+  Crashes crashes;
+  for (const auto& [position, bug] : bugs_ | std::views::enumerate) {
+    for (const Shape& shape : bug.shapes | std::views::take(bug.rule == Rule::crash ? 8 : 0)) {
+      const Retest again = investigator.retest(shape.pattern(), bug.symptom, bug.flaky ? 200 : 2, Birth::forked);
+      if (again.seen) crashes.emplace_back(position, crash_signature(again.seen->finding, again.seen->trace));
+    }
+  }
+  return crashes;
+}
+
+void KnownList::learn(const Crashes& crashes) {
+  for (const auto& [position, signature] : crashes) states_[position].crash_signatures.insert(signature);
+}
+
+/// Whether the bug's own shapes give the finding's signature on this driver.
+bool KnownList::gave(size_t position, const Entry& entry) const {
+  const KnownBug& bug = bugs_[position];
+  const Finding& finding = entry.item.finding;
+  if (!bug.has_symptom_of(finding) || states_[position].gone) return false;
+  return states_[position].crash_signatures.contains(entry.signature) ||
+         std::ranges::any_of(bug.shapes, [&](const Shape& shape) {
+           return program_signature(finding, shape.pattern()) == entry.signature;
+         });
+}
+
+std::string KnownList::identify(const Entry& entry) const {
+  const Case& item = entry.item;
+  for (const KnownBug& bug : bugs_) {
+    if (bug.lists(entry.signature)) return bug.id;
+  }
+  // A function that fails in every program fails in a known shape too, with the same signature. So a signature is
+  // taken over from one program for another only if the function that fails is seen to work elsewhere.
+  const std::string function = item.finding.culprit == Id::none ? "" : item.trace.function(item.finding.culprit);
+  const bool particular = function.empty() || works_(function);
+  const KnownBug* bug = item.hits == 0 ? nullptr : find_known(bugs_, item.finding, item.trace, entry.signature);
+  const auto has_its_shape = [&](const Program& shape) {
+    const auto plan = admitted(to_text(shape), Support::everything());
+    return !plan || contains_any(plan->program(), bug->shapes);
+  };
+  if (bug != nullptr && (particular || std::ranges::all_of(item.shapes, has_its_shape))) return bug->id;
+  for (size_t position = 0; particular && position < bugs_.size(); ++position) {
+    if (gave(position, entry)) return bugs_[position].id;
+  }
+  return "";
+}
+
+std::vector<KnownStatus> KnownList::statuses(const std::vector<Entry>& entries) const {
+  std::vector<KnownStatus> statuses;
+  for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
+    // `accept` adds to a bug with another entry of the same id.
+    auto status = std::ranges::find(statuses, bug.id, &KnownStatus::id);
+    if (status == statuses.end()) status = statuses.insert(status, {bug.id, bug.title, bug.link, false});
+    status->reproduces |= !state.gone;
+  }
+  for (const Entry& entry : entries) {
+    const auto status = std::ranges::find(statuses, entry.known, &KnownStatus::id);
+    if (status == statuses.end() || entry.perhaps_fixed) continue;
+    status->sightings += entry.sightings;
+    status->reproduces = true;
+  }
+  return statuses;
+}
+
+}  // namespace cllife

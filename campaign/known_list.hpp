@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "fuzz/known.hpp"
+#include "report/summary.hpp"
+
+namespace cllife {
+
+/// The known bugs of one campaign, with what their shapes do on its driver.
+class KnownList {
+ public:
+  /// Whether an OpenCL function has been seen to succeed in this campaign.
+  using Works = std::function<bool(const std::string&)>;
+
+  KnownList(std::vector<KnownBug> bugs, Works works);
+
+  /// Runs each bug once more. One that has gone, or has given way to another failure, is not avoided.
+  void recheck(Investigator& investigator);
+  /// The signatures that the shapes of the known crashes give, which takes a process for each.
+  using Crashes = std::vector<std::pair<size_t, std::string>>;
+  Crashes run_crashes(Investigator& investigator) const;
+  void learn(const Crashes& crashes);
+
+  /// The id of the bug that a finding is; empty if it is news.
+  std::string identify(const Entry& entry) const;
+  const Avoidance& avoidance() const { return avoidance_; }
+  std::vector<KnownStatus> statuses(const std::vector<Entry>& entries) const;
+
+ private:
+  struct State {
+    bool gone = false;
+    std::set<std::string> crash_signatures;
+  };
+
+  bool gave(size_t position, const Entry& entry) const;
+
+  std::vector<KnownBug> bugs_;
+  std::vector<State> states_;
+  Works works_;
+  Avoidance avoidance_;
+};
+
+}  // namespace cllife
