@@ -13,8 +13,13 @@ void FunctionHealth::add(const Trace& trace) {
     if (record.tag != Tag::ret) continue;
     const Op& op = trace[record.op];
     Counts& counts = counts_[static_cast<size_t>(op.call)][static_cast<size_t>(trace.kind(op.args[0]))];
-    if (record.code == 0 && !counts.worked.load(std::memory_order_relaxed)) counts.worked = true;
-    if (record.code != 0 && lacks_resources(record.code)) ++counts.starved;
+    // A call that is not asked for its error code can only give NULL.
+    const bool starved = record.code == 0 ? op.kind() != Kind::none && record.value == 0 : lacks_resources(record.code);
+    if (starved) {
+      ++counts.starved;
+    } else if (record.code == 0 && !counts.worked.load(std::memory_order_relaxed)) {
+      counts.worked = true;
+    }
   }
 }
 
