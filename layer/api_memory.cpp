@@ -45,11 +45,10 @@ std::array<size_t, 3> size_of(const cl_image_desc& image) {
 }
 
 struct Buffer {
-  [[gnu::always_inline]] static std::optional<cl_mem> shortcut(auto real, Entrance entrance, cl_context handle,
-                                                               cl_mem_flags flags, size_t size, void* host,
-                                                               cl_int* error) {
+  [[gnu::always_inline]] static cl_mem shortcut(auto real, const auto& in_full, Entrance entrance, cl_context handle,
+                                                cl_mem_flags flags, size_t size, void* host, cl_int* error) {
     const Object* context = find_quietly(handle, Kind::context);
-    if (context == nullptr || (flags & CL_MEM_USE_HOST_PTR) != 0) return std::nullopt;
+    if (context == nullptr || (flags & CL_MEM_USE_HOST_PTR) != 0) return in_full();
     const Home home = context->home;
     cl_mem made = real(handle, flags, size, host, error);
     if (made == nullptr) return made;

@@ -13,15 +13,17 @@ namespace {
 template <int32_t change>
 struct Counting {
   template <typename Real, typename Handle>
-  [[gnu::always_inline]] static std::optional<cl_int> shortcut(Real real, Entrance entrance, Handle handle) {
+  [[gnu::always_inline]] static cl_int shortcut(Real real, const auto& in_full, Entrance entrance, Handle handle) {
     Object* object = find_quietly(handle, kinds_of<Handle> - kinds::devices - (change < 0 ? kinds::queues : Kinds{}));
-    if (object == nullptr) return std::nullopt;
+    if (object == nullptr) [[unlikely]] {
+      return in_full();
+    }
     const Ref counted(object);
     if (change > 0) {
       add_reference(*object, entrance.site);
     } else if (obligation::release_behind_gate(object->kind, any_command_is_gated()) ||
-               !take_reference(*object, entrance.function.name, entrance.site)) {
-      return std::nullopt;
+               !take_reference(*object, entrance.function.name, entrance.site)) [[unlikely]] {
+      return in_full();
     }
     const cl_int code = real(handle);
     if (code != CL_SUCCESS && counted.get() != nullptr) [[unlikely]] {
@@ -45,8 +47,8 @@ struct Counting {
 };
 
 struct SetArgument {
-  [[gnu::always_inline]] static std::optional<cl_int> shortcut(auto real, Entrance entrance, auto... arguments) {
-    return set_argument_quickly(real, entrance.site, arguments...);
+  [[gnu::always_inline]] static cl_int shortcut(auto real, const auto& in_full, Entrance entrance, auto... arguments) {
+    return set_argument_quickly(real, in_full, entrance.site, arguments...);
   }
   void operator()(InterceptedCall& call, cl_kernel /*kernel*/, cl_uint index, size_t size, const void* value) const {
     set_argument(call, index, size, value);

@@ -14,13 +14,19 @@ namespace {
 constexpr size_t piece_size = 4096;
 constexpr size_t max_pieces = 4096;
 
-/// The application may have unmapped the memory unseen, or protected it. Before Linux 5.14 only the first shows.
+/// The application may have unmapped the memory unseen, or protected it. Only its two ends are asked about the second,
+/// which costs as much for each page as reading it, and cannot be asked before Linux 5.14.
 bool is_readable(Range range) {
-  static const bool can_populate = madvise(nullptr, 0, MADV_POPULATE_READ) == 0;
-  const uintptr_t begin = range.begin - range.begin % static_cast<uintptr_t>(getpagesize());
-  void* start = reinterpret_cast<void*>(begin);
-  return (can_populate ? madvise(start, range.end - begin, MADV_POPULATE_READ)
-                       : msync(start, range.end - begin, MS_ASYNC)) == 0;
+  static const bool can_ask = madvise(nullptr, 0, MADV_POPULATE_READ) == 0;
+  const auto page_of = [](uintptr_t address) { return address - address % static_cast<uintptr_t>(getpagesize()); };
+  const auto is_open = [](uintptr_t page) {
+    return !can_ask || madvise(reinterpret_cast<void*>(page), 1, MADV_POPULATE_READ) == 0;
+  };
+  const uintptr_t first = page_of(range.begin);
+  const uintptr_t last = page_of(range.end - 1);
+  const bool is_one_page = can_ask && first == last;
+  return is_open(first) &&
+         (is_one_page || (is_open(last) && msync(reinterpret_cast<void*>(first), range.end - first, MS_ASYNC) == 0));
 }
 
 /// Fletcher's sums, lane by lane, which go as fast as memory can be read. A change of one word always shows, and the

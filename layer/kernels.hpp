@@ -61,12 +61,11 @@ inline Object* named_by(size_t size, const void* value) {
 
 /// clSetKernelArg, where there is nothing to report or record.
 template <typename Real>
-[[gnu::always_inline]] inline std::optional<cl_int> set_argument_quickly(Real real, Site site, cl_kernel handle,
-                                                                         cl_uint index, size_t size,
-                                                                         const void* value) {
+[[gnu::always_inline]] inline cl_int set_argument_quickly(Real real, const auto& in_full, Site site, cl_kernel handle,
+                                                          cl_uint index, size_t size, const void* value) {
   const Object* kernel = find_quietly(handle, Kind::kernel);
   if (kernel == nullptr) [[unlikely]] {
-    return std::nullopt;
+    return in_full();
   }
   auto* arguments = static_cast<Arguments*>(kernel->detail.get());
   Object* named = named_by(size, value);
@@ -74,7 +73,7 @@ template <typename Real>
       arguments->being_changed.load(std::memory_order_relaxed) ||
       (named != nullptr && (obligation::use(named->ownership(), kinds::memory) ||
                             named->home.context != kernel->home.context))) [[unlikely]] {
-    return std::nullopt;
+    return in_full();
   }
   Argument& slot = arguments->slots[index];
   arguments->being_changed.store(true, std::memory_order_relaxed);

@@ -148,8 +148,13 @@ bool hold(Object& object, void* block, size_t size) {
 }
 
 void count_birth(Object& object) {
-  wire::Tally*& tally = PerThread<ThreadState>::get().tallies[object.created];
-  if (tally == nullptr) tally = &ledger::add_tally(text_of(object.created), object.kind);
+  ThreadState& thread = PerThread<ThreadState>::get();
+  wire::Tally*& tally = thread.latest_tally;
+  if (tally == nullptr || Site{tally->site} != object.created) {
+    wire::Tally*& known = thread.tallies[object.created];
+    if (known == nullptr) known = &ledger::add_tally(text_of(object.created), object.kind);
+    tally = known;
+  }
   object.tally = tally;
   tally->made_bytes += object.size;
   const uint64_t alive = ++tally->made - std::atomic_ref(tally->dropped).load(relaxed);

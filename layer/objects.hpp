@@ -137,7 +137,7 @@ void revive(Object& object);
 /// Null if the object has been counted at too many sites.
 History::Step* find_step(Object& object, Site site);
 
-inline void note_step(Object& object, Site site, int64_t change) {
+[[gnu::always_inline]] inline void note_step(Object& object, Site site, int64_t change) {
   using enum std::memory_order;
   History* history = object.history.load(acquire);
   // Retains and releases mostly take turns, from one site each.
@@ -150,7 +150,7 @@ inline void note_step(Object& object, Site site, int64_t change) {
 }
 
 /// Gives the application one more reference, even to an object that it had dropped.
-inline void add_reference(Object& object, Site site) {
+[[gnu::always_inline]] inline void add_reference(Object& object, Site site) {
   note_step(object, site, 1);
   if (object.owned++ == 0) [[unlikely]] {
     revive(object);
@@ -158,7 +158,7 @@ inline void add_reference(Object& object, Site site) {
 }
 
 /// Takes one reference, and drops the object if that was the last. False if there was none.
-inline bool take_reference(Object& object, const char* function, Site site) {
+[[gnu::always_inline]] inline bool take_reference(Object& object, const char* function, Site site) {
   int32_t owned = object.owned.load(std::memory_order_relaxed);
   do {
     if (owned <= 0) return false;

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <map>
+#include <set>
 
 #include "layer/callbacks.hpp"
 #include "layer/driver.hpp"
@@ -35,6 +36,10 @@ std::vector<Fault> leaks() {
     ++known->second.count;
     known->second.bytes += leak.bytes;
   };
+  std::set<uint32_t> kept_contexts;
+  each_object([&](const Object& object) {
+    if (object.kind == Kind::context && object.owned > 0) kept_contexts.insert(object.home.context);
+  });
   each_object([&](const Object& object) {
     const auto broken = obligation::at_exit(object.ownership());
     if (!broken || object.process != forks || (object.from_failed_call && object.kind != Kind::program)) return;
@@ -48,6 +53,7 @@ std::vector<Fault> leaks() {
          .at = object.created,
          .bytes = object.size,
          .owned = object.owned,
+         .with_its_context = kept_contexts.contains(object.home.context),
          .history = history_of(object),
          .cuts_trace = object.from_failed_call});
     if (!(kinds::memory | Kind::svm).has(object.kind)) return;

@@ -100,13 +100,16 @@ void find_interpreter() {
                      bind(length_of, "PyUnicode_GetLength") && bind(character_at, "PyUnicode_ReadChar") &&
                      bind(code_type, "PyCode_Type");
   bind(instruction_of, "PyUnstable_InterpreterFrame_GetLasti");
-  // Only a free-threaded build has the first, and only one for tracing references the second.
+  // Only a free-threaded build has the first. Up to 3.12, one with the second has a longer header for tracing
+  // references.
   if (dlsym(RTLD_DEFAULT, "_Py_MergeZeroLocalRefcount") != nullptr) header_size = 32;
   const bool traces_references = dlsym(RTLD_DEFAULT, "_Py_ForgetReference") != nullptr;
   dlerror();
-  if (!found || traces_references || !std::string_view(version_of()).starts_with("3.")) return;
+  if (!found || !std::string_view(version_of()).starts_with("3.")) return;
   const auto* known = std::ranges::find(layouts, std::strtol(version_of() + 2, nullptr, 10), &Layout::minor);
-  if (known == layouts.end() || (known->minor >= 12 && instruction_of == nullptr)) return;
+  if (known == layouts.end() || (known->minor >= 12 && instruction_of == nullptr) ||
+      (known->minor <= 12 && traces_references))
+    return;
   layout = *known;
   // Unlike a function's address, this cannot be that of a stub in another module.
   interpreter = version_of();

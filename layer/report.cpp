@@ -168,6 +168,7 @@ std::string line_for(const Fault& fault) {
                {"handle", fmt::format("{}", subject.handle)},
                {"bytes", fault.bytes},
                {"owned", fault.owned},
+               {"with_its_context", fault.with_its_context},
                {"history", history(fault.history)},
                {"stack", stack(fault.at)},
                {"created", stack(subject.created)},

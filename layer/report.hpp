@@ -34,8 +34,9 @@ struct Fault {
   Site related = Site::none;
   Site at = here();
   uint64_t count = 1;
-  uint64_t bytes = 0;  ///< Of all `count` leaks.
-  int32_t owned = 0;   ///< The references that a leaked object has left.
+  uint64_t bytes = 0;             ///< Of all `count` leaks.
+  int32_t owned = 0;              ///< The references that a leaked object has left.
+  bool with_its_context = false;  ///< Of a leak: its context is never released either.
   Steps history = {};
   bool cuts_trace = true;  ///< False where the program is still fit to accuse a driver.
 };

@@ -53,6 +53,7 @@ struct ThreadState {
   wire::Thread& shared = ledger::add_thread();
   std::array<Path*, 1024> paths{};  ///< Lists, with the one last used first.
   std::unordered_map<Site, wire::Tally*> tallies;
+  wire::Tally* latest_tally = nullptr;
 };
 
 inline bool leads_here(const Path& path, uintptr_t caller, const void* depth, const char* function) {

@@ -56,7 +56,8 @@ struct Scanner {
   }
 };
 
-/// A hook gets the call and the arguments, which it may replace. If it has a `shortcut`, that is tried first.
+/// A hook gets the call and the arguments, which it may replace. If it has a `shortcut`, that gets the call first, and
+/// either makes it or hands it on.
 struct NoHook {
   void operator()(InterceptedCall& /*call*/, const auto&... /*arguments*/) const {}
 };
@@ -100,12 +101,12 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
       site = find_path(path, caller, depth, function.name);
     }
     const Presence presence(thread.shared, site);
-    if constexpr (requires { Hook::shortcut(real, {function, site, *path}, arguments...); }) {
-      if (const auto result = Hook::shortcut(real, {function, site, *path}, arguments...)) [[likely]] {
-        return *result;
-      }
+    const auto in_full = [&] [[gnu::always_inline]] { return intercept(real, site, *path, arguments...); };
+    if constexpr (requires { Hook::shortcut(real, in_full, {function, site, *path}, arguments...); }) {
+      return Hook::shortcut(real, in_full, {function, site, *path}, arguments...);
+    } else {
+      return in_full();
     }
-    return intercept(real, site, *path, arguments...);
   }
 
   [[gnu::noinline]] static Result intercept(Real real, Site site, const Path& path, Parameter... arguments) {

@@ -119,9 +119,9 @@ std::optional<Finding> Collector::finding_of(const Json& line, const Process& pr
                   .owned = line.at("owned"),
                   .history = {}};
   for (const Json& step : line.at("history")) finding.history.push_back({step.at(0), stack_of(step.at(1))});
-  if (is_kept_by_a_library(finding, line.at("count"))) {
+  if (line.at("with_its_context") == true && is_kept_by_a_library(finding, line.at("count"))) {
     finding.verdict = Verdict::note;
-    finding.message += ", as is usual for a library's";
+    finding.message += "; a library may keep it on purpose";
   }
   return finding;
 }

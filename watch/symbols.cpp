@@ -100,7 +100,8 @@ Stack look_up(Dwfl_Module* module, Frame frame) {
 }  // namespace
 
 bool Frame::is_own() const {
-  constexpr std::array installed{"/CL/", "/include/c++/", "/site-packages/", "/dist-packages/", "/lib/python3"};
+  constexpr std::array installed{"/CL/",         "/include/c++/", "/site-packages/", "/dist-packages/",
+                                 "/lib/python3", "/bin/python",   "/libpython",      "/src/conda/"};
   return (is_python() ? !file.starts_with('<') || file == "<stdin>" : file.starts_with('/')) &&
          !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/") &&
          std::ranges::none_of(installed,
