@@ -22,7 +22,7 @@ int allowed(const Arguments& given) {
   const Version version = *parse_version(given.version);
   const Program program = load_program(file);
   if (program.probe) throw InputError(file + ": a probe need not be legal, so the specification allows it anything");
-  const Machine plan = in_file(file, [&] { return admit(program, {version, Support::everything().capabilities}); });
+  const Machine plan = in_file(file, [&] { return admit(program, Support::everything(version)); });
   Outcomes outcomes(plan, version);
   const std::vector<Reply> replies = answer_claims(plan, outcomes);
   fmt::print("{} under OpenCL {}\n", escape::line(file), given.version);

@@ -21,7 +21,7 @@ void drivers(const std::string& wanted) {
   if (found.empty()) choose_driver("");  // It says why.
   for (const Target& target : found) {
     const Driver& driver = target.driver;
-    const std::string lacks = describe_lack({latest_version, driver.support.capabilities}, Support::everything());
+    const std::string lacks = describe_lack(driver.support, {{}, Support::everything().capabilities});
     fmt::print("{}\n  OpenCL {} on {}\n  from {}\n  lacks {}\n", escape::line(driver.title()),
                to_string(driver.support.version), escape::line(driver.device), escape::line(target.source),
                lacks.empty() ? "nothing" : lacks);

@@ -17,7 +17,7 @@ add_compile_options(-Wall -Wextra -Werror -fPIC -pthread)
 add_compile_options(-Wno-cpp $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # No function is replaced at run time, so position-independent code can be inlined like any other.
 add_compile_options(-fno-semantic-interposition)
-add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS)
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   add_compile_definitions(CL_USE_DEPRECATED_OPENCL_${version}_APIS)
 endforeach()

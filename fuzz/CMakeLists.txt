@@ -1,5 +1,5 @@
 cllife_library(fuzz
-  SOURCES builder.cpp generator.cpp mutator.cpp shrink.cpp shape.cpp gist.cpp avoidance.cpp states.cpp ration.cpp
+  SOURCES builder.cpp generator.cpp motifs.cpp mutator.cpp shrink.cpp shape.cpp gist.cpp avoidance.cpp states.cpp ration.cpp
           breeder.cpp rota.cpp known.cpp signature.cpp function_health.cpp investigator.cpp
   PUBLIC cllife::oracle cllife::runner
   PRIVATE absl::strings tomlplusplus::tomlplusplus)

@@ -52,7 +52,7 @@ class Lookout {
     Ingredients needs;
     size_t shape;  ///< Its position.
   };
-  std::array<std::vector<Candidate>, call_count> ending_with_;
+  std::array<std::vector<Candidate>, max_calls> ending_with_;
   std::vector<Gist> damped_;
   Id seen_{0};
   Ingredients present_;

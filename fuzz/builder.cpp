@@ -29,7 +29,7 @@ Id Builder::copy(Op op, const Renaming& renaming) {
   std::ranges::for_each(op.args, rename);
   if (!whole) return Id::none;
   for (Id& event : op.waits) event = renaming[event];
-  const auto gone = [&](Id event) { return event == Id::none || !kinds::events.has(program().kind(event)); };
+  const auto gone = [&](Id event) { return !(kinds::events | Kind::sync_point).has(program().kind(event)); };
   op.waits.erase(std::ranges::remove_if(op.waits, gone).begin(), op.waits.end());
   op.clean_up = false;
   op.line = 0;

@@ -1,23 +1,11 @@
+// One random statement, with whatever it needs first. All that is known of a call here comes from its description.
+
 #include "fuzz/generator.hpp"
 
 #include "model/payload.hpp"
+#include "model/refusal.hpp"
 
 namespace cllife {
-namespace {
-
-/// The calls that make an object, and two that give an event.
-const std::vector<CallInfo>& creators() {
-  static const std::vector<CallInfo> rows = [] {
-    std::vector<CallInfo> found;
-    std::ranges::copy_if(call_table, std::back_inserter(found), [](const CallInfo& row) {
-      return !row.is(Trait::host) && (row.creates != Kind::none || row.call == Call::write || row.call == Call::marker);
-    });
-    return found;
-  }();
-  return rows;
-}
-
-}  // namespace
 
 Topics random_topics(Random& random) {
   Topics topics{Topic::core};
@@ -28,7 +16,46 @@ Topics random_topics(Random& random) {
   if (random.one_in(2)) topics = topics - Topic::failures;
   if (topics.has(Topic::failures)) topics |= Topic::gates;
   if (topics.has(Topic::bodies) && random.one_in(2)) topics |= Topic::event_callbacks;
-  return random.one_in(400) ? topics | Topic::builds | Topic::kernels : topics - Topic::builds;
+  return random.one_in(200) ? topics | Topic::builds | Topic::kernels : topics - Topic::builds;
+}
+
+void choose_range(Op& op, const Machine& machine, Random& random) {
+  const Listing& listing = machine.program();
+  const CallInfo& row = op.form();
+  const auto target = [&](size_t position) {
+    const Id object = op.args[position];
+    return row.is(Trait::runs_kernel) && position == 1 ? machine[object].kernel_args[0] : object;
+  };
+  const auto is_ranged = [&](size_t position) {
+    return (kinds::memory | kinds::allocations).has(listing.kind(target(position))) && row.parameters[position].role != Role::mention;
+  };
+  size_t most = payload::max_size / payload::cell;
+  for (size_t i = 0; i < op.operands().size(); ++i) {
+    if (is_ranged(i)) most = std::min(most, listing.extent(target(i)) / payload::cell);
+  }
+  if (row.is(Trait::strided)) most = (most + 1) / 2;
+  // A driver may compile a kernel anew for each size of its range.
+  if (row.is(Trait::runs_kernel)) most = std::min<size_t>(most, 2);
+  if (row.numbers.has(Number::size)) {
+    const size_t cells = random.one_in(4) ? most : random.between(1, random.one_in(2) ? most : std::min<size_t>(most, 4));
+    op.set(Number::size, std::max<size_t>(cells, op.has(Option::image_3d) ? 2 : 1) * payload::cell);
+  }
+  for (size_t i = 0; i < op.operands().size() && row.numbers.has(Number::offset); ++i) {
+    if (!is_ranged(i) || listing.extent(target(i)) < op.span()) continue;
+    const size_t step = row.creates == Kind::sub_buffer ? payload::alignment : payload::cell;
+    const size_t places = (listing.extent(target(i)) - op.span()) / step + 1;
+    const bool source = row.parameters[i].role == Role::read && row.numbers.has(Number::from);
+    op.set(source ? Number::from : Number::offset, step * random.below(random.one_in(2) ? places : std::min<size_t>(places, 3)));
+  }
+}
+
+Op spoiled(Op op, const Listing& listing, Random& random) {
+  for (int tries = 0; tries < 24; ++tries) {
+    Op other = op.with(static_cast<Spoil>(random.between(1, spoil_words.size() - 1)));
+    other.options = other.options - unspoilable_options;
+    if (!refusal_errors(listing, other).empty()) return other;
+  }
+  return op;
 }
 
 Generator::Generator(Builder& builder, Random& random, Topics topics)
@@ -39,22 +66,11 @@ Generator::Generator(Builder& builder, Random& random, Topics topics)
   }
 }
 
-template <typename Wanted>
-Id Generator::pick_among(const IdSet& ids, Id owner, const Wanted& wanted) {
-  absl::InlinedVector<Id, 32> candidates;
-  for (Id id : ids& machine().view_in(owner).returned) {
-    if (wanted(id)) candidates.push_back(id);
-  }
-  if (candidates.empty()) return Id::none;
-  if (random_.one_in(2) && std::ranges::count(candidates, focus_) != 0) return focus_;
-  return random_.one_in(3) ? candidates.back() : random_.pick(candidates);
-}
-
 Id Generator::pick(Kinds kinds, Id context, Id owner) {
   return pick_among(machine().objects(kinds), owner, [&](Id id) {
     const Machine::Node& node = machine()[id];
     const bool usable = !node.references.empty() || node.kind == Kind::root_device ||
-                        (node.dropping_callback != Id::none && node.settled_by == Id::none);
+                        (node.dropping_callback != Id::none && node.set_by == Id::none);
     return usable && (context == Id::none || node.context == context || kinds::devices.has(node.kind));
   });
 }
@@ -62,6 +78,20 @@ Id Generator::pick(Kinds kinds, Id context, Id owner) {
 Id Generator::add(Id owner, Op op) {
   op.owner = owner;
   return builder_.add(op);
+}
+
+std::optional<Call> Generator::choose_call(const std::function<bool(const CallInfo&)>& wanted, bool off_topic_too) {
+  std::optional<Call> chosen;
+  for (bool on_topic : {true, false}) {
+    size_t total = 0;
+    for (const CallInfo& row : call_table) {
+      if (topics_.has(row.topic) != on_topic || row.weight == 0 || !wanted(row) || !machine().support().covers(row.needs)) continue;
+      total += row.weight;
+      if (random_.below(total) < row.weight) chosen = row.call;
+    }
+    if (chosen || !off_topic_too) break;
+  }
+  return chosen;
 }
 
 /// An object of one of those kinds: mostly one that there is, else a new one.
@@ -73,99 +103,146 @@ Id Generator::obtain(Kinds kinds, Id context, Id owner) {
   if (kinds == Kind::program && !topics_.has(Topic::builds))
     return existing != Id::none ? existing : built_program(context, owner);
 
-  absl::InlinedVector<Call, 32> makers;
-  for (const CallInfo& row : creators()) {
-    const bool makes = kinds.has(row.creates == Kind::none ? Kind::event : row.creates);
-    const bool on_topic = topics_.has(row.topic) || kinds.size() == 1;
-    if (makes && on_topic && machine().support().covers(row.needs)) makers.push_back(row.call);
-  }
-  const Id made = makers.empty() ? Id::none : attempt(random_.pick(makers), owner, context);
+  const auto makes = [&](const CallInfo& row) {
+    return row.creates != Kind::none ? kinds.has(row.creates)
+                                     : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
+  };
+  const auto maker = choose_call(makes, existing == Id::none || kinds.size() == 1);
+  const Id made = maker ? attempt(*maker, owner, context) : Id::none;
   return kinds.has(program().kind(made)) ? made : existing;
 }
 
 Id Generator::built_program(Id context, Id owner) {
   const Id made = add(owner, Op(Call::program_binary, obtain(Kind::context, context, owner)));
   // A plain build lets the runner's warm program stand in, which is many times quicker.
-  if (made != Id::none && random_.one_in(24)) insist_on(Call::build, owner, made);
-  if (made != Id::none && machine()[made].settled_by == Id::none) add(owner, Op(Call::build, made));
+  if (made != Id::none && (random_.one_in(24) || program()[machine()[made].context].args[1] != Id::none))
+    insist_on(Call::build, owner, made);
+  if (made != Id::none && machine()[made].builds.empty()) add(owner, Op(Call::build, made));
   return made;
 }
 
 Options Generator::random_options(const CallInfo& row) {
-  Options options;
-  for (Option option : row.options - Option::unresolved) {
-    size_t odds = 3;
-    if (option == Option::no_errcode || option == Option::profiling) odds = 8;
-    if (option == Option::sample) odds = 5;
-    if (option == Option::notify || option == Option::as_default) odds = 2;
-    const bool special = option == Option::terminable || option == Option::printf || option == Option::speak;
-    if (special && !topics_.has(Topic::extensions)) continue;
-    if (row.call == Call::context && option == Option::notify &&
-        !topics_.meets({Topic::destructors, Topic::extensions}))
+  Options options = row.always;
+  for (Option option : row.options) {
+    const OptionInfo& described = info(option);
+    if (!topics_.has(described.topic) || !random_.one_in(described.odds) || !machine().support().covers(described.needs))
       continue;
-    if (!random_.one_in(odds) || !machine().support().covers(info(option).needs)) continue;
-    for (Options group : {host_ptr_options, kernel_options}) {
-      if (group.has(option) && options.meets(group)) odds = 0;
-    }
-    if (odds != 0) options |= option;
+    // A context with a callback cannot be stood in for.
+    if (row.creates == Kind::context && option == Option::notify && !topics_.meets({Topic::destructors, Topic::extensions}))
+      continue;
+    const auto is_taken = [&](Options group) { return group.has(option) && options.meets(group); };
+    if (std::ranges::none_of(exclusive_options, is_taken)) options |= option;
   }
   if (options.has(Option::printf)) options |= Option::notify;
-  if (row.is(Trait::needs_event) || (row.is(Trait::may_event) && !random_.one_in(3))) options |= Option::event;
+  if (row.is(Trait::needs_event) || (row.is(Trait::may_event) && !random_.one_in(row.is(Trait::records) ? 8 : 3)))
+    options |= Option::event;
   return options;
 }
 
-bool Generator::choose_arguments(Op& op, Id subject) {
-  Id context = subject == Id::none ? Id::none : machine()[subject].context;
-  switch (op.call) {
-    case Call::await:
-      op.args[0] = pick_among(machine().unawaited() - machine().commands(), op.owner, [](Id) { return true; });
-      return true;
-    case Call::free_host:
-      op.args[0] = pick_among(machine().objects(kinds::memory), op.owner, [&](Id id) {
-        return program()[id].has(Option::use_host_ptr) && !machine()[id].callbacks.empty();
-      });
-      return true;
-    case Call::unmap:
-      op.args[1] = pick_among(machine().commands(), op.owner, [&](Id id) {
-        return program()[id].call == Call::map && machine()[id].settled_by == Id::none;
-      });
-      if (op.args[1] != Id::none) op.args[0] = pick(Kind::queue, machine()[op.args[1]].context, op.owner);
-      return true;
-    case Call::submit:
-    case Call::rebuild:
-      op.args[1] = obtain(op.row().parameters[1].kinds, context, op.owner);
-      if (op.args[1] != Id::none) op.args[0] = program().parent(op.args[1]);
-      return true;
-    default: break;
+/// Within a context it is one of that context's.
+Id Generator::choose_device(const Op& op, size_t position, Id context) {
+  if (context != Id::none) {
+    const IdList members = program().devices(context);
+    return members.size() > 1 || (topics_.has(Topic::devices) && random_.one_in(4)) ? random_.pick(members) : Id::none;
   }
-  for (size_t i = 0; i < op.args.size() && op.row().parameters[i].exists(); ++i) {
-    const Parameter& parameter = op.row().parameters[i];
-    const bool device = parameter.kinds == kinds::devices;
-    if (parameter.optional && (device ? !topics_.has(Topic::devices) || random_.one_in(4) : random_.one_in(4))) break;
-    Id& argument = op.args[i];
-    if (i == 0 && parameter.kinds.has(program().kind(subject))) {
-      argument = subject;
-    } else if (parameter.role == Role::release || op.is(Trait::query) || op.call == Call::sub_device) {
-      argument = pick(parameter.kinds, context, op.owner);
-    } else {
-      argument = obtain(parameter.kinds, context, op.owner);
-    }
-    if (argument == Id::none) return parameter.optional;
-    context = machine()[argument].context;
+  if (!topics_.has(Topic::devices) || random_.one_in(position == 0 ? 4 : 2) || (position > 1 && random_.one_in(2))) return Id::none;
+  if (op.kind() != Kind::context) return pick(kinds::devices, Id::none, op.owner);
+  Id device = obtain(kinds::devices, Id::none, op.owner);
+  if (std::ranges::contains(op.args, device)) device = attempt(random_.one_in(2) ? Call::device : Call::sub_device, op.owner);
+  return device;
+}
+
+Id Generator::choose_operand(const Op& op, size_t position, Id context) {
+  const Parameter& parameter = op.row().parameters[position];
+  if (parameter.kinds == kinds::devices && parameter.optional) return choose_device(op, position, context);
+  if (parameter.optional && random_.one_in(position == 1 && op.is(Trait::command) ? 4 : 2)) return Id::none;
+  if (parameter.role == Role::mapping) {
+    return pick_among(machine().commands(), op.owner, [&](Id id) {
+      return program()[id].is(Trait::maps) && machine()[id].unmapped_by == Id::none &&
+             parameter.kinds.has(program().kind(program()[id].args[1]));
+    });
+  }
+  if (op.is(Trait::build) && parameter.optional) {
+    Op helper(Call::program, context);
+    helper.options = Option::helper;
+    return add(op.owner, helper);
+  }
+  if (op.is(Trait::records) && position == 0 && random_.one_in(2)) {
+    const Id open = pick_among(machine().objects(parameter.kinds) & machine().owned(), op.owner,
+                               [&](Id id) { return machine()[id].finalized_by == Id::none; });
+    if (open != Id::none) return open;
+  }
+  // Most queries ask about something that would be there anyway.
+  const bool only_existing = parameter.role == Role::release || (op.is(Trait::query) && parameter.kinds.size() > 2);
+  Id chosen = only_existing ? pick(parameter.kinds, context, op.owner) : obtain(parameter.kinds, context, op.owner);
+  // Few calls take one object twice, and those only with ranges that lie apart.
+  if (chosen != Id::none && std::ranges::contains(op.args, chosen) && (!topics_.has(Topic::ranges) || !op.row().numbers.has(Number::from))) {
+    const auto maker = choose_call([&](const CallInfo& row) { return row.creates == program().kind(chosen); });
+    chosen = maker && !parameter.optional ? attempt(*maker, op.owner, context) : Id::none;
+  }
+  return chosen;
+}
+
+bool Generator::choose_operands(Op& op, Id subject) {
+  Id context = subject == Id::none ? Id::none : machine()[subject].context;
+  const auto& parameters = op.row().parameters;
+  if (op.call == Call::await) {
+    op.args[0] = pick_among(machine().unawaited() - machine().commands(), op.owner, [](Id) { return true; });
+    return true;
+  }
+  if (op.call == Call::free_host) {
+    op.args[0] = pick_among(machine().objects(kinds::memory), op.owner, [&](Id id) {
+      return program()[id].has(Option::use_host_ptr) && !machine()[id].callbacks.empty();
+    });
+    return true;
+  }
+  // These belong with what their second operand was made from, or made on.
+  if (op.is(Trait::unmaps) || op.is(Trait::submits) || op.call == Call::rebuild) {
+    op.args[1] = choose_operand(op, 1, context);
+    if (op.args[1] == Id::none) return false;
+    const bool other_queue = op.is(Trait::command) && random_.one_in(4);
+    op.args[0] = other_queue ? pick(Kind::queue, machine()[op.args[1]].context, op.owner) : program().parent(op.args[1]);
+    return true;
+  }
+  for (size_t i = 0; i < op.args.size() && parameters[i].exists(); ++i) {
+    const bool given = i == 0 && parameters[i].kinds.has(program().kind(subject));
+    op.args[i] = given ? subject : choose_operand(op, i, op.kind() == Kind::context ? Id::none : context);
+    if (op.args[i] == Id::none) return parameters[i].optional;
+    if (machine()[op.args[i]].context != Id::none) context = machine()[op.args[i]].context;
   }
   // Early drops of what everything else needs make for short programs, and these two are costly to replace.
   const Kinds precious{Kind::context, Kind::program};
   return op.call != Call::release || !precious.has(program().kind(op.args[0])) || random_.one_in(4);
 }
 
+bool Generator::choose_numbers(Op& op) {
+  const CallInfo& row = op.row();
+  if (row.numbers.has(Number::index)) op.set(Number::index, random_.below(machine().support().devices));
+  if (row.numbers.has(Number::name)) {
+    const std::span<const QueryName> names = query_names(op.call, program().kind(op.args[0]));
+    if (names.empty()) return false;
+    op.set(Number::name, random_.pick(names).value);
+  }
+  if (op.has(Option::image_3d)) op.set(Number::size, 2 * payload::cell);
+  if (row.creates == Kind::sub_buffer && program().extent(op.args[0]) > payload::alignment && random_.one_in(3))
+    op.set(Number::offset, payload::alignment);
+  return true;
+}
+
 void Generator::choose_waits(Op& op) {
-  if (!op.is(Trait::wait_list)) return;
-  size_t count =
-      op.call == Call::wait || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
-  if (count != 0 && random_.one_in(40)) count = random_.between(3, 40);
+  const CallInfo& row = op.form();
+  if (!row.is(Trait::wait_list)) return;
+  if (row.is(Trait::records)) {
+    for (Id earlier : machine()[op.args[0]].recorded) {
+      if (program().kind(earlier) == Kind::sync_point && random_.one_in(3)) op.waits.push_back(earlier);
+    }
+    return;
+  }
+  size_t count = row.is(Trait::needs_waits) || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
+  if (count != 0 && random_.one_in(40)) count = random_.between(3, random_.one_in(8) ? 300 : 40);
   Id context = op.args[0] == Id::none ? Id::none : machine()[op.args[0]].context;
   while (count-- > 0) {
-    const bool gate = topics_.has(Topic::gates) && op.call != Call::wait && op.waits.size() < 2 && random_.one_in(2);
+    const bool gate = topics_.has(Topic::gates) && row.is(Trait::command) && op.waits.size() < 2 && random_.one_in(2);
     const Id event = gate ? obtain(Kind::user_event, context, op.owner) : pick(kinds::events, context, op.owner);
     if (event == Id::none) return;
     context = machine()[event].context;
@@ -173,28 +250,64 @@ void Generator::choose_waits(Op& op) {
   }
 }
 
-/// Brings the arguments into the state that the call needs.
-void Generator::prepare(const Op& op) {
-  const auto [first, second, third] = op.args;
-  if (op.call == Call::kernel && machine()[first].settled_by == Id::none) insist_on(Call::build, op.owner, first);
-  if (op.call == Call::link && machine()[second].settled_by == Id::none) insist_on(Call::compile, op.owner, second);
-  if (op.call == Call::submit && machine()[second].settled_by == Id::none) {
-    attempt(Call::record, op.owner, second);
-    add(op.owner, Op(Call::finalize, second));
+void Generator::misplace(Op& op) {
+  if (op.spoil == Spoil::other_device) {
+    op.args[1] = attempt(Call::device, op.owner);
+    if (op.args[1] == Id::none) op.args[1] = pick(Kind::root_device, Id::none, op.owner);
   }
-  if (op.call != Call::launch && op.call != Call::record) return;
-  const Options options = program()[program().original(second)].options;
-  const std::array setters{topics_.has(Topic::svm) && random_.one_in(3) ? Call::set_svm : Call::set_buffer,
-                           options.has(Option::add) ? Call::set_value : Call::set_image, Call::set_sampler};
-  for (size_t slot = 0; slot < payload::kernel(options).parameters; ++slot) {
-    const Id argument = machine()[second].kernel_args[slot];
-    const bool usable =
-        argument != Id::none && (program().kind(argument) == Kind::none || !machine()[argument].references.empty());
-    if (!usable) attempt(setters[slot], op.owner, second);
+  if (op.spoil != Spoil::other_context || op.subject() == Id::none) return;
+  const Id own = machine()[op.subject()].context;
+  Id other = pick_among(machine().objects(Kind::context) & machine().owned(), op.owner, [&](Id id) { return id != own; });
+  if (other == Id::none) other = add(op.owner, Op(Call::context));
+  if (other == Id::none) return;
+  const size_t position = random_.between(1, 2);
+  const Kind kind = program().kind(op.args[position]);
+  if (kinds::memory.has(kind) && (op.form().is(Trait::records) || random_.one_in(2))) {
+    op.args[position] = obtain(kind, other, op.owner);
+  } else if (!op.form().is(Trait::records)) {
+    const Id event = add(op.owner, Op(Call::user_event, other));
+    if (op.form().is(Trait::blocks) || random_.one_in(2)) add(op.owner, Op(Call::set, event));
+    op.waits.push_back(event);
   }
 }
 
+void Generator::set_arguments(Id kernel, Id owner) {
+  const auto parameters = payload::kernel(program()[program().original(kernel)].options).parameters;
+  for (size_t slot = 0; slot < parameters.size(); ++slot) {
+    const KernelParameter wanted = parameters.at(slot);
+    const Id argument = machine()[kernel].kernel_args[slot];
+    const bool usable = argument == Id::none ? wanted == KernelParameter::none || wanted == KernelParameter::indirect
+                                             : program().kind(argument) == Kind::none || !machine()[argument].references.empty();
+    if (usable) continue;
+    if (const auto setter = choose_call([&](const CallInfo& row) { return row.sets == wanted; })) attempt(*setter, owner, kernel);
+  }
+}
+
+/// Brings the operands into the state that the call needs.
+void Generator::prepare(const Op& op) {
+  const CallInfo& row = op.form();
+  const auto is_unbuilt = [&](Id id) { return program().kind(id) == Kind::program && machine()[id].builds.empty(); };
+  if ((row.creates == Kind::kernel || row.transient == Kind::kernel) && is_unbuilt(op.args[0])) insist_on(Call::build, op.owner, op.args[0]);
+  for (Id input : row.creates == Kind::program || row.transient == Kind::program ? op.operands() : std::span<const Id>()) {
+    if (is_unbuilt(input)) insist_on(Call::compile, op.owner, input);
+  }
+  if (row.is(Trait::runs_kernel)) set_arguments(op.args[1], op.owner);
+  if (!row.is(Trait::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
+  for (size_t count = random_.below(5); count > 0; --count) {
+    const auto records = choose_call([](const CallInfo& other) { return other.is(Trait::records); });
+    const Id recorded = attempt(*records, op.owner, op.args[1]);
+    const Id named = recorded == Id::none ? Id::none : program()[recorded].args[1];
+    if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4)) add(op.owner, Op(Call::release, named));
+  }
+  add(op.owner, Op(Call::finalize, op.args[1]));
+}
+
 void Generator::insist_on(Call build, Id owner, Id program) {
+  const IdList devices = builder_.program().devices(machine()[program].context);
+  if (build == Call::build && devices.size() > 1 && random_.one_in(2)) {
+    for (Id device : devices) add(owner, Op(build, program, device));
+    return;
+  }
   const Id made = attempt(build, owner, program);
   if (made != Id::none && builder_.program()[made].has(Option::notify)) add(owner, Op(Call::await, made));
 }
@@ -205,21 +318,22 @@ bool Generator::remedy(Op& op, const Breach& breach) {
   const Op culprit = program()[object];
   const auto then = [&](const Op& first) { return add(op.owner, first) != Id::none; };
   if (breach.rule == Rule::flush_for_progress) {
-    // Any release of a queue flushes it too.
+    // The last release of a queue flushes it too.
     const Id queue = culprit.args[0];
-    return random_.one_in(op.call == Call::poll ? 2 : 6)
-               ? then(Op(Call::retain, queue)) && then(Op(Call::release, queue))
-               : then(Op(Call::flush, queue));
+    const bool by_release = queue != op.args[0] && random_.one_in(op.call == Call::poll ? 2 : 6);
+    return then(Op(by_release ? Call::release : Call::flush, queue));
   }
-  if (culprit.call == Call::user_event && machine()[object].settled_by == Id::none) {
+  if (culprit.call == Call::user_event && machine()[object].set_by == Id::none) {
     return random_.one_in(2) &&
            then(Op(topics_.has(Topic::failures) && random_.one_in(2) ? Call::fail : Call::set, object));
   }
   if (op.call == Call::await && breach.rule == Rule::no_wait_cycle) return then(Op(Call::release, object));
-  if (!culprit.is(Trait::command) || breach.rule == Rule::no_use_after_drop || breach.rule == Rule::valid_call)
+  const bool submits_again = op.is(Trait::submits) && culprit.is(Trait::submits);
+  if (!(culprit.is(Trait::command) || culprit.is(Trait::records)) || breach.rule == Rule::no_use_after_drop ||
+      (breach.rule == Rule::valid_call && !submits_again))
     return false;
-  if (op.is(Trait::command) && op.call != Call::unmap && culprit.has(Option::event) &&
-      std::ranges::count(op.waits, object) == 0) {
+  const bool waits_help = !op.is(Trait::unmaps) && (!submits_again || op.has(Option::pending) || breach.rule != Rule::valid_call);
+  if (op.is(Trait::may_event) && waits_help && culprit.has(Option::event) && std::ranges::count(op.waits, object) == 0) {
     op.waits.push_back(object);
     return true;
   }
@@ -234,8 +348,8 @@ Id Generator::insist(Op op) {
   return Id::none;
 }
 
-/// `subject` is the first argument, or else names the context to work in.
-Id Generator::attempt(Call call, Id owner, Id subject) {
+/// `subject` is the first operand, or else names the context to work in.
+Id Generator::attempt(Call call, Id owner, Id subject, bool to_refuse) {
   constexpr int deepest = 8;
   if (depth_ > deepest || builder_.size() >= largest_generated) return Id::none;
   Op op(call);
@@ -247,138 +361,18 @@ Id Generator::attempt(Call call, Id owner, Id subject) {
   }
   ++depth_;
   Id added = Id::none;
-  if (choose_arguments(op, subject) && (op.call == Call::wait || form_error(program(), op) == nullptr)) {
-    prepare(op);
+  if (choose_operands(op, subject) && choose_numbers(op) && (op.is(Trait::needs_waits) || form_error(program(), op) == nullptr)) {
+    if (to_refuse) op = spoiled(op, program(), random_);
+    if (op.spoil != Spoil::wrong_state) prepare(op);
+    if (op.spoil == Spoil::wrong_state && op.role(0) == Role::change) add(owner, Op(Call::finalize, op.args[0]));
+    if (topics_.has(Topic::ranges) && !op.form().numbers.empty() && !random_.one_in(3)) choose_range(op, machine(), random_);
     choose_waits(op);
+    misplace(op);
     added = insist(op);
     if (added != Id::none && op.takes_block()) fill_block(added);
   }
   --depth_;
   return added;
-}
-
-void Generator::fill_block(Id callback) {
-  const Op op = program()[callback];
-  const Id subject = op.args[0];
-  if (op.is(Trait::build) && !random_.one_in(3)) add(callback, Op(Call::build_status, subject));
-  if (op.intent() == Intent::memory_destructor && random_.one_in(2)) add(callback, Op(Call::free_host, subject));
-  if (!topics_.has(Topic::bodies) || random_.one_in(3)) return;
-  const Id outer = std::exchange(focus_, subject);
-  for (size_t count = random_.between(1, 4); count > 0; --count) {
-    constexpr std::array typical{Call::release, Call::release, Call::status, Call::marker,
-                                 Call::set,     Call::flush,   Call::retain};
-    if (random_.one_in(2)) {
-      attempt(random_.pick(typical), callback);
-    } else {
-      extend(callback);
-    }
-  }
-  focus_ = outer;
-}
-
-/// Threads that do the same thing to the same object, several times over, are the likeliest to collide.
-void Generator::race() {
-  const Id outer =
-      std::exchange(focus_, obtain(random_.one_in(2) ? kinds::buffers : kinds::counted, Id::none, Id::none));
-  const Id first = add(Id::none, Op(Call::thread));
-  const bool alike = !random_.one_in(3);
-  const auto fill = [&](Id thread) {
-    for (size_t count = random_.between(1, 4); count > 0; --count) {
-      const Id made = random_.one_in(4) ? attempt(Call::retain, thread) : attempt(random_.pick(deck_), thread);
-      if (made == Id::none || random_.one_in(3)) continue;
-      add(thread, Op(Call::release, program()[made].call == Call::retain ? program()[made].args[0] : made));
-    }
-  };
-  if (first != Id::none) fill(first);
-  const Id end = program().ops.next_id();
-  const size_t rounds = alike ? random_.between(1, 5) : 1;
-  const auto repeat = [&](Id thread) {
-    Builder::Renaming renaming(index(end));
-    for (Id id : renaming.ids()) renaming[id] = id;
-    renaming[first] = thread;
-    for (Id id : renaming.ids(id_at(index(first) + 1))) {
-      renaming[id] = builder_.size() < largest_generated ? builder_.copy(program()[id], renaming) : Id::none;
-    }
-  };
-  const size_t threads = first == Id::none ? 0 : random_.one_in(4) ? random_.between(3, max_threads) : 2;
-  for (size_t position = 0; position < threads; ++position) {
-    const Id thread = position == 0 ? first : add(Id::none, Op(Call::thread));
-    if (thread == Id::none) break;
-    if (!alike && position != 0) fill(thread);
-    for (size_t round = position == 0 ? 1 : 0; alike && round < rounds; ++round) repeat(thread);
-  }
-  focus_ = outer;
-}
-
-/// Drops what a statement has just put to use, and looks at what comes of that.
-void Generator::drop_under(Id statement) {
-  const Op op = program()[statement];
-  const Id used = op.args[1];
-  if (!kinds::counted.has(program().kind(used))) return;
-  if (op.is(Trait::command) && random_.one_in(op.call == Call::submit ? 2 : 12)) {
-    const Op read(Call::read, op.args[0], machine()[used].kernel_args[0]);
-    add(op.owner, Op(Call::release, used));
-    add(op.owner, read);
-  } else if ((op.call == Call::set_buffer || op.call == Call::set_image) && topics_.has(Topic::destructors) &&
-             random_.one_in(3)) {
-    Op wait(Call::await, add(op.owner, Op(Call::on_destroy_memory, used)));
-    wait.owner = op.owner;
-    insist(wait);
-  }
-}
-
-/// Only a launch shows what arguments a clone has.
-void Generator::run_clone(Id clone) {
-  const Id owner = program()[clone].owner;
-  const Id further = random_.one_in(3) ? add(owner, Op(Call::clone, clone)) : Id::none;
-  Op launch(Call::launch, obtain(Kind::queue, machine()[clone].context, owner), further != Id::none ? further : clone);
-  launch.owner = owner;
-  if (form_error(program(), launch) != nullptr) return;
-  prepare(launch);
-  if (insist(launch) != Id::none) add(owner, Op(Call::read, launch.args[0], machine()[launch.args[1]].kernel_args[0]));
-}
-
-/// Puts to use something that leans on an object that has just been dropped.
-void Generator::lean_on(Id dropped, Id owner) {
-  IdSet leaning = machine()[dropped].needed_by;
-  for (Id kernel : machine().objects(Kind::kernel)) {
-    if (program()[kernel].args[0] == dropped) leaning.add(kernel);
-  }
-  const Id survivor = pick_among(leaning & machine().owned(), owner, [](Id) { return true; });
-  if (survivor == Id::none) return;
-  focus_ = survivor;
-  for (int draws = 0; draws < 16; ++draws) {
-    const CallInfo& row = info(random_.pick(deck_));
-    const auto takes_it = [&](const Parameter& parameter) {
-      return parameter.kinds.has(program().kind(survivor)) && parameter.role != Role::release &&
-             parameter.role != Role::mention;
-    };
-    if (std::ranges::any_of(row.parameters, takes_it) && attempt(row.call, owner, survivor) != Id::none) return;
-  }
-}
-
-void Generator::extend(Id owner) {
-  const Call call = random_.pick(deck_);
-  if (call == Call::thread) {
-    if (owner == Id::none && builder_.size() < largest_generated) race();
-    return;
-  }
-  const Id added = attempt(call, owner);
-  if (added == Id::none) return;
-  drop_under(added);
-  if (call == Call::clone && random_.one_in(2)) run_clone(added);
-  if (owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
-  const Id subject = program()[added].args[0];
-  if (call == Call::release && !machine().owned().has(subject) && depth_ == 0 && random_.one_in(2))
-    lean_on(subject, owner);
-}
-
-Machine generate(Random& random, Support support, Lookout* lookout) {
-  Builder builder(support, lookout);
-  Generator generator(builder, random, random_topics(random));
-  const size_t wanted = random.between(8, 56);
-  for (size_t tries = 0; tries < 3 * wanted && builder.size() < wanted; ++tries) generator.extend(Id::none);
-  return std::move(builder).finish();
 }
 
 }  // namespace cllife

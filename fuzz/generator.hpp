@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "fuzz/builder.hpp"
@@ -13,6 +14,11 @@ using Topics = Flags<Topic>;
 /// the rest of a program does, and are seldom in it.
 Topics random_topics(Random& random);
 
+/// Gives `op` random sizes and offsets that fit its operands, in `machine`.
+void choose_range(Op& op, const Machine& machine, Random& random);
+/// `op` with a random one of the spoils that its description has; as it is, if none is hit upon.
+Op spoiled(Op op, const Listing& listing, Random& random);
+
 /// Adds random legal statements to a builder.
 class Generator {
  public:
@@ -22,24 +28,46 @@ class Generator {
   void extend(Id owner);
 
  private:
-  Id attempt(Call call, Id owner, Id subject = Id::none);
+  // generator.cpp: one statement.
+  Id attempt(Call call, Id owner, Id subject = Id::none, bool to_refuse = false);
+  /// A call whose description is `wanted`, by weight; of the topics that are on, if there is one.
+  std::optional<Call> choose_call(const std::function<bool(const CallInfo&)>& wanted, bool off_topic_too = true);
   Options random_options(const CallInfo& row);
-  bool choose_arguments(Op& op, Id subject);
+  bool choose_operands(Op& op, Id subject);
+  Id choose_operand(const Op& op, size_t position, Id context);
+  Id choose_device(const Op& op, size_t position, Id context);
+  bool choose_numbers(Op& op);
   void choose_waits(Op& op);
+  /// Makes `op` name something that it must be refused for.
+  void misplace(Op& op);
   void prepare(const Op& op);
+  void set_arguments(Id kernel, Id owner);
   /// Builds or compiles a program, and waits for that.
   void insist_on(Call build, Id owner, Id program);
   /// Adds `op`, after statements that remove the reasons to refuse it.
   Id insist(Op op);
   bool remedy(Op& op, const Breach& breach);
+
+  // motifs.cpp: runs of statements that belong together.
   void fill_block(Id callback);
   void race();
+  void chain(Id owner);
   void drop_under(Id statement);
+  void watch_refused(Id statement);
   void run_clone(Id clone);
   void lean_on(Id dropped, Id owner);
+  /// Reads what a kernel or a command-buffer has written.
+  void read_back(Id queue, Id runner, Id owner);
 
-  template <typename Wanted>
-  Id pick_among(const IdSet& ids, Id owner, const Wanted& wanted);
+  Id pick_among(const IdSet& ids, Id owner, const auto& wanted) {
+    absl::InlinedVector<Id, 32> candidates;
+    for (Id id : ids& machine().view_in(owner).returned) {
+      if (wanted(id)) candidates.push_back(id);
+    }
+    if (candidates.empty()) return Id::none;
+    if (random_.one_in(2) && std::ranges::count(candidates, focus_) != 0) return focus_;
+    return random_.one_in(3) ? candidates.back() : random_.pick(candidates);
+  }
   Id pick(Kinds kinds, Id context, Id owner);
   Id obtain(Kinds kinds, Id context, Id owner);
   Id built_program(Id context, Id owner);
@@ -50,7 +78,7 @@ class Generator {
   Builder& builder_;
   Random& random_;
   Topics topics_;
-  absl::InlinedVector<Call, 640> deck_;  ///< Each call as often as its weight.
+  absl::InlinedVector<Call, 768> deck_;  ///< Each call as often as its weight.
   Id focus_ = Id::none;                  ///< What the current block is about.
   int depth_ = 0;
 };
@@ -59,6 +87,8 @@ class Generator {
 inline constexpr size_t largest_generated = 100;
 
 Machine generate(Random& random, Support support, Lookout* lookout = nullptr);
+/// One or two programs in a row, and an exit: with everything released, or with objects alive.
+Machine generate_exiting(Random& random, Support support, Lookout* lookout = nullptr);
 /// Inserts, removes, repeats and changes statements.
 Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout = nullptr);
 /// Interleaves two programs, and lets the second work on objects of the first.

@@ -3,7 +3,7 @@
 namespace cllife {
 namespace {
 
-constexpr size_t outline_size = 4 * call_count + kind_table.size();
+constexpr size_t outline_size = 4 * max_calls + kind_table.size() + spoil_words.size();
 constexpr Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer,
                          Kind::event, Kind::user_event, Kind::root_device, Kind::program};
 
@@ -29,10 +29,10 @@ void add_uses(Gist& traits, const Listing& program, Id id, const Op& op) {
 }  // namespace
 
 Gist trait_of(Call call) { return Gist().set(static_cast<size_t>(call)); }
-Gist trait_of(Kind kind) { return Gist().set(4 * call_count + static_cast<size_t>(kind)); }
+Gist trait_of(Kind kind) { return Gist().set(4 * max_calls + static_cast<size_t>(kind)); }
 
 Gist without_blocks(const Gist& outline) {
-  const Gist in_blocks = Gist().set() >> (outline.size() - 3 * call_count) << call_count;
+  const Gist in_blocks = Gist().set() >> (outline.size() - 3 * max_calls) << max_calls;
   return outline & ~in_blocks & ~trait_of(Call::thread);
 }
 
@@ -49,18 +49,19 @@ Gist gist(const Listing& program, Id id, const Op& op) {
   };
   for (const Op& earlier : std::span(program.ops).first(op.call == Call::fail || !op.waits.empty() ? index(id) : 0)) {
     if (dooms(op, earlier)) traits.set(bit(Call::fail));
-    if (dooms(earlier, op)) traits.set(call_count + bit(Call::fail));
+    if (dooms(earlier, op)) traits.set(max_calls + bit(Call::fail));
   }
   if (program.in_callback(op) && !op.is(Trait::host) && op.call != Call::flush) {
-    traits.set((op.call == Call::release ? 2 : 1) * call_count + bit(program[op.owner].call));
+    traits.set((op.call == Call::release ? 2 : 1) * max_calls + bit(program[op.owner].call));
   }
   if (op.owner != Id::none && !program.in_callback(op) && op.intent() != Intent::none)
-    traits.set(3 * call_count + bit(op.call));
+    traits.set(3 * max_calls + bit(op.call));
   if (!ordinary.has(op.kind())) traits |= trait_of(op.kind());
   const bool particular = op.is(Trait::command) && op.call != Call::marker && !op.is(Trait::to_host) &&
                           op.call != Call::write && op.call != Call::write_image;
-  if (particular || op.row().refused() || op.call == Call::thread)
-    traits |= trait_of(op.call == Call::old_barrier ? Call::barrier : op.call);
+  if (particular || op.refused() || op.call == Call::thread || op.call == Call::exit || op.call >= Call::unnamed)
+    traits |= trait_of(op.call == Call::old_barrier ? Call::barrier : op.form().call);
+  if (op.spoil != Spoil::none) traits.set(4 * max_calls + kind_table.size() + static_cast<size_t>(op.spoil));
   add_uses(traits, program, id, op);
   return traits;
 }

@@ -7,7 +7,7 @@
 namespace cllife {
 
 /// What a minimized program does, without how it sets the scene or looks at the result.
-using Gist = std::bitset<4 * call_count + 3 * kind_table.size() + 2>;
+using Gist = std::bitset<4 * max_calls + 3 * kind_table.size() + spoil_words.size() + 2>;
 Gist gist(const Program& program);
 /// What `op` adds, which is or would be statement `id`.
 Gist gist(const Listing& program, Id id, const Op& op);

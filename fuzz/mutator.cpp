@@ -1,10 +1,11 @@
 #include "fuzz/generator.hpp"
+#include "model/payload.hpp"
 
 namespace cllife {
 namespace {
 
 /// What makes a driver compile, which only a run with Topic::builds may do.
-bool is_costly(const Op& op) { return op.call == Call::program; }
+bool is_costly(const Op& op) { return op.form().topic == Topic::builds && op.form().call != Call::build; }
 
 /// Copies one program into a builder, a statement at a time.
 class Stream {
@@ -46,7 +47,7 @@ class Stream {
   Id next_{0};
 };
 
-/// The same call with one option, argument or awaited event changed.
+/// The same call with one option, number, operand or awaited event changed, or spoiled in another way.
 Op tweak(const Program& program, Id id, Random& random) {
   Op op = program[id];
   if (index(id) == 0) return op;
@@ -57,8 +58,13 @@ Op tweak(const Program& program, Id id, Random& random) {
     }
     return Id::none;
   };
-  const size_t choice = random.below(4);
-  if (choice == 0 && op.is(Trait::wait_list)) {
+  const size_t choice = random.below(6);
+  if (choice == 4 && op.form().numbers.meets({Number::size, Number::offset})) {
+    const auto number = random.pick(std::array{Number::size, Number::offset, Number::from});
+    op.set(number, random.one_in(2) ? op[number] + payload::cell : op[number] / 2 / payload::cell * payload::cell);
+  } else if (choice == 5 && random.one_in(2)) {
+    op = op.spoil == Spoil::none ? spoiled(op, program, random) : op.with(Spoil::none);
+  } else if (choice == 0 && op.is(Trait::wait_list)) {
     if (const Id event = earlier(kinds::events); event != Id::none) op.waits.push_back(event);
   } else if (choice == 1 && !op.row().options.empty()) {
     absl::InlinedVector<Option, 8> options;
@@ -69,7 +75,7 @@ Op tweak(const Program& program, Id id, Random& random) {
   } else if (choice == 2 && (op.call == Call::set || op.call == Call::fail)) {
     op.call = op.call == Call::set ? Call::fail : Call::set;
   } else if (const size_t slot = random.below(2); op.args[slot] != Id::none) {
-    if (const Id other = earlier(op.row().parameters[slot].kinds); other != Id::none) op.args[slot] = other;
+    if (const Id other = earlier(op.form().parameters[slot].kinds); other != Id::none) op.args[slot] = other;
   }
   return op;
 }
@@ -80,7 +86,7 @@ Machine mutate(const Program& program, Random& random, Support support, Lookout*
   Topics topics = random_topics(random);
   const bool costly = topics.has(Topic::builds);
   if (random.one_in(2)) {
-    for (const Op& op : program.ops) topics |= op.row().topic;
+    for (const Op& op : program.ops) topics |= op.form().topic;
     if (!costly) topics = topics - Topic::builds;
   }
   Builder builder(support, lookout);

@@ -9,17 +9,17 @@ namespace {
 IdList costly(const Machine& plan) {
   IdList made;
   for (Id id : plan.objects(Kind::program)) {
-    if (plan.program()[id].call != Call::link) made.push_back(id);
+    if (!plan.program()[id].is(Trait::build)) made.push_back(id);
   }
   if (!made.empty()) made.erase(std::ranges::remove(made, stand_ins(plan).program).begin(), made.end());
   return made;
 }
 
-size_t account(Call maker) { return maker == Call::program ? 0 : 1; }
+size_t account(Call maker) { return maker == Call::program_binary ? 1 : 0; }
 
 }  // namespace
 
-bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= searching_ / 50; }
+bool Ration::affords(Call maker) const { return spent_.at(account(maker)) <= searching_ / 16; }
 
 bool Ration::affords(const Machine& plan) const {
   return std::ranges::all_of(costly(plan), [&](Id id) { return affords(plan.program()[id].call); });
@@ -41,7 +41,7 @@ void Ration::charge(const Machine& plan, double seconds) {
   const double excess = plain ? 0 : std::max(seconds - typical, 0.0);
   searching_ += seconds - excess;
   if (plain) typical_.store(typical + (seconds - typical) / 32, std::memory_order_relaxed);
-  const bool from_source = std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call == Call::program; });
+  const bool from_source = std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call != Call::program_binary; });
   if (!made.empty()) spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
 }
 

@@ -8,7 +8,7 @@
 namespace cllife {
 
 /// One build can take a driver as long as a thousand other programs. This keeps what builds from source add to a
-/// search's time, and what builds from a binary add, to a fiftieth each. Workers share it; all zeros is its start.
+/// search's time, and what builds from a binary add, to a sixteenth each. Workers share it; all zeros is its start.
 class Ration {
  public:
   bool affords(const Machine& plan) const;

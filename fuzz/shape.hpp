@@ -7,7 +7,7 @@
 
 namespace cllife {
 
-using Calls = std::bitset<call_count>;
+using Calls = std::bitset<max_calls>;
 
 /// What some statements are made of. A program that lacks any of a shape's needs no closer look.
 struct Ingredients {
@@ -15,7 +15,7 @@ struct Ingredients {
   Options options;
 
   void add(const Op& op) {
-    calls[static_cast<size_t>(op.call)] = true;
+    calls[static_cast<size_t>(op.call)] = calls[static_cast<size_t>(op.form().call)] = true;
     options |= op.options;
   }
   bool covers(const Ingredients& other) const { return (other.calls & ~calls).none() && options.covers(other.options); }
@@ -24,7 +24,8 @@ struct Ingredients {
 /// A minimized program, as a pattern. A program contains it if it makes the same calls on the same objects in the same
 /// order, whatever else it does. Since shrinking has tried the simpler forms, `marker` stands for any command, `read`
 /// for any on a buffer, `buffer` for a sub-buffer too, `kernel` for a clone, and `status` in a callback for any call
-/// that names the event. An option that is absent may be present.
+/// that names the event. An option or a number that is absent may be present, and a number may have any
+/// other value than its usual one.
 class Shape {
  public:
   explicit Shape(Program pattern);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "fuzz/builder.hpp"
+#include "model/payload.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -11,20 +12,30 @@ namespace {
 /// Calls that do less, to try in place of one. The simplest command is a marker.
 absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
   absl::InlinedVector<Op, 4> plainer;
+  const CallInfo& row = op.form();
   const auto offer = [&](Call call, Id first, Id second = Id::none) -> Op& {
-    Op& other = plainer.emplace_back(call, first, second);
+    Op other(call, first, second);
     other.owner = op.owner;
-    other.options =
-        op.options & (other.is(Trait::may_event) ? other.row().options | Option::event : other.row().options);
+    other.options = op.options & (other.is(Trait::may_event) ? other.row().options | Option::event : other.row().options);
     if (other.is(Trait::wait_list)) other.waits = op.waits;
-    return other;
+    for (Number number : other.row().numbers& row.numbers) {
+      if (op[number] != op.usual(number)) other.set(number, op[number]);
+    }
+    return plainer.emplace_back(other.with(op.spoil));
   };
   const Id subject = op.args[0];
-  if (op.is(Trait::command) && op.call != Call::marker) offer(Call::marker, subject);
-  if (op.is(Trait::command) && kinds::buffers.has(program.kind(op.args[1])) && op.call != Call::read)
-    offer(Call::read, subject, op.args[1]);
-  if (op.call == Call::queue_with_properties) offer(Call::queue, subject);
-  if (op.call == Call::image || op.call == Call::pipe) offer(Call::buffer, subject);
+  if (row.is(Trait::command) && row.call != Call::marker) offer(Call::marker, subject);
+  for (Id object : row.is(Trait::command) && row.call != Call::read ? op.operands() : std::span<const Id>()) {
+    if (kinds::buffers.has(program.kind(object))) offer(Call::read, subject, object);
+  }
+  // The first description that makes a kind of object is its plainest.
+  const Kind kind = row.creates == Kind::image || row.creates == Kind::pipe ? Kind::buffer : row.creates;
+  for (Kind made : Kinds{row.creates, kind} - Kinds{Kind::none, Kind::program}) {
+    const Call plainest = std::ranges::find(call_table, made, &CallInfo::creates)->call;
+    if (plainest != row.call) offer(plainest, subject, info(plainest).parameters[1].exists() ? op.args[1] : Id::none);
+  }
+  if (row.is(Trait::records) && !row.is(Trait::fence)) offer(*find_call("record_barrier", program, no_operands), subject);
+  if (row.is(Trait::command) && row.is(Trait::runs_kernel) && row.call != Call::launch) offer(Call::launch, subject, op.args[1]);
   if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
   if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
   const Id event = op.waits.empty() ? subject : op.waits.front();
@@ -34,7 +45,8 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
 }
 
 uint64_t rank(const Op& op) {
-  switch (op.call) {
+  switch (op.form().call) {
+    case Call::context:
     case Call::user_event:
     case Call::queue:
     case Call::program:
@@ -45,7 +57,8 @@ uint64_t rank(const Op& op) {
     case Call::wait: return 0;
     case Call::marker: return 1;
     case Call::read: return 2;
-    default: return 3;
+    case Call::record: return 4;
+    default: return op.form().call < Call::unnamed || op.form().is(Trait::fence) ? 3 : 4;
   }
 }
 
@@ -59,6 +72,13 @@ class Steps {
       for (size_t end = size; end > 0 && chunk < size; end -= std::min(end, chunk))
         remove(end - std::min(end, chunk), end);
     }
+    offer([](Program& program, ById<char>&) {
+      for (Op& op : program.ops) {
+        for (Number number : op.form().numbers& Flags<Number>{Number::size, Number::offset, Number::from}) {
+          if (!op.has(Option::image_3d)) op.set(number, op.usual(number));
+        }
+      }
+    });
     for (Id id : program_.ids()) restructure(id);
     for (Id id : program_.ids()) simplify(id);
     return std::move(steps_);
@@ -117,8 +137,10 @@ class Steps {
       });
     }
     if (op.kind() == Kind::none) return;
-    if (op.call == Call::sub_buffer || op.call == Call::clone || op.call == Call::sub_device) merge(id, op.args[0]);
-    if (op.call == Call::image_view) merge(id, op.args[1]);
+    for (Id from : op.operands()) {
+      const bool alike = info(program_.kind(from)).c_type == info(op.kind()).c_type;
+      if (alike) merge(id, from);
+    }
     if (op.call == Call::device) merge(id, Id::none);
     if (op.is(Trait::command) && !op.waits.empty()) merge(id, op.waits.front());
     int offers = 0;
@@ -136,12 +158,17 @@ class Steps {
     };
     for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
     for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
+    for (Number number : op.form().numbers - Number::name) {
+      if (op[number] == op.usual(number)) continue;
+      changed([&](Op& other) { other.set(number, op.usual(number)); });
+      changed([&](Op& other) { other.set(number, op[number] / 2 / payload::cell * payload::cell); });
+    }
     if (op.waits.size() > 2) changed([](Op& other) { other.waits.resize(other.waits.size() / 2); });
     for (size_t i = 0; i < op.waits.size(); ++i)
       changed([&](Op& other) { other.waits.erase(other.waits.begin() + i); });
     for (size_t i = 0; i < op.args.size(); ++i) {
-      if (op.args[i] != Id::none && op.row().parameters[i].optional)
-        changed([&](Op& other) { other.args[i] = Id::none; });
+      if (op.args[i] == Id::none || !op.form().parameters[i].optional) continue;
+      changed([&](Op& other) { std::ranges::fill(std::shift_left(other.args.begin() + i, other.args.end(), 1), other.args.end(), Id::none); });
     }
   }
 
@@ -156,9 +183,13 @@ uint64_t complexity(const Program& program) {
   uint64_t total = 0;
   for (const Op& op : program.ops) {
     if (op.clean_up) continue;
-    total += 64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
-             static_cast<uint64_t>(op.owner != Id::none) +
-             static_cast<uint64_t>(std::ranges::count_if(op.args, [](Id id) { return id != Id::none; }));
+    // Any statement outweighs its options, and any of those the size of its numbers.
+    constexpr uint64_t part = 256;
+    total += part * (64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
+                     static_cast<uint64_t>(op.owner != Id::none) + op.operands().size());
+    for (Number number : op.form().numbers - Number::name) {
+      if (op[number] != op.usual(number)) total += 1 + op[number] / payload::cell;
+    }
   }
   return total;
 }

@@ -16,8 +16,8 @@ void add_model_states(const Machine& plan, std::vector<State>& states) {
 }
 
 void add_observed_states(const Trace& trace, std::vector<State>& states) {
-  uint32_t inside = call_count;
-  uint32_t last_callback = call_count;
+  uint32_t inside = max_calls;
+  uint32_t last_callback = max_calls;
   const auto add = [&](std::initializer_list<uint32_t> parts) {
     uint32_t digest = 1;
     for (uint32_t part : parts) digest = digest * 131 + part;
@@ -31,7 +31,7 @@ void add_observed_states(const Trace& trace, std::vector<State>& states) {
     if (record.tag == Tag::ret && op.call == Call::status)
       add({call, subject, static_cast<uint32_t>(std::max(static_cast<int32_t>(record.value), -1))});
     if (record.tag != Tag::callback) continue;
-    add({call, subject, record.thread == 0 ? inside : uint32_t{call_count}, static_cast<uint32_t>(record.code < 0)});
+    add({call, subject, record.thread == 0 ? inside : uint32_t{max_calls}, static_cast<uint32_t>(record.code < 0)});
     add({call, std::exchange(last_callback, call)});
   }
 }

@@ -48,7 +48,7 @@ Reply answer(const Program& program, Id statement, Outcomes& outcomes) {
   if (position < options.size())
     is = op.options.empty() || op.has(options.at(position)) ? Reply::Is::as_claimed : Reply::Is::otherwise;
   return {is,
-          fmt::format("{} (line {})", statement_text(op, names_of(program)), op.line),
+          fmt::format("{} (line {})", statement_text(program, op, names_of(program)), op.line),
           "the free",
           rulings.at(position),
           grounds.at(position),

@@ -1,7 +1,9 @@
 #pragma once
 
-// The call table: everything that the model, the text forms, the generator and the C writer know about a call.
+// What a call's description says. The descriptions are in model/calls/. The text forms, the model, the oracle, the
+// generator, the runner and the C writer know no more of an ordinary call than that.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -9,13 +11,13 @@
 #include <string>
 #include <string_view>
 
-#include "model/driver.hpp"
-#include "model/flags.hpp"
 #include "model/kind.hpp"
+#include "model/options.hpp"
 #include "model/rules.hpp"
 
 namespace cllife {
 
+/// The position of a description in `call_table`. Only the calls that other code makes or records have a name here.
 // clang-format off
 enum class Call : uint8_t {
   device, sub_device, context, queue, queue_with_properties, device_queue, default_queue_again,
@@ -30,11 +32,13 @@ enum class Call : uint8_t {
   marker, barrier, old_marker, old_barrier, launch, native,
   command_buffer, record, finalize, submit, semaphore, signal, wait_semaphore, terminate,
   flush, finish, wait,
-  set_again, set_running, rebuild, read_null, launch_null, queue_null, retain_null, marker_terminated,
+  set_again, set_running, rebuild, marker_terminated, spoiled,
   await, poll, free_host, ask_free, thread, at_exit, exit,
+  unnamed,  ///< The first of the others.
 };
 // clang-format on
-inline constexpr size_t call_count = static_cast<size_t>(Call::exit) + 1;
+inline constexpr size_t max_calls = 192;
+inline constexpr size_t max_operands = 4;
 
 enum class Role : uint8_t {
   use,  ///< Owned during the call; a command holds it until it has ended.
@@ -42,30 +46,56 @@ enum class Role : uint8_t {
   release,
   read,     ///< A use by a command that reads its contents.
   write,    ///< A use by a command that replaces its contents.
-  update,   ///< A use by a command that does both.
+  update,   ///< A use by a command that may do both.
   change,   ///< A use that is not thread-safe.
   mention,  ///< Names an earlier statement and passes no handle.
+  mapping,  ///< Names the map of an object of its kinds, and so uses that object.
 };
 
+/// An object that a statement names.
 struct Parameter {
   Kinds kinds;
   Role role = Role::use;
   bool optional = false;
+  bool parent = false;  ///< What is made belongs to it.
+  bool base = false;    ///< What is made shares its storage.
+  /// Nothing promises that it outlives what is made, so a program that drops it sooner meets this rule.
+  std::optional<Rule> kept = {};
   constexpr bool exists() const { return !kinds.empty(); }
 };
 
+/// What a call does besides using its operands in their roles.
 enum class Trait : uint8_t {
-  command,       ///< Goes to the queue that is its first argument.
-  wait_list,     ///< Takes a list of events.
-  may_event,     ///< Can return an event.
-  needs_event,   ///< Must return an event.
-  blocks,        ///< Waits for the driver, whatever its options.
-  heavy,         ///< Not allowed in a callback, though it may not block.
-  after_all,     ///< With no wait list, waits for every earlier command of its queue.
-  fence,         ///< Later commands of its queue wait for it.
-  to_host,       ///< Shows the host what it reads.
-  names_device,  ///< Passes its context's device too.
-  body,          ///< May be followed by a block of statements.
+  command,        ///< Goes to the queue that is its first operand.
+  records,        ///< Goes to the command-buffer that is its first operand.
+  wait_list,      ///< Takes a list of events, or of sync-points.
+  may_event,      ///< Can return an event, or a sync-point.
+  needs_event,    ///< Must return an event.
+  needs_waits,    ///< Its list cannot be empty.
+  blocks,         ///< Waits for the driver, whatever its options.
+  may_block,      ///< A driver may wait in it until its command can run.
+  heavy,          ///< Not allowed in a callback, though it may not block.
+  flushes,        ///< Its queue.
+  after_all,      ///< With no wait list, waits for every earlier command of its queue.
+  fence,          ///< Later commands of its queue wait for it.
+  to_host,        ///< Shows the host what it reads.
+  from_host,      ///< Writes what the host gives it.
+  copies_input,   ///< Its host memory may be reused as soon as it returns.
+  strided,        ///< Touches every other cell of a buffer.
+  maps,
+  unmaps,
+  runs_kernel,    ///< Its second operand, with the arguments that it has now.
+  sets_argument,  ///< Of its first operand.
+  submits,        ///< Runs what its second operand has recorded.
+  needs_order,    ///< A program that has it relies on commands completing.
+  outlasts_termination,
+  names_device,   ///< Passes a device of its context, if it names none.
+  names_devices,  ///< Passes all of them.
+  makes_migratable,
+  needs_migratable,
+  returns_nothing,
+  may_fail,  ///< With any error.
+  body,      ///< May be followed by a block of statements.
   query,
   build,
   host,  ///< Something that the host does by itself.
@@ -95,64 +125,81 @@ inline constexpr Flags<Intent> destructor_intents{Intent::context_destructor, In
                                                   Intent::apple_destructor, Intent::program_release};
 inline constexpr Flags<Intent> host_function_intents{Intent::svm_free, Intent::svm_free_arm, Intent::native_kernel};
 
+/// What a kernel's parameter takes. `indirect` is no parameter, but the SVM that clSetKernelExecInfo names.
+enum class KernelParameter : uint8_t { none, data, value, image, sampler, extra, local, indirect };
+inline constexpr size_t kernel_slots = 4;
+
+/// Which calls make, take and free a pointer.
+enum class Allocator : uint8_t { none, svm, system, arm, usm };
+
+/// The type of one C argument, or of a few that always go together. model/arguments.cpp gives each its value.
 // clang-format off
-enum class Option : uint8_t {
-  event,  ///< The command returns an event. In text, a command that has a name does.
-  blocking, notify, no_errcode, use_host_ptr, copy_host_ptr, alloc_host_ptr, upper, out_of_order, profiling,
-  as_default, wide, terminable, printf, broken, unresolved, slow, add, sample, speak, for_writing, to_host,
-  safe, unsafe, open,  ///< The answer that `ask_free` expects.
+enum class Pass : uint8_t {
+  nothing, constant, null, list, flags, flag_list,
+  object, pointer, address_of, objects, mapping, mapped_pointer,
+  platform, device, device_type, devices, context_devices, context_properties, partition,
+  size, offset, origin, region, rect_origin, rect_region, sub_region, image_format, image_description, image_extent,
+  data, host_ptr, blocking, work, slot, argument_or_null, native_arguments,
+  source, binaries, il, built_in_name, kernel_name, build_options, headers,
+  callback, user_data, wait_list, event, recording, sync_points, queues,
+  made, transients, answer, answer_to_input, scratch, error,
 };
 // clang-format on
-using Options = Flags<Option>;
-inline constexpr Options host_ptr_options{Option::use_host_ptr, Option::copy_host_ptr, Option::alloc_host_ptr};
-inline constexpr Options kernel_options{Option::slow, Option::add, Option::sample, Option::speak};
 
-struct OptionInfo {
-  std::string_view word;
-  Support needs = {};
-};
-const OptionInfo& info(Option option);
-std::optional<Option> find_option(std::string_view word);
+struct Argument {
+  Pass pass = Pass::nothing;
+  uint8_t operand = 0;
+  Constant constant = {};
+  std::span<const Constant> list = {};
+  /// A way to make this argument invalid, what is then passed, and the error that the specification names.
+  Spoil spoil = Spoil::none;
+  Constant spoiled = {};
+  int32_t error = 0;
 
-/// Calls that the generator switches on and off together.
-// clang-format off
-enum class Topic : uint8_t {
-  core, devices, queues, transfers, sub_buffers, images, maps, svm, kernels, builds, gates, failures, queries,
-  event_callbacks, destructors, bodies, threads, native, extensions, refusals, never,
+  constexpr Argument refused(Spoil how, int32_t code, Constant instead = {0, "NULL"}) const {
+    return {pass, operand, constant, list, how, instead, code};
+  }
 };
-// clang-format on
 
 /// A call that is made in order to be refused.
 struct Refusal {
   int32_t code = 0;
-  Rule rule = Rule::owned_stays_valid;
+  Rule rule = Rule::refused_call_is_inert;
 };
 
 struct CallInfo {
-  Call call;
+  Call call = Call::unnamed;
   std::string_view verb;
-  /// The C call. `$0` to `$2` are the arguments; report/c_calls.cpp explains the other `$` words. A leading `$api` or
-  /// `$query` depends on the kind of the first argument.
-  std::string_view c;
+  std::string_view function = {};                      ///< Empty for what the host does by itself.
+  std::string_view KindInfo::* function_of_kind = {};  ///< In its place, where that depends on the first operand.
   Topic topic;
   uint8_t weight;  ///< How often the generator tries it, relative to others.
-  std::array<Parameter, 3> parameters = {};
+  std::array<Parameter, max_operands> parameters = {};
+  std::array<Argument, 14> arguments = {};
   Kind creates = Kind::none;
+  Kind transient = Kind::none;  ///< It makes any number of these, and the runner releases them at once.
   Flags<Trait> traits = {};
   Options options = {};
+  Options always = {};  ///< Those of `options` that every statement has.
+  Flags<Number> numbers = {};
+  uint16_t size = 64;              ///< Unless the statement gives another.
   Intent callback = Intent::none;  ///< Always registered, unless `options` has `notify`.
   Support needs = {};
-  uint8_t slot = 0;  ///< The kernel argument that it sets.
+  Allocator allocator = Allocator::none;
+  uint8_t slot = 0;  ///< The kernel argument that it sets,
+  KernelParameter sets = KernelParameter::none;
+  int32_t state_error = 0;  ///< What it returns when its objects are in the wrong state.
+  int32_t may_return = 0;   ///< An error that it may give though it is valid, with no effect.
   Refusal refusal = {};
 
   constexpr bool is(Trait trait) const { return traits.has(trait); }
-  constexpr bool refused() const { return refusal.code != 0; }
+  constexpr bool passes(Pass pass) const { return std::ranges::find(arguments, pass, &Argument::pass) != arguments.end(); }
 };
 
-extern const std::array<CallInfo, call_count> call_table;
+extern const std::span<const CallInfo> call_table;
 inline const CallInfo& info(Call call) { return call_table[static_cast<size_t>(call)]; }
 
-/// The OpenCL function behind a call whose first argument has that kind; empty for what the host does by itself.
+/// The OpenCL function behind a call whose first operand has that kind; empty for what the host does by itself.
 std::string function_name(Call call, Kind subject);
 
 /// The `param_name` of a query.
@@ -161,12 +208,16 @@ struct QueryName {
   uint32_t value;
   Version since;
 };
+/// Of a query that always asks the same.
 QueryName query_name(Call call, Kind subject);
+/// What a query with a `name` can ask.
+std::span<const QueryName> query_names(Call call, Kind subject);
 
-enum class Answer : uint8_t { count, status, handle };
-constexpr Answer answer_of(Call query) {
+enum class Answer : uint8_t { count, status, handle, other };
+inline Answer answer_of(Call query) {
   if (query == Call::count || query == Call::map_count) return Answer::count;
-  return query == Call::status || query == Call::build_status || query == Call::poll ? Answer::status : Answer::handle;
+  if (query == Call::status || query == Call::build_status || query == Call::poll) return Answer::status;
+  return info(query).numbers.has(Number::name) ? Answer::other : Answer::handle;
 }
 
 /// The status that an event callback is registered for.

@@ -49,6 +49,99 @@ constexpr auto queries = std::to_array<QueryRow>({
     {Call::build_status, Kind::program, {NAMED(CL_PROGRAM_BUILD_STATUS), {1, 0}}},
 });
 
+// What the queries that only use their object can ask. No answer is a handle that may have been dropped, or is large.
+// clang-format off
+constexpr auto of_devices = std::to_array<QueryName>({
+    {NAMED(CL_DEVICE_TYPE), {1, 0}}, {NAMED(CL_DEVICE_NAME), {1, 0}}, {NAMED(CL_DEVICE_VENDOR), {1, 0}},
+    {NAMED(CL_DEVICE_VENDOR_ID), {1, 0}}, {NAMED(CL_DEVICE_VERSION), {1, 0}}, {NAMED(CL_DRIVER_VERSION), {1, 0}},
+    {NAMED(CL_DEVICE_PROFILE), {1, 0}}, {NAMED(CL_DEVICE_EXTENSIONS), {1, 0}}, {NAMED(CL_DEVICE_PLATFORM), {1, 0}},
+    {NAMED(CL_DEVICE_AVAILABLE), {1, 0}}, {NAMED(CL_DEVICE_MAX_COMPUTE_UNITS), {1, 0}},
+    {NAMED(CL_DEVICE_MAX_WORK_GROUP_SIZE), {1, 0}}, {NAMED(CL_DEVICE_MAX_WORK_ITEM_SIZES), {1, 0}},
+    {NAMED(CL_DEVICE_GLOBAL_MEM_SIZE), {1, 0}}, {NAMED(CL_DEVICE_LOCAL_MEM_SIZE), {1, 0}},
+    {NAMED(CL_DEVICE_MAX_MEM_ALLOC_SIZE), {1, 0}}, {NAMED(CL_DEVICE_MEM_BASE_ADDR_ALIGN), {1, 0}},
+    {NAMED(CL_DEVICE_ADDRESS_BITS), {1, 0}}, {NAMED(CL_DEVICE_IMAGE_SUPPORT), {1, 0}},
+    {NAMED(CL_DEVICE_BUILT_IN_KERNELS), {1, 2}}, {NAMED(CL_DEVICE_PARTITION_TYPE), {1, 2}},
+    {NAMED(CL_DEVICE_PARTITION_PROPERTIES), {1, 2}}, {NAMED(CL_DEVICE_PARTITION_MAX_SUB_DEVICES), {1, 2}},
+    {NAMED(CL_DEVICE_PARTITION_AFFINITY_DOMAIN), {1, 2}}, {NAMED(CL_DEVICE_EXTENSIONS_WITH_VERSION), {3, 0}},
+});
+constexpr auto of_contexts = std::to_array<QueryName>({
+    {NAMED(CL_CONTEXT_DEVICES), {1, 0}}, {NAMED(CL_CONTEXT_PROPERTIES), {1, 0}},
+    {NAMED(CL_CONTEXT_NUM_DEVICES), {1, 1}},
+});
+constexpr auto of_queues = std::to_array<QueryName>({
+    {NAMED(CL_QUEUE_PROPERTIES), {1, 0}}, {NAMED(CL_QUEUE_PROPERTIES_ARRAY), {3, 0}},
+});
+constexpr auto of_memory = std::to_array<QueryName>({
+    {NAMED(CL_MEM_TYPE), {1, 0}}, {NAMED(CL_MEM_FLAGS), {1, 0}}, {NAMED(CL_MEM_SIZE), {1, 0}},
+    {NAMED(CL_MEM_HOST_PTR), {1, 0}}, {NAMED(CL_MEM_OFFSET), {1, 1}}, {NAMED(CL_MEM_USES_SVM_POINTER), {2, 0}},
+    {NAMED(CL_MEM_PROPERTIES), {3, 0}},
+});
+constexpr auto of_samplers = std::to_array<QueryName>({
+    {NAMED(CL_SAMPLER_NORMALIZED_COORDS), {1, 0}}, {NAMED(CL_SAMPLER_ADDRESSING_MODE), {1, 0}},
+    {NAMED(CL_SAMPLER_FILTER_MODE), {1, 0}}, {NAMED(CL_SAMPLER_PROPERTIES), {3, 0}},
+});
+constexpr auto of_kernels = std::to_array<QueryName>({
+    {NAMED(CL_KERNEL_FUNCTION_NAME), {1, 0}}, {NAMED(CL_KERNEL_NUM_ARGS), {1, 0}},
+    {NAMED(CL_KERNEL_ATTRIBUTES), {1, 2}},
+});
+constexpr auto of_events = std::to_array<QueryName>({
+    {NAMED(CL_EVENT_COMMAND_TYPE), {1, 0}},
+});
+constexpr auto of_command_buffers = std::to_array<QueryName>({
+    {NAMED(CL_COMMAND_BUFFER_NUM_QUEUES_KHR), {1, 2}}, {NAMED(CL_COMMAND_BUFFER_STATE_KHR), {1, 2}},
+    {NAMED(CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR), {1, 2}},
+});
+constexpr auto of_programs = std::to_array<QueryName>({
+    {NAMED(CL_PROGRAM_NUM_DEVICES), {1, 0}}, {NAMED(CL_PROGRAM_DEVICES), {1, 0}}, {NAMED(CL_PROGRAM_SOURCE), {1, 0}},
+    {NAMED(CL_PROGRAM_NUM_KERNELS), {1, 2}}, {NAMED(CL_PROGRAM_KERNEL_NAMES), {1, 2}}, {NAMED(CL_PROGRAM_IL), {2, 1}},
+    {NAMED(CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT), {2, 2}},
+});
+constexpr auto of_builds = std::to_array<QueryName>({
+    {NAMED(CL_PROGRAM_BUILD_OPTIONS), {1, 0}}, {NAMED(CL_PROGRAM_BUILD_LOG), {1, 0}},
+    {NAMED(CL_PROGRAM_BINARY_TYPE), {1, 2}},
+});
+constexpr auto of_images = std::to_array<QueryName>({
+    {NAMED(CL_IMAGE_FORMAT), {1, 0}}, {NAMED(CL_IMAGE_ELEMENT_SIZE), {1, 0}}, {NAMED(CL_IMAGE_ROW_PITCH), {1, 0}},
+    {NAMED(CL_IMAGE_SLICE_PITCH), {1, 0}}, {NAMED(CL_IMAGE_WIDTH), {1, 0}}, {NAMED(CL_IMAGE_HEIGHT), {1, 0}},
+    {NAMED(CL_IMAGE_DEPTH), {1, 0}}, {NAMED(CL_IMAGE_ARRAY_SIZE), {1, 2}}, {NAMED(CL_IMAGE_NUM_MIP_LEVELS), {1, 2}},
+    {NAMED(CL_IMAGE_NUM_SAMPLES), {1, 2}},
+});
+constexpr auto of_pipes = std::to_array<QueryName>({
+    {NAMED(CL_PIPE_PACKET_SIZE), {2, 0}}, {NAMED(CL_PIPE_MAX_PACKETS), {2, 0}},
+});
+constexpr auto of_arguments = std::to_array<QueryName>({
+    {NAMED(CL_KERNEL_ARG_ADDRESS_QUALIFIER), {1, 2}}, {NAMED(CL_KERNEL_ARG_ACCESS_QUALIFIER), {1, 2}},
+    {NAMED(CL_KERNEL_ARG_TYPE_NAME), {1, 2}}, {NAMED(CL_KERNEL_ARG_TYPE_QUALIFIER), {1, 2}},
+    {NAMED(CL_KERNEL_ARG_NAME), {1, 2}},
+});
+constexpr auto of_work_groups = std::to_array<QueryName>({
+    {NAMED(CL_KERNEL_WORK_GROUP_SIZE), {1, 0}}, {NAMED(CL_KERNEL_COMPILE_WORK_GROUP_SIZE), {1, 0}},
+    {NAMED(CL_KERNEL_LOCAL_MEM_SIZE), {1, 0}}, {NAMED(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), {1, 1}},
+    {NAMED(CL_KERNEL_PRIVATE_MEM_SIZE), {1, 1}},
+});
+constexpr auto of_sub_groups = std::to_array<QueryName>({
+    {NAMED(CL_KERNEL_MAX_NUM_SUB_GROUPS), {2, 1}}, {NAMED(CL_KERNEL_COMPILE_NUM_SUB_GROUPS), {2, 1}},
+});
+constexpr auto of_profiling = std::to_array<QueryName>({
+    {NAMED(CL_PROFILING_COMMAND_QUEUED), {1, 0}}, {NAMED(CL_PROFILING_COMMAND_SUBMIT), {1, 0}},
+    {NAMED(CL_PROFILING_COMMAND_START), {1, 0}}, {NAMED(CL_PROFILING_COMMAND_END), {1, 0}},
+    {NAMED(CL_PROFILING_COMMAND_COMPLETE), {2, 0}},
+});
+constexpr auto of_allocations = std::to_array<QueryName>({
+    {NAMED(CL_MEM_ALLOC_TYPE_INTEL), {1, 2}}, {NAMED(CL_MEM_ALLOC_BASE_PTR_INTEL), {1, 2}},
+    {NAMED(CL_MEM_ALLOC_SIZE_INTEL), {1, 2}}, {NAMED(CL_MEM_ALLOC_FLAGS_INTEL), {1, 2}},
+});
+constexpr auto names_by_function = std::to_array<std::pair<std::string_view, std::span<const QueryName>>>({
+    {"clGetDeviceInfo", of_devices}, {"clGetContextInfo", of_contexts}, {"clGetCommandQueueInfo", of_queues},
+    {"clGetMemObjectInfo", of_memory}, {"clGetSamplerInfo", of_samplers}, {"clGetKernelInfo", of_kernels},
+    {"clGetEventInfo", of_events}, {"clGetCommandBufferInfoKHR", of_command_buffers}, {"clGetProgramInfo", of_programs},
+    {"clGetProgramBuildInfo", of_builds}, {"clGetImageInfo", of_images}, {"clGetPipeInfo", of_pipes},
+    {"clGetKernelArgInfo", of_arguments}, {"clGetKernelWorkGroupInfo", of_work_groups},
+    {"clGetKernelSubGroupInfo", of_sub_groups}, {"clGetEventProfilingInfo", of_profiling},
+    {"clGetMemAllocInfoINTEL", of_allocations},
+});
+// clang-format on
+
 struct Named {
   std::string_view name;
   int32_t value;
@@ -69,7 +162,13 @@ constexpr auto errors = std::to_array<Named>({
     {NAMED(CL_INVALID_ARG_VALUE)}, {NAMED(CL_INVALID_KERNEL_ARGS)}, {NAMED(CL_INVALID_EVENT_WAIT_LIST)},
     {NAMED(CL_INVALID_EVENT)}, {NAMED(CL_INVALID_OPERATION)}, {NAMED(CL_INVALID_PROPERTY)},
     {NAMED(CL_INVALID_IMAGE_DESCRIPTOR)}, {NAMED(CL_INVALID_DEVICE_PARTITION_COUNT)}, {NAMED(CL_CONTEXT_TERMINATED_KHR)},
-    {NAMED(CL_INVALID_COMMAND_BUFFER_KHR)}, {NAMED(CL_INVALID_SEMAPHORE_KHR)},
+    {NAMED(CL_INVALID_COMMAND_BUFFER_KHR)}, {NAMED(CL_INVALID_SEMAPHORE_KHR)}, {NAMED(CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)},
+    {NAMED(CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)}, {NAMED(CL_PROFILING_INFO_NOT_AVAILABLE)}, {NAMED(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)},
+    {NAMED(CL_INVALID_BUFFER_SIZE)}, {NAMED(CL_INVALID_PIPE_SIZE)}, {NAMED(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)},
+    {NAMED(CL_INVALID_ARG_INDEX)}, {NAMED(CL_INVALID_ARG_SIZE)}, {NAMED(CL_INVALID_WORK_DIMENSION)},
+    {NAMED(CL_INVALID_WORK_GROUP_SIZE)}, {NAMED(CL_INVALID_GLOBAL_WORK_SIZE)}, {NAMED(CL_INVALID_GLOBAL_OFFSET)},
+    {NAMED(CL_IMAGE_FORMAT_MISMATCH)}, {NAMED(CL_INVALID_BUILD_OPTIONS)}, {NAMED(CL_INVALID_SPEC_ID)},
+    {NAMED(CL_INVALID_DEVICE_TYPE)}, {NAMED(CL_INVALID_KERNEL_DEFINITION)},
 });
 // clang-format on
 
@@ -87,6 +186,15 @@ QueryName query_name(Call call, Kind subject) {
   const auto* found =
       std::ranges::find_if(queries, [&](const QueryRow& row) { return row.call == call && row.kinds.has(subject); });
   return found == queries.end() ? QueryName{} : found->name;
+}
+
+std::span<const QueryName> query_names(Call call, Kind subject) {
+  const CallInfo& row = info(call);
+  const std::string_view function = row.function_of_kind != nullptr ? info(subject).*row.function_of_kind : row.function;
+  for (const auto& [asked, names] : names_by_function) {
+    if (asked == function) return names;
+  }
+  return {};
 }
 
 std::string error_name(int32_t code) { return name_in(errors, code); }

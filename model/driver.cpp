@@ -30,6 +30,9 @@ std::string describe_lack(Support offered, Support need) {
   for (Capability lacking : need.capabilities - offered.capabilities) {
     parts.emplace_back(capability_names.at(static_cast<size_t>(lacking)));
   }
+  if (need.revision > offered.revision && offered.capabilities.has(Capability::command_buffers))
+    parts.push_back(fmt::format("cl_khr_command_buffer 0.9.{}", need.revision));
+  if (need.devices > offered.devices) parts.push_back(fmt::format("{} devices", need.devices));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -29,6 +29,8 @@ enum class Kind : uint8_t {
   user_event,
   command_buffer,
   semaphore,
+  usm,
+  sync_point,
 };
 using Kinds = Flags<Kind>;
 
@@ -44,41 +46,48 @@ inline constexpr Kinds attached =
     queues | memory | events | Kinds{Kind::sampler, Kind::program, Kind::kernel, Kind::semaphore};
 /// Whatever has a reference count.
 inline constexpr Kinds counted = attached | devices | Kinds{Kind::context, Kind::command_buffer};
+/// Memory that is named by a pointer.
+inline constexpr Kinds allocations{Kind::svm, Kind::usm};
+/// Whatever its maker has to release or free.
+inline constexpr Kinds owned = (counted | allocations) - Kind::root_device;
 }  // namespace kinds
 
 struct KindInfo {
   std::string_view noun;  ///< In messages.
   std::string_view name;  ///< The stem of a generated name.
   std::string_view c_type;
-  std::string_view api;    ///< As in clRetain...
+  std::string_view retain;
+  std::string_view release;
   std::string_view query;  ///< Its clGet...Info function.
   Version since;           ///< Of its retain, release and count.
 };
 
 // clang-format off
 inline constexpr auto kind_table = std::to_array<KindInfo>({
-    {"nothing", "step", "", "", "", {1, 0}},
-    {"root device", "root", "cl_device_id", "Device", "clGetDeviceInfo", {1, 2}},
-    {"sub-device", "part", "cl_device_id", "Device", "clGetDeviceInfo", {1, 2}},
-    {"context", "ctx", "cl_context", "Context", "clGetContextInfo", {1, 0}},
-    {"queue", "q", "cl_command_queue", "CommandQueue", "clGetCommandQueueInfo", {1, 0}},
-    {"device queue", "dq", "cl_command_queue", "CommandQueue", "clGetCommandQueueInfo", {2, 0}},
-    {"buffer", "buf", "cl_mem", "MemObject", "clGetMemObjectInfo", {1, 0}},
-    {"sub-buffer", "slice", "cl_mem", "MemObject", "clGetMemObjectInfo", {1, 1}},
-    {"image", "img", "cl_mem", "MemObject", "clGetMemObjectInfo", {1, 0}},
-    {"image over a buffer", "view", "cl_mem", "MemObject", "clGetMemObjectInfo", {1, 2}},
-    {"pipe", "tube", "cl_mem", "MemObject", "clGetMemObjectInfo", {2, 0}},
-    {"sampler", "smp", "cl_sampler", "Sampler", "clGetSamplerInfo", {1, 0}},
-    {"SVM allocation", "shared", "void*", "", "", {1, 2}},
-    {"program", "prog", "cl_program", "Program", "clGetProgramInfo", {1, 0}},
-    {"kernel", "kern", "cl_kernel", "Kernel", "clGetKernelInfo", {1, 0}},
-    {"event", "ev", "cl_event", "Event", "clGetEventInfo", {1, 0}},
-    {"user event", "gate", "cl_event", "Event", "clGetEventInfo", {1, 1}},
-    {"command-buffer", "cmds", "cl_command_buffer_khr", "CommandBufferKHR", "clGetCommandBufferInfoKHR", {1, 2}},
-    {"semaphore", "sem", "cl_semaphore_khr", "SemaphoreKHR", "clGetSemaphoreInfoKHR", {1, 2}},
+    {"nothing", "step", "", "", "", "", {1, 0}},
+    {"root device", "root", "cl_device_id", "clRetainDevice", "clReleaseDevice", "clGetDeviceInfo", {1, 2}},
+    {"sub-device", "part", "cl_device_id", "clRetainDevice", "clReleaseDevice", "clGetDeviceInfo", {1, 2}},
+    {"context", "ctx", "cl_context", "clRetainContext", "clReleaseContext", "clGetContextInfo", {1, 0}},
+    {"queue", "q", "cl_command_queue", "clRetainCommandQueue", "clReleaseCommandQueue", "clGetCommandQueueInfo", {1, 0}},
+    {"device queue", "dq", "cl_command_queue", "clRetainCommandQueue", "clReleaseCommandQueue", "clGetCommandQueueInfo", {2, 0}},
+    {"buffer", "buf", "cl_mem", "clRetainMemObject", "clReleaseMemObject", "clGetMemObjectInfo", {1, 0}},
+    {"sub-buffer", "slice", "cl_mem", "clRetainMemObject", "clReleaseMemObject", "clGetMemObjectInfo", {1, 1}},
+    {"image", "img", "cl_mem", "clRetainMemObject", "clReleaseMemObject", "clGetMemObjectInfo", {1, 0}},
+    {"image over a buffer", "view", "cl_mem", "clRetainMemObject", "clReleaseMemObject", "clGetMemObjectInfo", {1, 2}},
+    {"pipe", "tube", "cl_mem", "clRetainMemObject", "clReleaseMemObject", "clGetMemObjectInfo", {2, 0}},
+    {"sampler", "smp", "cl_sampler", "clRetainSampler", "clReleaseSampler", "clGetSamplerInfo", {1, 0}},
+    {"SVM allocation", "shared", "void*", "", "", "", {1, 2}},
+    {"program", "prog", "cl_program", "clRetainProgram", "clReleaseProgram", "clGetProgramInfo", {1, 0}},
+    {"kernel", "kern", "cl_kernel", "clRetainKernel", "clReleaseKernel", "clGetKernelInfo", {1, 0}},
+    {"event", "ev", "cl_event", "clRetainEvent", "clReleaseEvent", "clGetEventInfo", {1, 0}},
+    {"user event", "gate", "cl_event", "clRetainEvent", "clReleaseEvent", "clGetEventInfo", {1, 1}},
+    {"command-buffer", "cmds", "cl_command_buffer_khr", "clRetainCommandBufferKHR", "clReleaseCommandBufferKHR", "clGetCommandBufferInfoKHR", {1, 2}},
+    {"semaphore", "sem", "cl_semaphore_khr", "clRetainSemaphoreKHR", "clReleaseSemaphoreKHR", "clGetSemaphoreInfoKHR", {1, 2}},
+    {"USM allocation", "unified", "void*", "", "", "", {1, 2}},
+    {"sync-point", "point", "cl_uint", "", "", "", {1, 2}},
 });
 // clang-format on
-static_assert(kind_table.size() == static_cast<size_t>(Kind::semaphore) + 1);
+static_assert(kind_table.size() == static_cast<size_t>(Kind::sync_point) + 1);
 
 constexpr const KindInfo& info(Kind kind) { return kind_table[static_cast<size_t>(kind)]; }
 

@@ -1,13 +1,16 @@
 // Whether a statement keeps the application's obligations under every schedule.
 
 #include "model/machine.hpp"
+#include "model/refusal.hpp"
 
 namespace cllife {
 
 std::optional<Breach> Machine::judge(const Step& step) const {
+  if (exited_) return Breach{Rule::exit_and_unload, "the process has exited"};
+  if (step.op.spoil != Spoil::none) return judge_spoiled(step);
   using Judge = std::optional<Breach> (Machine::*)(const Step&) const;
   for (Judge part : {&Machine::judge_place, &Machine::judge_references, &Machine::judge_state, &Machine::judge_command,
-                     &Machine::judge_accesses, &Machine::judge_progress}) {
+                     &Machine::judge_aliases, &Machine::judge_accesses, &Machine::judge_progress}) {
     if (auto breach = (this->*part)(step)) return breach;
   }
   if ((terminates_ || step.terminates) && (relies_ || step.relies)) {
@@ -17,12 +20,47 @@ std::optional<Breach> Machine::judge(const Step& step) const {
   return std::nullopt;
 }
 
+/// All else about the call must be valid, so that no other error applies.
+std::optional<Breach> Machine::judge_spoiled(const Step& step) const {
+  if (const auto rule = obligation::call_needing(program_.needs(step.op), support_))
+    return Breach{*rule, "the call needs a later version of OpenCL, or a feature that is missing"};
+  const Op op = step.op.with(Spoil::none);
+  Step whole = prepare(op);
+  whole.spoil = step.op.spoil;
+  for (auto part : {&Machine::judge_place, &Machine::judge_references, &Machine::judge_state, &Machine::judge_aliases}) {
+    if (auto breach = (this->*part)(whole)) return breach;
+  }
+  // A driver may wait for the first events of a list before it looks at the rest.
+  for (Id event : op.blocks() ? op.waits : IdList()) {
+    if (!step.view.done.has(event) && !is_set(event, step.view)) return Breach{Rule::no_wait_cycle, "{} may not be complete", event};
+  }
+  bool foreign = false;
+  op.each_named([&](Id named) { foreign |= nodes_[named].context != whole.context && nodes_[named].context != Id::none; });
+  if (whole.spoil == Spoil::other_context && !foreign)
+    return Breach{Rule::valid_call, "nothing that it names belongs to another context"};
+  return std::nullopt;
+}
+
+/// Objects may be left alive, but nothing may still be at work.
+std::optional<Breach> Machine::judge_exit(const Step& step) const {
+  if (step.op.owner != Id::none) return Breach{Rule::exit_and_unload, "only the main program exits"};
+  if (const Id pending = (commands_ - step.view.done).first(); pending != Id::none)
+    return Breach{Rule::exit_and_unload, "the process exits while {} may be pending", pending};
+  for (Id callback : unawaited_ - commands_) {
+    const Intent intent = program_[callback].intent();
+    if (nodes_[callback].has_body || (!destructor_intents.has(intent) && intent != Intent::context_error))
+      return Breach{Rule::exit_and_unload, "the process exits while callback {} may be running", callback};
+  }
+  return std::nullopt;
+}
+
 std::optional<Breach> Machine::judge_place(const Step& step) const {
   const Op& op = step.op;
   if (const auto rule = obligation::call_needing(program_.needs(op), support_)) {
     return Breach{*rule, "the call needs a later version of OpenCL, or a feature that is missing"};
   }
-  if (op.call == Call::exit || op.call == Call::at_exit) return Breach{Rule::exit_and_unload, "the process exits"};
+  if (op.call == Call::exit) return judge_exit(step);
+  if (op.call == Call::at_exit) return Breach{Rule::exit_and_unload, "calls are made while the process exits"};
   if (op.call == Call::thread && op.owner != Id::none)
     return Breach{Rule::valid_call, "only the main program starts threads"};
   if (op.call == Call::thread && threads_ == max_threads)
@@ -33,7 +71,7 @@ std::optional<Breach> Machine::judge_place(const Step& step) const {
     }
   }
   if (op.owner != Id::none && program_[op.owner].is(Trait::build) &&
-      program_[program_[op.owner].args[0]].has(Option::broken) && !op.is(Trait::query)) {
+      program_.is_unsound(program_[op.owner].args[0]) && !op.is(Trait::query)) {
     return Breach{Rule::failed_link, "callback {} of a failing build may never run, so it can only make queries",
                   op.owner};
   }
@@ -43,15 +81,16 @@ std::optional<Breach> Machine::judge_place(const Step& step) const {
 std::optional<Breach> Machine::judge_references(const Step& step) const {
   const Op& op = step.op;
   for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
-    if (auto breach = judge_use(step, op.args[i], op.row().parameters[i].role)) return breach;
+    if (auto breach = judge_use(step, op.args[i], op.role(i))) return breach;
   }
-  for (const IdList* list : {&op.waits, &step.implied}) {
-    for (Id object : *list) {
-      if (auto breach = judge_use(step, object, Role::use)) return breach;
-    }
+  for (Id event : op.waits) {
+    if (auto breach = judge_use(step, event, op.is(Trait::records) ? Role::mention : Role::use)) return breach;
   }
-  if (step.kernel_user == Id::none) return std::nullopt;
-  for (Id argument : nodes_[step.kernel_user].kernel_args) {
+  for (Id object : step.implied) {
+    if (auto breach = judge_use(step, object, Role::use)) return breach;
+  }
+  if (step.kernel == Id::none) return std::nullopt;
+  for (Id argument : nodes_[step.kernel].kernel_args) {
     if (program_.kind(argument) == Kind::none) continue;
     if (const auto rule =
             obligation::launch_with({nodes_[argument].kind, reference_for(argument, step.view, false) + 1})) {
@@ -67,8 +106,9 @@ std::optional<Breach> Machine::judge_use(const Step& step, Id object, Role role)
   if (!step.view.returned.has(object)) {
     return Breach{Rule::no_use_after_drop, "{} is made by another thread or callback, and may not exist yet", object};
   }
-  if (role == Role::mention) return std::nullopt;
-  if (node.context != step.context && !kinds::devices.has(node.kind)) {
+  if (role == Role::mention || role == Role::mapping) return std::nullopt;
+  const bool may_be_foreign = step.spoil == Spoil::other_context && has_context_error(op, node.kind);
+  if (node.context != step.context && !kinds::devices.has(node.kind) && !may_be_foreign) {
     return Breach{Rule::valid_call, "{} belongs to another context", object};
   }
   if (!step.view.returned.covers(role == Role::change ? node.uses : node.changes)) {
@@ -102,8 +142,9 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
   if (const auto rule = obligation::release_behind_gate(node.kind, gate != Id::none)) {
     return Breach{*rule, "a command may still be waiting for user event {}", gate};
   }
-  if (node.kind == Kind::svm) {
-    const Id user = pending_user(object, step.op.is(Trait::command) ? step.before : step.view);
+  if (kinds::allocations.has(node.kind)) {
+    // A free that blocks waits for the commands by itself.
+    const Id user = step.op.blocks() ? Id::none : pending_user(object, step.op.is(Trait::command) ? step.before : step.view);
     if (const auto rule = obligation::free_svm(user != Id::none))
       return Breach{*rule, "command {} may still use it", user};
   } else if (program_.in_callback(step.op) && !kinds::events.has(node.kind)) {
@@ -115,7 +156,7 @@ std::optional<Breach> Machine::judge_release(const Step& step, Id object) const 
   if (node.references.size() > 1) return std::nullopt;
 
   if (node.kind == Kind::user_event) {
-    const bool set = node.settled_by != Id::none || step.view.done.has(object);
+    const bool set = node.set_by != Id::none || step.view.done.has(object);
     if (const auto rule = obligation::drop_user_event(set, !node.waiters.empty() || !node.callbacks.empty())) {
       return Breach{*rule, "something waits for {}, and it has not been set", object};
     }

@@ -8,7 +8,7 @@
 
 namespace cllife {
 
-Machine::Machine(Support support) : support_(support) {
+Machine::Machine(Support support, Flushing flushing) : support_(support), flushing_(flushing) {
   constexpr size_t typical = 96;
   program_.ops.reserve(typical);
   nodes_.reserve(typical);
@@ -29,36 +29,45 @@ void Machine::force(const Op& op) {
 Machine::Step Machine::prepare(const Op& op) const {
   Step step{.op = op, .id = nodes_.next_id(), .view = op.call == Call::thread ? main_ : view_in(op.owner)};
   const Id subject = op.subject();
-  if (op.call == Call::context) {
+  const CallInfo& form = op.form();
+  if (op.kind() == Kind::context) {
     step.context = step.id;
   } else if (subject != Id::none) {
     step.context = nodes_[subject].context;
   }
-  if (op.is(Trait::names_device) && program_.device(subject) != Id::none)
-    step.implied.push_back(program_.device(subject));
-  if (op.call == Call::unmap) step.implied.push_back(program_[op.args[1]].args[1]);
-  if (op.is(Trait::command) && op.arg(Role::release) != Id::none) step.implied.push_back(step.context);
-  if (op.call == Call::launch || op.call == Call::record || op.call == Call::submit) step.kernel_user = op.args[1];
-  if (op.call == Call::clone) step.kernel_user = op.args[0];
+  const auto imply = [&](Id object) {
+    if (object != Id::none) step.implied.push_back(object);
+  };
+  if (form.is(Trait::names_device)) imply(program_.device(op));
+  if (form.is(Trait::names_devices)) std::ranges::for_each(program_.devices(step.context), imply);
+  if (form.is(Trait::unmaps)) imply(program_.object(op, 1));
+  if (op.is(Trait::command) && op.arg(Role::release) != Id::none) imply(step.context);
+  if (form.is(Trait::runs_kernel)) step.kernel = op.args[1];
+  if (op.call == Call::clone) step.kernel = op.args[0];
 
   if (op.call == Call::clone) {
     step.needs = nodes_[program_.parent(op.args[0])].needs;
-  } else if (op.kind() != Kind::none || op.is(Trait::command) || op.call == Call::record) {
+  } else if (op.kind() != Kind::none || op.is(Trait::command) || op.is(Trait::records)) {
     const auto need = [&](Id id) {
       if (id != Id::none && nodes_[id].kind != Kind::none) step.needs |= nodes_[id].needs;
     };
-    if (op.call == Call::unmap) need(op.args[0]);
-    if (op.call != Call::unmap) std::ranges::for_each(op.args, need);
+    for (size_t i = 0; i < op.operands().size(); ++i) need(program_.object(op, i));
     std::ranges::for_each(step.implied, need);
-    if (step.kernel_user != Id::none) std::ranges::for_each(nodes_[step.kernel_user].kernel_args, need);
+    if (step.kernel != Id::none) std::ranges::for_each(nodes_[step.kernel].kernel_args, need);
   }
   if (op.is(Trait::command)) prepare_command(step);
-  list_accesses(step);
+  if (op.is(Trait::records)) prepare_record(step);
+  if (op.is(Trait::submits)) {
+    for (Id recorded : nodes_[op.args[1]].recorded)
+      list_accesses(program_[recorded], nodes_[recorded].kernel_args, step.id, step.accesses);
+  } else if (op.is(Trait::command) || op.is(Trait::records)) {
+    list_accesses(op, nodes_[step.kernel != Id::none ? step.kernel : subject].kernel_args, step.id, step.accesses);
+  }
 
   step.terminates |= op.call == Call::terminate || (op.call == Call::fail && !nodes_[subject].waiters.empty());
   const Id released = op.arg(Role::release);
   if (released != Id::none && !kinds::events.has(nodes_[released].kind)) {
-    const bool waits_for_users = nodes_[released].kind == Kind::svm || program_.in_callback(op);
+    const bool waits_for_users = kinds::allocations.has(nodes_[released].kind) || program_.in_callback(op);
     step.relies |= waits_for_users && (op.is(Trait::command) || !users(released).empty());
   }
   // After a termination a user event's callback might run at once, and drop the event before it is set.
@@ -67,9 +76,19 @@ Machine::Step Machine::prepare(const Op& op) const {
   if (step.terminates && !terminates_) {
     for (Id callback : trusting(step.view)) step.relies |= nodes_[callback].has_body;
   }
-  step.relies |=
-      op.call == Call::map || op.call == Call::image_view || op.call == Call::submit || op.call == Call::signal;
+  step.relies |= op.is(Trait::needs_order);
   return step;
+}
+
+/// Only sync-points and barriers order recorded commands, since early revisions say nothing of the queue's order.
+void Machine::prepare_record(Step& step) const {
+  const Op& op = step.op;
+  const bool after_all = op.is(Trait::after_all) && op.waits.empty();
+  for (Id earlier : nodes_[op.args[0]].recorded) {
+    if (!after_all && !program_[earlier].is(Trait::fence) && std::ranges::count(op.waits, earlier) == 0) continue;
+    step.before.done |= nodes_[earlier].before.done;
+    step.before.done.add(earlier);
+  }
 }
 
 void Machine::prepare_command(Step& step) const {
@@ -78,7 +97,7 @@ void Machine::prepare_command(Step& step) const {
   for (Id event : op.waits) {
     if (nodes_[event].kind == Kind::user_event) {
       step.gates.add(event);
-      const Id setter = nodes_[event].settled_by;
+      const Id setter = nodes_[event].set_by;
       step.terminates |= setter != Id::none && program_[setter].call == Call::fail;
     } else {
       step.gates |= nodes_[event].gates;
@@ -147,7 +166,7 @@ void Machine::apply(Step& step) {
   add_needs(step.id, step.needs);
   of_kind_[static_cast<size_t>(node.kind)].add(step.id);
   if (op.intent() != Intent::none) unawaited_.add(step.id);
-  if (node.kind != Kind::none && node.kind != Kind::root_device) {
+  if (kinds::owned.has(node.kind)) {
     node.references.push_back({step.id, {}});
     owned_.add(step.id);
   }
@@ -160,6 +179,7 @@ void Machine::apply(Step& step) {
   apply_references(step);
   apply_state(step);
   if (op.is(Trait::command)) apply_command(step);
+  if (op.is(Trait::records)) node.before = std::move(step.before);
   apply_accesses(step);
   step.view.returned.add(step.id);
   synchronize(step);
@@ -200,7 +220,7 @@ void Machine::apply_references(const Step& step) {
   for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
     const Id object = op.args[i];
     Node& node = nodes_[object];
-    const Role role = op.row().parameters[i].role;
+    const Role role = op.role(i);
     if (role == Role::release) {
       const int position = std::max(reference_for(object, step.view, true), 0);
       if (!node.references.empty()) node.references.erase(node.references.begin() + position);
@@ -214,7 +234,7 @@ void Machine::apply_references(const Step& step) {
       if (kinds::events.has(node.kind)) continue;
       sensitive_.add(step.id);
       if (program_.in_callback(op)) callback_releases_.push_back(step.id);
-    } else if (role != Role::mention) {
+    } else if (role != Role::mention && role != Role::mapping) {
       use(object);
     }
     if (role == Role::retain) {
@@ -225,58 +245,53 @@ void Machine::apply_references(const Step& step) {
   }
   std::ranges::for_each(op.waits, use);
   std::ranges::for_each(step.implied, use);
-  if (step.kernel_user != Id::none) std::ranges::for_each(nodes_[step.kernel_user].kernel_args, use);
+  if (step.kernel != Id::none) std::ranges::for_each(nodes_[step.kernel].kernel_args, use);
 }
 
 void Machine::apply_state(const Step& step) {
   const Op& op = step.op;
   const Id id = step.id;
-  const auto [first, second, third] = op.args;
+  const Id first = op.args[0];
+  const Id second = op.args[1];
   const auto pin = [&](Id object, Id holder, Rule rule) {
-    if (object != Id::none) nodes_[object].pins.push_back({holder, rule});
+    if (kinds::owned.has(program_.kind(object))) nodes_[object].pins.push_back({holder, rule});
   };
+  for (size_t i = 0; i < op.args.size(); ++i) {
+    if (const auto rule = op.row().parameters[i].kept) pin(op.args[i], id, *rule);
+  }
   if (op.intent() != Intent::none && !op.is(Trait::command) && op.kind() == Kind::none)
     nodes_[first].callbacks.push_back(id);
   if (op.is(Trait::build)) {
-    const Id target = op.call == Call::link ? id : first;
-    nodes_[target].settled_by = id;
-    if (op.has(Option::notify)) {
-      for (Id program : {target, second}) pin(program, id, Rule::program_drop_or_rebuild);
+    nodes_[op.kind() == Kind::program ? id : first].builds.push_back(id);
+    for (Id program : {id, first, second, op.args[2]}) {
+      if (op.has(Option::notify) && program_.kind(program) == Kind::program)
+        pin(program, id, Rule::program_drop_or_rebuild);
     }
   }
+  if (op.is(Trait::sets_argument)) nodes_[first].kernel_args[op.slot] = second != Id::none ? second : id;
+  if (step.kernel != Id::none && op.spoil == Spoil::none) nodes_[id].kernel_args = nodes_[step.kernel].kernel_args;
+  if (op.is(Trait::unmaps)) nodes_[second].unmapped_by = id;
+  if (op.is(Trait::command) && program_.kind(second) == Kind::semaphore) nodes_[second].last_turn = id;
+  if (op.kind() == Kind::command_buffer && !op.has(Option::holding)) pin(first, id, Rule::command_buffer_lifetime);
+  if (op.is(Trait::records)) {
+    nodes_[first].recorded.push_back(id);
+    add_needs(first, step.needs);
+    for (Id object : op.operands().subspan(1)) {
+      if (!program_[first].has(Option::holding) || kinds::allocations.has(nodes_[object].kind))
+        pin(object, first, Rule::command_buffer_lifetime);
+    }
+    for (Id argument : nodes_[id].kernel_args) pin(argument, first, Rule::keep_kernel_args);
+  }
   switch (op.call) {
-    case Call::sub_device:
-      if (program_.kind(first) == Kind::sub_device) pin(first, id, Rule::image_keeps_source);
-      break;
-    case Call::image_view: pin(second, id, Rule::image_keeps_source); break;
-    case Call::svm:
-    case Call::svm_arm: pin(first, id, Rule::no_leak); break;
-    case Call::command_buffer: pin(first, id, Rule::command_buffer_lifetime); break;
-    case Call::map: pin(second, id, Rule::release_while_mapped); break;
-    case Call::clone: nodes_[id].kernel_args = nodes_[first].kernel_args; break;
-    case Call::set_value: nodes_[first].kernel_args[op.slot] = id; break;
-    case Call::set_buffer:
-    case Call::set_svm:
-    case Call::set_image:
-    case Call::set_sampler: nodes_[first].kernel_args[op.slot] = second; break;
-    case Call::record:
-      nodes_[first].kernel = second;
-      nodes_[first].kernel_args = nodes_[second].kernel_args;
-      add_needs(first, step.needs);
-      pin(second, first, Rule::command_buffer_lifetime);
-      for (Id argument : nodes_[second].kernel_args) pin(argument, first, Rule::keep_kernel_args);
-      break;
     case Call::fail:
       for (Id waiter : nodes_[first].waiters) nodes_[waiter].doomed = true;
       [[fallthrough]];
-    case Call::set:
-    case Call::finalize:
-    case Call::terminate:
-    case Call::free_host: nodes_[first].settled_by = id; break;
-    case Call::unmap:
-    case Call::signal:
-    case Call::wait_semaphore: nodes_[second].settled_by = id; break;
+    case Call::set: nodes_[first].set_by = id; break;
+    case Call::finalize: nodes_[first].finalized_by = id; break;
+    case Call::terminate: nodes_[first].terminated_by = id; break;
+    case Call::free_host: nodes_[first].host_freed_by = id; break;
     case Call::await: unawaited_.remove(first); break;
+    case Call::exit: exited_ = true; break;
     default: break;
   }
 }
@@ -321,9 +336,12 @@ void Machine::synchronize(Step& step) {
     // Before OpenCL 2.2 a blocking write promises only that its source can be reused.
     if (op.arg(Role::read) != Id::none) learn(step.id, view);
   }
+  if (op.is(Trait::flushes)) flush(subject, view);
   switch (op.call) {
     case Call::release:
-    case Call::flush: flush(nodes_[subject].kind == Kind::queue ? subject : step.id, view); break;
+      if (nodes_[subject].kind == Kind::queue && (flushing_ == Flushing::every_release || dropped(subject, view)))
+        flush(subject, view);
+      break;
     case Call::finish:
       for (Id command : (nodes_[subject].commands & view.returned) - view.done) learn(command, view);
       break;
@@ -373,7 +391,9 @@ void Machine::adopt_heading(const Program& source) {
   program_.shown = source.shown;
 }
 
-std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {
+namespace {
+
+std::optional<std::pair<Breach, Id>> take_all(const Program& program, Machine& machine) {
   machine.adopt_heading(program);
   for (Id id : program.ids()) {
     if (program.probe && program[id].call != Call::thread) {
@@ -385,6 +405,18 @@ std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machin
   const auto breach = machine.wind_up();
   if (!breach || program.probe) return std::nullopt;
   return std::pair(*breach, breach->object);
+}
+
+}  // namespace
+
+std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {
+  const auto found = take_all(program, machine);
+  if (!found || (found->first.rule != Rule::flush_for_progress && found->first.rule != Rule::no_wait_cycle)) return found;
+  // A program that takes the text at its word is legal. If it then waits in vain, the oracle makes that a note.
+  Machine trusting(machine.support(), Machine::Flushing::every_release);
+  if (take_all(program, trusting)) return found;
+  machine = std::move(trusting);
+  return std::nullopt;
 }
 
 Machine admit(const Program& program, Support support) {

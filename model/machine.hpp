@@ -37,7 +37,10 @@ class Machine {
     Id command;
     Id object;
     bool writes;
+    uint64_t cells;  ///< A bit for each cell of the object's storage.
   };
+  using Accesses = absl::InlinedVector<Access, 2>;
+  using KernelArguments = std::array<Id, kernel_slots>;
 
   /// Something that the specification does not promise to keep alive, so that the program must.
   struct Pin {
@@ -63,22 +66,27 @@ class Machine {
     absl::InlinedVector<Pin, 2> pins;
     IdList callbacks;
     IdSet commands;  ///< Of a queue.
-    /// What moved it on last: the set of a user event, the build of a program, the finalize of a command-buffer, the
-    /// termination of a context, the unmap of a map, the free_host of a buffer, the last command on a semaphore.
-    Id settled_by = Id::none;
+    Id set_by = Id::none;             ///< Of a user event.
     Id dropping_callback = Id::none;  ///< Of a user event: its CL_COMPLETE callback that releases it.
-    Id kernel = Id::none;             ///< Of a command-buffer: what it has recorded.
-    std::array<Id, 3> kernel_args{Id::none, Id::none, Id::none};
+    Id terminated_by = Id::none;      ///< Of a context.
+    Id finalized_by = Id::none;       ///< Of a command-buffer.
+    Id unmapped_by = Id::none;        ///< Of a map.
+    Id host_freed_by = Id::none;      ///< Of an object that borrows host memory.
+    Id last_turn = Id::none;          ///< Of a semaphore: its last signal or wait.
+    IdList builds;                    ///< Of a program.
+    IdList recorded;                  ///< Of a command-buffer.
+    /// Of a kernel, or of a call that runs one: for each slot the object, or else the statement that set it.
+    KernelArguments kernel_args{Id::none, Id::none, Id::none, Id::none};
 
     // Storage.
-    absl::InlinedVector<Access, 2> accesses;
-    std::array<std::optional<uint32_t>, 2> contents;  ///< Lower and upper.
+    Accesses accesses;
+    std::pmr::vector<uint32_t> contents;  ///< For each cell. Empty while all are unknown.
 
     // A command.
     Past before;                       ///< What has happened when it starts.
     IdSet gates;                       ///< The user events that might hold it up.
     bool doomed = false;               ///< It lists a user event that fails.
-    std::optional<uint32_t> expected;  ///< What a read or a map shows.
+    absl::InlinedVector<uint32_t, 4> expected;  ///< What a read or a map shows in each of its cells.
 
     // A callback or a thread.
     Past view;  ///< What its last statement so far knows.
@@ -88,7 +96,10 @@ class Machine {
     IdList checks;
   };
 
-  explicit Machine(Support support = Support::everything());
+  /// Which releases of a queue a program may take for a flush. The text says that all are, but that is in question.
+  enum class Flushing : uint8_t { last_release, every_release };
+
+  explicit Machine(Support support = Support::everything(), Flushing flushing = Flushing::last_release);
 
   /// Appends `op`, unless it is refused. It must have passed `check_form`.
   std::optional<Breach> step(const Op& op);
@@ -139,8 +150,9 @@ class Machine {
     IdSet gates = {};
     IdSet needs = {};
     IdList implied = {};        ///< Objects that must be owned though the statement does not name them.
-    Id kernel_user = Id::none;  ///< The kernel or command-buffer whose `kernel_args` a command runs with.
-    absl::InlinedVector<Access, 2> accesses = {};
+    Id kernel = Id::none;       ///< Whose arguments it takes.
+    Accesses accesses = {};
+    Spoil spoil = Spoil::none;  ///< Where `op` is a spoiled call made whole again: what was wrong with it.
     bool is_gated = false;  ///< Its own wait list may hold it behind a user event.
     bool terminates = false;
     bool relies = false;  ///< It is legal only if commands really complete in order.
@@ -149,6 +161,7 @@ class Machine {
   // machine.cpp
   Step prepare(const Op& op) const;
   void prepare_command(Step& step) const;
+  void prepare_record(Step& step) const;
   void apply(Step& step);
   void add_needs(Id id, const IdSet& needs);
   void apply_references(const Step& step);
@@ -168,13 +181,17 @@ class Machine {
   uint32_t situation(const Step& step) const;
 
   // contents.cpp
-  void list_accesses(Step& step) const;
+  void list_accesses(const Op& op, const KernelArguments& arguments, Id command, Accesses& accesses) const;
+  std::optional<Breach> judge_aliases(const Step& step) const;
   std::optional<Breach> judge_accesses(const Step& step) const;
+  std::optional<Breach> judge_access(const Step& step, const Access& access, const Access& earlier) const;
   void apply_accesses(const Step& step);
-  std::optional<uint32_t>& contents(Id object);
+  void run(Id command);
 
   // legality.cpp
   std::optional<Breach> judge(const Step& step) const;
+  std::optional<Breach> judge_spoiled(const Step& step) const;
+  std::optional<Breach> judge_exit(const Step& step) const;
   std::optional<Breach> judge_place(const Step& step) const;
   std::optional<Breach> judge_references(const Step& step) const;
   std::optional<Breach> judge_use(const Step& step, Id object, Role role) const;
@@ -183,10 +200,7 @@ class Machine {
 
   // validity.cpp
   std::optional<Breach> judge_state(const Step& step) const;
-  std::optional<Breach> judge_program_state(const Step& step) const;
-  std::optional<Breach> judge_kernel_state(const Step& step) const;
-  std::optional<Breach> judge_extension_state(const Step& step) const;
-  bool built(Id program, Call by, const Past& view) const;
+  class Validity;
 
   // progress.cpp
   std::optional<Breach> judge_progress(const Step& step) const;
@@ -196,6 +210,8 @@ class Machine {
   /// Those of `user_events` that may not have been set.
   IdSet unset(IdSet user_events, const Past& view) const;
   bool dropped(Id object, const Past& view) const;
+  /// A build of a program that has had a kernel. How soon that stops standing in its way is an open question.
+  bool follows_kernels(Id program, Id build) const;
   /// The first command that needs `object` and is not known to be complete.
   Id pending_user(Id object, const Past& view) const;
   IdSet users(Id object) const { return nodes_[object].needed_by & commands_; }
@@ -207,6 +223,7 @@ class Machine {
   class Outlook;
 
   Support support_;
+  Flushing flushing_;
   Program program_;
   ById<Node> nodes_;
   std::array<IdSet, kind_table.size()> of_kind_;
@@ -223,6 +240,7 @@ class Machine {
   bool terminates_ = false;
   bool relies_ = false;
   bool scrambled_ = false;
+  bool exited_ = false;
 };
 
 /// Runs a whole program through the model, clean-up included. Throws InputError, with the line and the rule, for one

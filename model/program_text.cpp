@@ -7,6 +7,7 @@
 #include <span>
 
 #include "model/error.hpp"
+#include "model/payload.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -23,7 +24,9 @@ bool ends_statement(char c) { return c == '\n' || c == ';' || c == '{' || c == '
 std::span<const Call> calls_with_verb(std::string_view verb) {
   static const auto by_verb = [] {
     absl::flat_hash_map<std::string_view, std::vector<Call>> map;
-    for (const CallInfo& row : call_table) map[row.verb].push_back(row.call);
+    for (const CallInfo& row : call_table) {
+      if (!row.verb.empty()) map[row.verb].push_back(row.call);
+    }
     return map;
   }();
   const auto found = by_verb.find(verb);
@@ -76,7 +79,7 @@ class Parser {
   void open_block() {
     if (last_ == Id::none) refuse("a block needs a callback or a thread in front of it");
     const Op& op = program_.ops[last_];
-    if (!op.is(Trait::body)) refuse("{} takes no block", op.row().verb);
+    if (!op.is(Trait::body)) refuse("{} takes no block here", op.form().verb);
     if (!op.takes_block()) refuse("a block needs the option notify");
     if (open_.size() == max_nesting) refuse("blocks are nested deeper than the limit of {}", max_nesting);
     open_.push_back(std::exchange(last_, Id::none));
@@ -139,11 +142,9 @@ class Parser {
     const auto calls = calls_with_verb(verb);
     if (calls.empty()) refuse("{} is not a call", shown(verb));
     if (program_.ops.size() == max_statements) refuse("more statements than the limit of {}", max_statements);
-    Op op = operands(info(calls.front()), rest, !name.empty());
+    Op op = operands(calls, rest, !name.empty());
     listed_ += op.waits.size();
     if (listed_ > max_listed_events) refuse("more events in wait lists than the limit of {}", max_listed_events);
-    op.call = *find_call(verb, program_, op.args);
-    op.slot = op.row().slot;
     op.line = line_;
     op.owner = open_.empty() ? Id::none : open_.back();
     check_form(program_, op);
@@ -156,20 +157,43 @@ class Parser {
     program_.names.emplace_back(name);
   }
 
-  /// Calls that share a verb take the same options and as many arguments, so any one of them serves as `row`.
-  Op operands(const CallInfo& row, Words words, bool has_name) const {
+  /// Calls that share a verb have as many operands that cannot be left out.
+  Op operands(std::span<const Call> calls, Words words, bool has_name) const {
+    const CallInfo& row = info(calls.front());
     Op op;
+    Options options;
+    for (Call call : calls) options |= info(call).options;
     if (has_name && row.is(Trait::may_event)) op.options |= Option::event;
+    Flags<Number> given;
+    Spoil spoil = Spoil::none;
+    std::string_view asked;
     size_t count = 0;
-    bool in_list = row.call == Call::wait;
-    for (std::string_view word : words) {
+    bool in_list = row.is(Trait::wait_list) && !row.parameters[0].exists();
+    for (size_t at = 0; at < words.size(); ++at) {
+      const std::string_view word = words[at];
       const bool wants_argument = count < op.args.size() && row.parameters[count].exists();
       const bool must_be_name = in_list || (wants_argument && !row.parameters[count].optional);
-      const auto option = must_be_name && ids_.contains(word) ? std::nullopt : option_of(row, word);
-      if (word == "after") {
+      const bool is_object = must_be_name && ids_.contains(word);
+      const auto option = is_object ? std::nullopt : find_option(word);
+      if (at + 1 < words.size() && words[at + 1] == "=") {
+        if (at + 2 == words.size()) refuse("a value must follow {}", shown(word));
+        const std::string_view value = words[at += 2];
+        if (word == "refused") {
+          spoil = choice<Spoil>(spoil_words, value, "a way to be refused");
+        } else if (word == "name") {
+          asked = value;
+        } else {
+          const auto which = choice<Number>(number_words, word, "a number that a statement takes");
+          op.set(which, number(value));
+          given |= which;
+        }
+      } else if (word == "after") {
         in_list = true;
-      } else if (option) {
+      } else if (option && options.has(*option)) {
         op.options |= *option;
+      } else if (word == "upper" && row.creates == Kind::sub_buffer && !is_object) {
+        op.set(Number::offset, payload::alignment);
+        given |= Number::offset;
       } else if (word == "no_event" && row.is(Trait::may_event)) {
         op.options = op.options - Option::event;
       } else if (in_list) {
@@ -180,14 +204,28 @@ class Parser {
         op.args[count++] = id;
       }
     }
+    resolve(op, row.verb, program_, given, spoil);
+    if (!asked.empty()) {
+      const std::span<const QueryName> known = query_names(op.form().call, program_.kind(op.args[0]));
+      const auto found = std::ranges::find(known, asked, &QueryName::name);
+      if (found == known.end()) refuse("{} cannot ask for {} here", row.verb, shown(asked));
+      op.set(Number::name, found->value);
+    }
     return op;
   }
 
-  static std::optional<Option> option_of(const CallInfo& row, std::string_view word) {
-    for (Option option : row.options) {
-      if (info(option).word == word) return option;
-    }
-    return std::nullopt;
+  template <typename Enum>
+  Enum choice(std::span<const std::string_view> choices, std::string_view word, std::string_view what) const {
+    const auto found = std::ranges::find(choices, word);
+    if (found == choices.end()) refuse("{} is not {}", shown(word), what);
+    return static_cast<Enum>(found - choices.begin());
+  }
+
+  uint16_t number(std::string_view word) const {
+    uint16_t value = 0;
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+    if (end != word.end() || error != std::errc()) refuse("{} is not a number up to {}", shown(word), payload::max_size);
+    return value;
   }
 
   Point point(std::string_view word) const {
@@ -218,13 +256,18 @@ class Parser {
   uint32_t line_ = 1;
 };
 
-void append_statement(std::string& text, const Op& op, const ById<std::string>& names) {
-  text += op.row().verb;
-  for (Id id : op.args) {
-    if (id != Id::none) text.append(" ").append(names[id]);
+void append_statement(std::string& text, const Listing& listing, const Op& op, const ById<std::string>& names) {
+  const CallInfo& row = op.form();
+  text += row.verb;
+  for (Id id : op.operands()) text.append(" ").append(names[id]);
+  for (Option option : op.options - Option::event - row.always) text.append(" ").append(info(option).word);
+  for (Number number : row.numbers) {
+    if (op[number] == op.usual(number)) continue;
+    text.append(" ").append(number_words[static_cast<size_t>(number)]).append("=");
+    text.append(number == Number::name ? listing.question(op).name : fmt::format_int(op[number]).c_str());
   }
-  for (Option option : op.options - Option::event) text.append(" ").append(info(option).word);
-  if (!op.waits.empty() && op.call != Call::wait) text += " after";
+  if (op.spoil != Spoil::none) text.append(" refused=").append(spoil_words[static_cast<size_t>(op.spoil)]);
+  if (!op.waits.empty() && row.parameters[0].exists()) text += " after";
   for (Id id : op.waits) text.append(" ").append(names[id]);
 }
 
@@ -234,7 +277,7 @@ ById<char> needs_name(const Program& program) {
     const Op& op = program[id];
     const bool given = index(id) < program.names.size() && !program.names[id].empty();
     needed[id] =
-        static_cast<char>(given || op.kind() != Kind::none || (op.intent() != Intent::none && !op.is(Trait::command)));
+        static_cast<char>(given || op.kind() != Kind::none || op.has(Option::event) || (op.intent() != Intent::none && !op.is(Trait::command)));
     op.each_named([&](Id named) { needed[named] = 1; });
   }
   for (const Claim& claim : program.claims) needed[claim.first.op] = needed[claim.second.op] = 1;
@@ -249,23 +292,36 @@ bool is_name(std::string_view word) {
          std::ranges::all_of(word, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
-std::optional<Call> find_call(std::string_view verb, const Listing& listing, const std::array<Id, 3>& args) {
+std::optional<Call> find_call(std::string_view verb, const Listing& listing, const Operands& args) {
   const auto calls = calls_with_verb(verb);
   if (calls.empty()) return std::nullopt;
   const auto fitting = std::ranges::find_if(calls, [&](Call candidate) {
-    for (size_t i = 0; i < args.size(); ++i) {
-      if (args[i] != Id::none && !info(candidate).parameters[i].kinds.has(listing.kind(args[i]))) return false;
+    for (size_t i = 0; i < args.size() && args[i] != Id::none; ++i) {
+      const Parameter& parameter = info(candidate).parameters[i];
+      if (!parameter.kinds.has(listing.kind(parameter.role == Role::mapping ? listing[args[i]].args[1] : args[i])))
+        return false;
     }
     return true;
   });
   return fitting == calls.end() ? calls.front() : *fitting;
 }
 
+bool resolve(Op& op, std::string_view verb, const Listing& listing, Flags<Number> given, Spoil spoil) {
+  const auto call = find_call(verb, listing, op.args);
+  if (!call) return false;
+  op.call = *call;
+  op.slot = op.row().slot;
+  op.options |= op.row().always;
+  if (!given.has(Number::size)) op.set(Number::size, op.usual(Number::size));
+  if (spoil != Spoil::none) op = op.with(spoil);
+  return true;
+}
+
 Program parse_program(std::string_view text) { return Parser().parse(text); }
 
-std::string statement_text(const Op& op, const ById<std::string>& names) {
+std::string statement_text(const Listing& listing, const Op& op, const ById<std::string>& names) {
   std::string text;
-  append_statement(text, op, names);
+  append_statement(text, listing, op, names);
   return text;
 }
 
@@ -302,8 +358,8 @@ std::string to_text(const Program& program) {
     close_blocks(op.owner);
     text.append(2 * open.size(), ' ');
     if (named[id] != 0) text.append(names[id]).append(" = ");
-    append_statement(text, op, names);
-    if (named[id] != 0 && op.is(Trait::may_event) && !op.has(Option::event)) text += " no_event";
+    append_statement(text, program, op, names);
+    if (named[id] != 0 && op.form().is(Trait::may_event) && !op.has(Option::event)) text += " no_event";
     if (index(id) + 1 < program.ops.size() && program[id_at(index(id) + 1)].owner == id) {
       text += " {";
       open.push_back(id);

@@ -5,12 +5,12 @@
 namespace cllife {
 
 bool Machine::is_set(Id user_event, const Past& view) const {
-  return view.returned.has(nodes_[user_event].settled_by) || view.done.has(user_event);
+  return view.returned.has(nodes_[user_event].set_by) || view.done.has(user_event);
 }
 
 bool Machine::is_cut_short(const Op& op) const {
   return op.call == Call::wait && std::ranges::any_of(op.waits, [&](Id event) {
-           const Id setter = nodes_[event].settled_by;
+           const Id setter = nodes_[event].set_by;
            return setter != Id::none && program_[setter].call == Call::fail;
          });
 }
@@ -38,10 +38,21 @@ bool Machine::may_lose_its_context(Id command) const {
   return !outlasts_it(nodes_[command].context) && !outlasts_it(program_[command].args[0]);
 }
 
+bool Machine::follows_kernels(Id program, Id build) const {
+  for (Id use : nodes_[program].uses) {
+    const Op& op = program_[use];
+    if (use < build && (op.kind() == Kind::kernel || op.row().transient == Kind::kernel)) return true;
+  }
+  return false;
+}
+
 bool Machine::may_fail(Id call) const {
   const Op& op = program_[call];
-  if (program_.probe || op.row().refused() || op.call == Call::on_destroy_program) return true;
-  if (op.is(Trait::build)) return program_[op.args[0]].has(Option::broken);
+  if (program_.probe || op.refused() || op.is(Trait::may_fail) || op.call == Call::on_destroy_program) return true;
+  if (op.row().may_return != 0 && !op.is(Trait::command)) return true;
+  if (op.row().transient == Kind::kernel) return program_.is_unsound(op.args[0]);
+  if (op.is(Trait::build) && op.kind() == Kind::none)
+    return program_.is_unsound(op.args[0]) || follows_kernels(op.args[0], call);
   if (op.call == Call::wait && op.waits.size() == 1 && nodes_[op.waits.front()].kind == Kind::user_event) return true;
   if (is_cut_short(op)) return true;
   return terminates_ && (op.call == Call::wait || op.call == Call::finish || op.is(Trait::query));
@@ -57,10 +68,10 @@ bool Machine::leaves_work_behind() const {
 
 bool Machine::lets_go(const Pin& pin, const Past& view) const {
   const Op& holder = program_[pin.holder];
-  if (holder.call == Call::map) return view.returned.has(nodes_[pin.holder].settled_by);
+  if (holder.is(Trait::maps)) return view.returned.has(nodes_[pin.holder].unmapped_by);
   if (holder.is(Trait::build)) return view.done.has(pin.holder);
   for (Id id : nodes_[pin.holder].needed_by) {
-    if (id >= pin.holder && nodes_[id].kind != Kind::event && !dropped(id, view)) return false;
+    if (nodes_[id].kind != Kind::event && !dropped(id, view)) return false;
   }
   return pending_user(pin.holder, view) == Id::none;
 }
@@ -100,7 +111,7 @@ class Machine::Outlook {
 
   std::optional<Breach> gets_set(Id gate) {
     if (machine_.is_set(gate, view_)) return std::nullopt;
-    const Id setter = machine_[gate].settled_by;
+    const Id setter = machine_[gate].set_by;
     if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
     return std::nullopt;
   }
@@ -147,7 +158,7 @@ class Machine::Outlook {
       case Intent::event_status: return reaches_status(op, callback);
       case Intent::apple_destructor: return Breach{Rule::apple_destructor, "{} may never run", callback};
       case Intent::context_error:
-        if (view_.returned.has(machine_[callback].settled_by)) return std::nullopt;
+        if (view_.returned.has(machine_[callback].terminated_by)) return std::nullopt;
         return Breach{Rule::no_wait_cycle, "the error callback of {} may never run", callback};
       default: break;
     }
@@ -167,7 +178,7 @@ class Machine::Outlook {
     const Breach open{Rule::early_callback_on_error, "{} need not run", callback};
     if (machine_[event].kind == Kind::event)
       return machine_.terminates_ || machine_.may_lose_its_context(event) ? open : completes(event, false);
-    const Id setter = machine_[event].settled_by;
+    const Id setter = machine_[event].set_by;
     const bool fails = setter != Id::none && machine_.program_[setter].call == Call::fail;
     return op.call == Call::on_running || fails || machine_.terminates_ ? std::optional(open) : gets_set(event);
   }
@@ -188,6 +199,14 @@ std::optional<Breach> Machine::judge_progress(const Step& step) const {
   if (op.is(Trait::command)) return outlook.gets_set(step.gates);
   if (op.call == Call::await) return outlook.fires(op.args[0]);
   if (op.call == Call::poll) return outlook.completes(op.args[0], false);
+  if (op.arg(Role::release) != Id::none) {
+    // A free that blocks may wait for any command of its context, and flushes none.
+    for (Id command : commands_) {
+      if (nodes_[command].context != step.context) continue;
+      if (auto breach = outlook.completes(command, false)) return breach;
+    }
+    return std::nullopt;
+  }
   IdSet awaited = op.call == Call::wait ? IdSet() : nodes_[op.args[0]].commands;
   for (Id event : op.waits) awaited.add(event);
   for (Id event : awaited) {

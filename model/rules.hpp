@@ -48,6 +48,7 @@ enum class Rule : uint8_t {
   api_thread_safe,
   command_buffer_lifetime,
   terminate_context,
+  refused_call_is_inert,
   // Failures that name no rule.
   crash,
   hang,
@@ -88,6 +89,7 @@ enum class Rule : uint8_t {
   failure_propagation,
   gated_release,
   release_blocks,
+  early_release_flushes,
   failed_link,
   program_drop_or_rebuild,
   handle_reuse_window,

@@ -20,7 +20,8 @@ enum class Tag : uint8_t {
   ret,       ///< Stamped after it has returned. `code`: its error code. `value`: its handle or answer.
   callback,  ///< `op` registered it. `code`: the status that it was handed. `value`: the handle.
   callback_end,
-  data,  ///< `op` is what was checked. `code`: the expected word. `value`: the first word that differs, if any.
+  data,  ///< `op` is what was checked. `code`: the expected word. `value`: the first word that differs, if any,
+         ///< with the number of its cell in the upper half.
 };
 
 enum class Check : uint8_t {

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "model/error.hpp"
+#include "model/payload.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -18,6 +19,9 @@ constexpr auto tag_words = std::to_array<std::string_view>({"", "call", "return"
 constexpr auto check_words = std::to_array<std::string_view>({"contents", "untouched", "freed", "map_pointer"});
 constexpr auto ending_words = std::to_array<std::string_view>({"complete", "abandoned", "crash", "hang", "cut"});
 constexpr auto origin_words = std::to_array<std::string_view>({"program", "probe", "application"});
+/// As in a program, but for `name`, which here is the statement's.
+constexpr auto number_keys = std::to_array<std::string_view>({"size", "offset", "from", "index", "asks"});
+static_assert(number_keys.size() == number_words.size());
 constexpr size_t max_line = size_t{16} << 20;
 constexpr size_t max_records = 200'000'000;
 
@@ -42,7 +46,10 @@ std::string header_line(const Trace& trace) {
                               {"driver_version", driver.version},
                               {"opencl", to_string(driver.support.version)},
                               {"capabilities", capabilities},
+                              {"command_buffer_revision", driver.support.revision},
+                              {"devices", driver.support.devices},
                               {"root_device", trace.root_device}};
+  if (!driver.positions.empty()) json["device_positions"] = driver.positions;
   if (trace.question) json["question"] = info(*trace.question).id;
   return dump(json);
 }
@@ -56,11 +63,16 @@ void append_op(fmt::memory_buffer& text, const Trace& trace, Id id) {
     for (Id named : ids.subspan(1)) fmt::format_to(out, FMT_COMPILE(",{}"), index(named));
     text.push_back(']');
   };
-  fmt::format_to(out, FMT_COMPILE("{{\"op\":{},\"do\":\"{}\""), index(id), op.row().verb);
-  append_ids("args", {op.args.begin(), std::ranges::find(op.args, Id::none)});
+  fmt::format_to(out, FMT_COMPILE("{{\"op\":{},\"do\":\"{}\""), index(id), op.form().verb);
+  append_ids("args", op.operands());
   append_ids("after", op.waits);
   for (Option option : op.options) fmt::format_to(out, FMT_COMPILE(",\"{}\":true"), info(option).word);
-  if (op.slot != op.row().slot) fmt::format_to(out, FMT_COMPILE(",\"slot\":{}"), op.slot);
+  for (Number number : op.form().numbers) {
+    if (op[number] != op.usual(number))
+      fmt::format_to(out, FMT_COMPILE(",\"{}\":{}"), word(number_keys, number), op[number]);
+  }
+  if (op.spoil != Spoil::none) fmt::format_to(out, FMT_COMPILE(",\"refused\":\"{}\""), word(spoil_words, op.spoil));
+  if (op.slot != op.form().slot) fmt::format_to(out, FMT_COMPILE(",\"slot\":{}"), op.slot);
   if (op.owner != Id::none) fmt::format_to(out, FMT_COMPILE(",\"in\":{}"), index(op.owner));
   if (op.line != 0) fmt::format_to(out, FMT_COMPILE(",\"line\":{}"), op.line);
   if (op.clean_up) fmt::format_to(out, ",\"clean_up\":true");
@@ -169,6 +181,14 @@ class Reader {
                      {*version, {}}};
     for (Element name : object["capabilities"].get_array().value())
       trace_.driver.support.capabilities |= choice<Capability>(capability_names, name);
+    Support& support = trace_.driver.support;
+    if (object["devices"].error() == simdjson::SUCCESS) support.devices = number<uint8_t>(object["devices"]);
+    if (object["command_buffer_revision"].error() == simdjson::SUCCESS)
+      support.revision = number<uint8_t>(object["command_buffer_revision"]);
+    if (object["device_positions"].error() == simdjson::SUCCESS) {
+      for (Element position : object["device_positions"].get_array().value())
+        trace_.driver.positions.push_back(number<uint8_t>(position));
+    }
     trace_.origin = choice<Origin>(origin_words, object["origin"]);
     trace_.root_device = object["root_device"];
     if (trace_.origin == Origin::probe) {
@@ -183,6 +203,8 @@ class Reader {
     Op op;
     std::string_view verb;
     std::optional<uint8_t> slot;
+    Flags<Number> given;
+    Spoil spoil = Spoil::none;
     for (const auto [key, value] : object) {
       if (key == "op") {
         if (number<uint32_t>(value) != trace_.ops.size()) refuse("operations must be numbered in order, from 0");
@@ -208,16 +230,22 @@ class Reader {
         if (!is_name(value)) refuse("a name has only letters, digits and '_'");
         trace_.names.resize(trace_.ops.size());
         trace_.names.push_back(text(value));
+      } else if (key == "refused") {
+        spoil = choice<Spoil>(spoil_words, value);
+      } else if (key == "upper" && bool(value)) {  // Format 1.
+        op.set(Number::offset, payload::alignment);
+      } else if (std::ranges::count(number_keys, key) != 0) {
+        const auto which = choice<Number>(number_keys, key);
+        op.set(which, number<uint16_t>(value));
+        given |= which;
       } else if (const auto option = find_option(key); option && bool(value)) {
         op.options |= *option;
       } else {
         refuse(fmt::format("unknown field {:?}", key.substr(0, 60)));
       }
     }
-    const auto call = find_call(verb, trace_, op.args);
-    if (!call) refuse(fmt::format("{:?} is not a call", verb.substr(0, 60)));
-    op.call = *call;
-    op.slot = slot.value_or(op.row().slot);
+    if (!resolve(op, verb, trace_, given, spoil)) refuse(fmt::format("{:?} is not a call", verb.substr(0, 60)));
+    op.slot = slot.value_or(op.slot);
     try {
       check_form(trace_, op);
     } catch (const InputError& error) {

@@ -1,6 +1,7 @@
 // The clean-up that follows every program. It is made of ordinary statements, each of which must be legal.
 
 #include "model/machine.hpp"
+#include "model/text.hpp"
 
 namespace cllife {
 namespace {
@@ -39,13 +40,13 @@ class Janitor {
 
   bool set(Id id) {
     const Machine::Node& node = machine_[id];
-    return node.settled_by == Id::none && (owned(id) || node.dropping_callback != Id::none) &&
+    return node.set_by == Id::none && (owned(id) || node.dropping_callback != Id::none) &&
            attempt(Op(Call::set, id));
   }
 
   bool await_event(Id id) {
     const Intent intent = op(id).intent();
-    if (intent == Intent::context_error) return machine_[id].settled_by != Id::none && attempt(Op(Call::await, id));
+    if (intent == Intent::context_error) return machine_[id].terminated_by != Id::none && attempt(Op(Call::await, id));
     if (intent != Intent::event_status) return op(id).is(Trait::build) && attempt(Op(Call::await, id));
     const Id event = op(id).args[0];
     const bool unflushed = machine_[event].kind == Kind::event && knows().returned.has(event) &&
@@ -62,19 +63,21 @@ class Janitor {
   }
 
   bool unmap(Id id) {
-    if (op(id).call != Call::map || machine_[id].settled_by != Id::none) return false;
+    if (!op(id).is(Trait::maps) || machine_[id].unmapped_by != Id::none) return false;
+    const Call unmap = *find_call("unmap", machine_.program(), {op(id).args[0], id, Id::none, Id::none});
     for (Id queue : machine_.objects(Kind::queue)) {
-      if (machine_[queue].context == machine_[id].context && attempt(Op(Call::unmap, queue, id))) {
-        return true;
-      }
+      if (machine_[queue].context == machine_[id].context && attempt(Op(unmap, queue, id))) return true;
     }
     return false;
   }
 
   bool release(Id id) {
     Op release(Call::release, id);
-    if (machine_[id].kind == Kind::svm) {
-      release = Op(op(id).call == Call::svm ? Call::svm_free : Call::svm_free_arm, op(id).args[0], id);
+    if (kinds::allocations.has(machine_[id].kind)) {
+      const auto frees = std::ranges::find_if(call_table, [&](const CallInfo& row) {
+        return row.allocator == op(id).row().allocator && row.parameters[1].role == Role::release && !row.is(Trait::command);
+      });
+      release = Op(frees->call, op(id).args[0], id);
     }
     bool progress = false;
     while (owned(id) && attempt(release)) progress = true;
@@ -89,7 +92,7 @@ class Janitor {
 }  // namespace
 
 std::optional<Breach> Machine::wind_up() {
-  if (program_.has(Call::exit)) return std::nullopt;
+  if (exited_) return std::nullopt;
   for (Janitor janitor(*this); janitor.work();) {
   }
   for (Id id : unawaited_) {

@@ -25,8 +25,9 @@ void judge_status(Court& court, const Record& record, Stamp now) {
 
   const bool open = op.call != Call::on_complete && (may_fail || (user && op.call == Call::on_running)) &&
                     (court.trace.origin != Origin::application || user || history.unreliable(history[event].context));
-  // That a callback is handed the registered status, and not the current one, is explicit only from 2.2 on.
-  const bool inferred = record.code < 0 || (!fails && history.version() < Version{2, 2});
+  // That a callback is handed the registered status, and not the current one, is explicit only from 2.2 on. A negative one
+  // is promised for a terminated command, whose context is then implementation-defined, and not for a user event.
+  const bool inferred = record.code < 0 || fails || history.version() < Version{2, 2};
   const Term status{Of::callback_status, callback};
   std::vector<Reason> premises;
   if (fails && user)
@@ -70,6 +71,11 @@ void judge_call(Court& court, const Record& record, Stamp now) {
                   .stamp = now});
   };
   const Term calls{Of::callback_count, callback};
+  if (op.spoil != Spoil::none) {
+    if (!history[callback].failed) return;  // That it was accepted is the finding.
+    return report(Rule::refused_call_is_inert, Verdict::suspect, "a refused call has its callback called",
+                  "is never called, since its call was refused", "was called", {calls, Evidence::Is::greater, Term::constant(0)});
+  }
   if (history[callback].began != now) {
     return report(rule, Verdict::suspect, "a callback is called twice", "is called once", "was called again",
                   {calls, Evidence::Is::greater, Term::constant(1)});
@@ -83,7 +89,7 @@ void judge_call(Court& court, const Record& record, Stamp now) {
 
   // A native kernel gets no handle, and an SVM free function gets the pointer.
   Id subject = op.is(Trait::command) ? op.args[1] : op.args[0];
-  if (op.call == Call::link) subject = callback;
+  if (op.kind() == Kind::program) subject = callback;
   if (op.call == Call::native || !history.succeeded(subject) || record.value == history.result(subject).value) return;
   // What a dropped event looks like inside its own callback is an open question.
   if (record.intent == Intent::event_status && history.dropped_by(subject, now)) return;

@@ -13,6 +13,7 @@ using enum Clause;
 // clang-format off
 constexpr auto table = std::to_array<ClauseInfo>({
     {command_keeps_memory, Rule::inflight_keeps_alive, stated, "command {0} uses {1}, which lasts until the command has finished"},
+    {recorded_command_keeps_memory, Rule::command_buffer_lifetime, inferred, "the command-buffer of {0} holds {1}, which lasts until it has run"},
     {slice_deleted_first, Rule::subbuffer_keeps_parent, stated, "{0} is a sub-buffer of {1}, so it is deleted first"},
     {slice_destructors_first, Rule::subbuffer_keeps_parent, inferred, "{0} is a sub-buffer of {1}, so it is gone before the destructors of {1} begin"},
     {child_keeps_context, Rule::context_outlives_children, stated, "{1} lasts until its queues and memory objects are released, so until {4}"},

@@ -24,7 +24,7 @@ Stake stake_of_contents(const History& history, Id read, Stamp now) {
 }
 
 bool maps_host_memory(const Listing& ops, Id command) {
-  return ops[command].call == Call::map && ops[ops.storage(ops[command].args[1])].has(Option::use_host_ptr);
+  return ops[command].is(Trait::maps) && ops[ops.storage(ops[command].args[1])].has(Option::use_host_ptr);
 }
 
 void judge_check(Court& court, const Record& record, Stamp now) {
@@ -46,7 +46,7 @@ void judge_check(Court& court, const Record& record, Stamp now) {
                   .symptom = "",
                   .expected = "",
                   .observed = "",
-                  .evidence = {differs({Term::Of::data, id, static_cast<int64_t>(record.check)}, expected)},
+                  .evidence = {differs(Term::data(id, record.check, record.value >> 32), expected)},
                   .culprit = id,
                   .stamp = now};
   std::vector<Reason> premises;
@@ -63,7 +63,7 @@ void judge_check(Court& court, const Record& record, Stamp now) {
       finding.observed = fmt::format("the host memory of {} was written after the program had taken it back", name);
       break;
     case Check::map_pointer:
-      finding.verdict = verdict_for(seen < payload::buffer_size);
+      finding.verdict = verdict_for(seen < payload::max_size);
       finding.symptom = "a mapped pointer is not the host pointer";
       finding.expected = fmt::format("{} gives the host pointer plus {}", court.say.call(id), expected);
       finding.observed = court.say.call(id) + " gave another pointer";
@@ -75,10 +75,14 @@ void judge_check(Court& court, const Record& record, Stamp now) {
       premises = stake_premises(court, stake);
       finding.rule = stake.rule;
       // That a CL_COMPLETE callback sees its command's effects is written from 2.0 on.
-      finding.verdict = verdict_for(history.version() < Version{2, 0} && history[id].settled > now);
+      // That an input may be reused is written of a pattern, but not of the colour that an image is filled with.
+      const auto fills_an_image = [&](const Op& op) { return op.is(Trait::copies_input) && op.row().passes(Pass::region); };
+      finding.verdict = verdict_for((history.version() < Version{2, 0} && history[id].settled > now) ||
+                                    (scribbled && std::ranges::any_of(court.trace.ops, fills_an_image)));
       finding.symptom = scribbled ? "an input is read after its call has returned" : "data is wrong";
       finding.expected = fmt::format("{} is complete and shows {}", court.say.call(id), expected);
-      finding.observed = fmt::format("{} showed {}{}", court.say.call(id), seen,
+      const size_t offset = (record.value >> 32) * payload::cell;
+      finding.observed = fmt::format("{} showed {}{}{}", court.say.call(id), seen, offset == 0 ? "" : fmt::format(" at byte {}", offset),
                                      seen == payload::poison ? ", which was in its destination before" : "");
     }
   }

@@ -12,15 +12,14 @@ Rule promise(const History& history, Id wait) {
   const Op& op = history.op(wait);
   if (op.call == Call::poll) {
     const Op& command = history.op(op.args[0]);
-    const bool released = command.is(Trait::command) && std::ranges::any_of(history.calls(), [&](Id call) {
-                            return history.op(call).call == Call::release &&
-                                   history.op(call).args[0] == command.args[0] && history.precedes(op.args[0], call) &&
-                                   history.precedes(call, wait);
-                          });
+    const bool released = command.is(Trait::command) && history.dropped_by(command.args[0], history[wait].entered);
     return released ? Rule::queue_release_flushes : Rule::hang;
   }
   if (op.call != Call::await) return Rule::hang;
   const Op& registration = history.op(op.args[0]);
+  if (destructor_intents.has(registration.intent()) && history[history[op.args[0]].context].refusing &&
+      history[op.args[0]].began == Stamp::never)
+    return Rule::refused_call_is_inert;
   if (registration.intent() == Intent::context_destructor) return Rule::context_eventually_deleted;
   if (registration.intent() != Intent::memory_destructor) return rule_of(registration.intent());
   return history[wait].argument ? Rule::kernel_arg_not_retained : Rule::mem_eventually_deleted;
@@ -63,20 +62,25 @@ Id dropped_meanwhile(const History& history, const std::vector<Id>& open) {
   return found;
 }
 
-/// A command was terminated, or only a context keeps a dropped sub-device, where clReleaseDevice names only queues.
+/// A command was terminated, a command-buffer is relied on to hold objects, or only a context keeps a dropped sub-device,
+/// where clReleaseDevice names only queues.
 bool is_on_weak_ground(const History& history) {
   return std::ranges::any_of(history.calls(), [&](Id call) {
     const Op& op = history.op(call);
-    if (op.call != Call::context) return false;
-    const auto is_its_queue = [&](Id other) {
-      return kinds::queues.has(history.ops().kind(other)) && history[other].context == call &&
-             !history.dropped_by(other, history[op.args[0]].dropped);
+    if (op.kind() != Kind::context) return false;
+    const auto only_it_keeps = [&](Id device) {
+      const auto is_its_queue = [&](Id other) {
+        return kinds::queues.has(history.ops().kind(other)) && history[other].context == call &&
+               history.ops().device(other) == device && !history.dropped_by(other, history[device].dropped);
+      };
+      return history.dropped_by(device, history[call].dropped) && std::ranges::none_of(history.calls(), is_its_queue);
     };
-    return history[call].tainted || history[call].exhausted ||
-           (history.dropped_by(op.args[0], history[call].dropped) &&
-            std::ranges::none_of(history.calls(), is_its_queue));
+    return history[call].tainted || history[call].exhausted || history[call].holding ||
+           std::ranges::any_of(op.operands(), only_it_keeps);
   });
 }
+
+bool has_exited(const History& history) { return std::ranges::any_of(history.calls(), [&](Id call) { return history.op(call).call == Call::exit; }); }
 
 /// Whether an event keeps its context is an open question.
 bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
@@ -90,8 +94,9 @@ bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
 void judge_crash(Court& court, const std::vector<Id>& open) {
   const Trace& trace = court.trace;
   const Id dropped = dropped_meanwhile(court.history, open);
-  const std::string where =
-      open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
+  const bool exited = has_exited(court.history);
+  std::string where = open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
+  if (exited) where = " while it exited";
   const std::string observed = fmt::format("the process died of {}{}", trace.cause, where);
   std::vector<Reason> reasons = whereabouts(court, open);
   if (dropped != Id::none) {
@@ -99,9 +104,12 @@ void judge_crash(Court& court, const std::vector<Id>& open) {
         {fmt::format("{} was owned on entry, so it may be dropped before the call returns", court.say.name(dropped)),
          "inferred"});
   }
+  const bool leaves_objects =
+      exited && std::ranges::any_of(court.history.calls(), [&](Id call) { return court.history[call].owned > 0 && trace.kind(call) != Kind::none; });
+  if (leaves_objects) reasons.push_back({"a process may exit with objects alive, if nothing is at work", "inferred"});
   reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
   court.report({.rule = Rule::crash,
-                .verdict = verdict_for(dropped != Id::none || is_on_weak_ground(court.history) ||
+                .verdict = verdict_for(dropped != Id::none || leaves_objects || is_on_weak_ground(court.history) ||
                                        leans_on_an_event(court.history, open)),
                 .symptom = "the process crashes",
                 .expected = "a legal program runs to its end",
@@ -129,10 +137,6 @@ std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding
   return reasons;
 }
 
-bool is_in_doubt(const History& history, Id id) {
-  return history.op(id).is(Trait::command) && !history[id].doomed && history[id].settled == Stamp::never;
-}
-
 /// A user event is to be set by the callback of a command that need not end, since another was terminated.
 bool a_set_is_in_doubt(const History& history) {
   return std::ranges::any_of(history.ops().ops, [&](const Op& op) {
@@ -141,16 +145,32 @@ bool a_set_is_in_doubt(const History& history) {
       const Id context = history[block].context;
       if (history.op(block).intent() == Intent::event_status && history.succeeded(block) &&
           history[block].began == Stamp::never && history[context].tainted && history.setter(context) == Id::none &&
-          is_in_doubt(history, history.op(block).args[0]))
+          history.in_doubt(history.op(block).args[0]))
         return true;
     }
     return false;
   });
 }
 
-/// False only if the call certainly waits for no user event that is unset. A command is taken to wait for all of its
-/// queue, and a semaphore, a thread or a destructor for anything.
-bool may_need_a_set(const History& history, Id wait) {
+/// A command whose queue has since been released, but neither for the last time nor flushed in another way.
+bool is_flushed_only_by_an_early_release(const History& history, Id command) {
+  if (!history.op(command).is(Trait::command) || history[command].settled != Stamp::never) return false;
+  const Id queue = history.op(command).args[0];
+  bool released = false;
+  for (Id call : history.calls()) {
+    const Op& op = history.op(call);
+    if (!history.precedes(command, call)) continue;
+    const auto is_on_queue = [&](Id event) { return history.op(event).args[0] == queue; };
+    if (op.args[0] == queue ? op.is(Trait::flushes) || op.blocks() : op.call == Call::wait && std::ranges::any_of(op.waits, is_on_queue))
+      return false;
+    released |= op.call == Call::release && op.args[0] == queue;
+  }
+  return released && history[queue].dropped == Stamp::never;
+}
+
+/// False only if the call certainly waits for no event or command that is `stuck`. A command is taken to wait for all of
+/// its queue, and a semaphore, a thread or a destructor for anything.
+bool may_wait_for(const History& history, Id wait, const auto& stuck) {
   IdList work{wait};
   ById<char> seen(history.ops().ops.size());
   while (!work.empty()) {
@@ -158,11 +178,8 @@ bool may_need_a_set(const History& history, Id wait) {
     work.pop_back();
     if (std::exchange(seen[id], 1) != 0) continue;
     const Op& op = history.op(id);
-    if (op.call == Call::user_event) {
-      if (history.setter(id) == Id::none) return true;
-    } else if (op.call == Call::signal || op.call == Call::wait_semaphore) {
-      return true;
-    } else if (op.call == Call::await) {
+    if (stuck(id) || op.is(Trait::may_block)) return true;
+    if (op.call == Call::await) {
       const Op& callback = history.op(op.args[0]);
       if (callback.intent() != Intent::event_status || !history.succeeded(op.args[0])) return true;
       work.push_back(callback.args[0]);
@@ -184,12 +201,16 @@ std::optional<Rule> open_fate(const History& history, Id wait) {
   const Op& op = history.op(wait);
   const Id context = history[wait].context;
   if (!op.may_block()) return std::nullopt;
-  if (a_set_is_in_doubt(history) && may_need_a_set(history, wait)) return Rule::failure_propagation;
+  const auto is_unset = [&](Id id) { return history.op(id).call == Call::user_event && history.setter(id) == Id::none; };
+  if (a_set_is_in_doubt(history) && may_wait_for(history, wait, is_unset)) return Rule::failure_propagation;
+  const auto is_unflushed = [&](Id id) { return is_flushed_only_by_an_early_release(history, id); };
+  if (std::ranges::any_of(history.calls(), is_unflushed) && may_wait_for(history, wait, is_unflushed))
+    return Rule::early_release_flushes;
   if (!history.unreliable(context) || history.setter(context) != Id::none) return std::nullopt;
   const bool early = op.call == Call::await && history.op(op.args[0]).intent() == Intent::event_status &&
                      history.op(op.args[0]).call != Call::on_complete;
   if (early) return Rule::early_callback_on_error;
-  const auto in_doubt = [&](Id id) { return is_in_doubt(history, id); };
+  const auto in_doubt = [&](Id id) { return history.in_doubt(id); };
   const Id subject = op.call == Call::await ? history.op(op.args[0]).args[0] : op.args[0];
   bool open = std::ranges::any_of(op.waits, in_doubt) || in_doubt(wait);
   if (kinds::events.has(history.ops().kind(subject))) {
@@ -216,7 +237,8 @@ void judge_hang(Court& court, const std::vector<Id>& open) {
     finding.rule = *question;
     finding.verdict = Verdict::note;
     finding.symptom = "a wait for a command whose fate is open never returns";
-    finding.expected = "the command may complete, be terminated, or neither";
+    finding.expected = question == Rule::early_release_flushes ? "the command may have been flushed, or not"
+                                                               : "the command may complete, be terminated, or neither";
   } else if (stuck != Id::none && history.op(stuck).call == Call::poll) {
     finding.symptom = "a flushed command never completes";
     finding.expected = fmt::format("{} has been flushed, and completes", court.say.name(history.op(stuck).args[0]));

@@ -48,14 +48,16 @@ const std::string& Narrator::name(Id id) const {
 std::string Narrator::call(Id id) const {
   const Op& op = listing_[id];
   std::vector<std::string> arguments;
-  for (Id named : op.call == Call::wait ? std::span<const Id>(op.waits) : std::span<const Id>(op.args)) {
-    if (named != Id::none && (arguments.empty() || !op.is(Trait::query))) arguments.push_back(name(named));
+  const CallInfo& row = op.form();
+  for (Id named : row.call == Call::wait ? std::span<const Id>(op.waits) : op.operands()) {
+    if (arguments.empty() || !row.is(Trait::query)) arguments.push_back(name(named));
   }
   if (op.row().refusal.rule == Rule::null_handle_error) arguments.emplace_back("NULL");
   if (op.call == Call::set || op.call == Call::set_again) arguments.emplace_back("CL_COMPLETE");
   if (op.call == Call::fail) arguments.emplace_back("an error");
   if (op.intent() == Intent::event_status) arguments.push_back(status_name(registered_status(op.call)));
-  if (op.is(Trait::query)) arguments.emplace_back(query_name(op.call, listing_.kind(op.args[0])).name);
+  if (row.is(Trait::query)) arguments.emplace_back(listing_.question(op).name);
+  if (op.spoil != Spoil::none) arguments.emplace_back(spoil_words.at(static_cast<size_t>(op.spoil)));
   return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id),
                      fmt::join(arguments, ", "));
 }

@@ -33,7 +33,7 @@ class Handles {
   void judge(Id call) {
     const Op& op = ops_[call];
     const Id subject = op.args[0];
-    if (op.kind() != Kind::none && op.kind() != Kind::svm) unique(call);
+    if (kinds::counted.has(op.kind())) unique(call);
     switch (op.call) {
       case Call::count: return count(call);
       case Call::default_queue_of:
@@ -58,7 +58,7 @@ class Handles {
   /// OpenCL 1.1 may give one object for equal sub-buffers. An application's trace does not show their regions.
   bool may_be_one(Id first, Id second) const {
     const bool same_region =
-        court_.trace.origin == Origin::application || ops_[first].has(Option::upper) == ops_[second].has(Option::upper);
+        court_.trace.origin == Origin::application || ops_[first].numbers == ops_[second].numbers;
     return history_.version() < Version{1, 2} && ops_.kind(first) == Kind::sub_buffer &&
            ops_.kind(second) == Kind::sub_buffer && ops_.parent(first) == ops_.parent(second) && same_region;
   }

@@ -27,7 +27,7 @@ class History::Sweep {
     if (lives_[id].failed) return;
     history_.calls_.push_back(id);
     const Id subject = op.args[0];
-    if (op.kind() != Kind::none && op.kind() != Kind::root_device) lives_[id].owned = 1;
+    if (kinds::owned.has(op.kind())) lives_[id].owned = 1;
     if (const Id object = op.arg(Role::retain); object != Id::none) {
       ++lives_[object].owned;
       unsure_.push_back(id);
@@ -38,7 +38,12 @@ class History::Sweep {
       counting_.push_back(id);
     }
     if (op.is(Trait::command)) enqueue(id);
-    if (const Id object = op.arg(Role::release); object != Id::none) release(object, now);
+    for (size_t i = 0; i < op.operands().size(); ++i) {
+      if (op.role(i) == Role::release) release(op.args[i], now);
+    }
+    if (op.is(Trait::sets_argument)) set_argument(op);
+    if (op.is(Trait::records)) add_used(op, recorded_[subject]);
+    if (op.kind() == Kind::kernel || op.row().transient == Kind::kernel) lives_[subject].attached = true;
     if (destructor_intents.has(op.intent())) lives_[subject].watched = true;
     switch (op.call) {
       case Call::fail: lives_[subject].doomed = true; [[fallthrough]];
@@ -46,13 +51,7 @@ class History::Sweep {
       case Call::terminate: lives_[subject].settled = std::min(lives_[subject].settled, now); break;
       case Call::await: lives_[id].argument = is_argument(ops_[subject].args[0]); break;
       case Call::clone: arguments_[id] = Arguments(arguments_[subject]); break;
-      case Call::record: {
-        Arguments recorded = arguments_[op.args[1]];
-        arguments_[subject].insert(arguments_[subject].end(), recorded.begin(), recorded.end());
-        break;
-      }
-      default:
-        if (op.arg(Role::change) != Id::none && ops_.kind(subject) == Kind::kernel) set_argument(op);
+      default: break;
     }
   }
 
@@ -90,22 +89,24 @@ class History::Sweep {
     const auto require = [&](obligation::Broken rule, Id object) {
       if (!rule) return;
       throw InputError(fmt::format("illegal trace ({}): {} on {}; only a legal program can accuse a driver",
-                                   info(*rule).id, op.row().verb, names_of(ops_)[object]),
+                                   info(*rule).id, op.form().verb, names_of(ops_)[object]),
                        history_.trace_->line_of(now));
     };
     const auto state = [&](Id object) { return obligation::Ownership{ops_.kind(object), lives_[object].owned}; };
     for (size_t i = 0; i < op.args.size() && op.args[i] != Id::none; ++i) {
       const Id object = op.args[i];
-      const Role role = op.row().parameters[i].role;
+      const Role role = op.role(i);
       if (role == Role::release) {
         require(obligation::release(state(object), Kinds::all()), object);
-        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release),
+        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release && lives_[object].owned == 1),
                 object);
-      } else if (role != Role::mention) {
+      } else if (role != Role::mention && role != Role::mapping) {
         require(obligation::use(state(object), Kinds::all()), object);
       }
     }
-    for (Id event : op.waits) require(obligation::use(state(event), Kinds::all()), event);
+    for (Id event : op.waits) {
+      if (ops_.kind(event) != Kind::sync_point) require(obligation::use(state(event), Kinds::all()), event);
+    }
     if (op.blocks()) require(obligation::heavy_call(ops_.in_callback(op)), op.owner);
   }
 
@@ -122,16 +123,19 @@ class History::Sweep {
     if (op.args[1] != Id::none) arguments.emplace_back(op.slot, op.args[1]);
   }
 
+  void add_used(const Op& op, auto& used) {
+    for (size_t i = 1; i < op.operands().size(); ++i) used.push_back(ops_.object(op, i));
+    if (op.is(Trait::runs_kernel)) {
+      for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
+    }
+  }
+
   void enqueue(Id id) {
     const Op& op = ops_[id];
     auto& used = history_.used_;
     lives_[id].used = static_cast<uint32_t>(used.size());
-    for (Id object : {op.args[1], op.args[2]}) {
-      if (object != Id::none) used.push_back(op.call == Call::unmap ? ops_[object].args[1] : object);
-    }
-    if (op.call == Call::launch || op.call == Call::submit) {
-      for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
-    }
+    add_used(op, used);
+    if (op.is(Trait::submits)) std::ranges::copy(recorded_[op.args[1]], std::back_inserter(used));
     lives_[id].used_count = static_cast<uint16_t>(used.size() - lives_[id].used);
     pending_[op.args[0]].all.commands.push_back(id);
     if (op.is(Trait::fence)) pending_[op.args[0]].fences.commands.push_back(id);
@@ -172,6 +176,7 @@ class History::Sweep {
   ById<Life>& lives_;
   const Listing& ops_;
   absl::flat_hash_map<Id, Arguments> arguments_;
+  absl::flat_hash_map<Id, IdList> recorded_;  ///< What each command-buffer's commands use.
   absl::flat_hash_map<Id, Pending> pending_;
   absl::InlinedVector<Id, 32> complete_;
   absl::flat_hash_set<Id> gates_;  ///< Unset user events that have waiters.
@@ -238,7 +243,7 @@ void History::index_records() {
       case Tag::callback:
       case Tag::callback_end:
         if (record.intent == Intent::arm_printf && made.has(Option::printf)) break;
-        require(record.intent == made.intent() && record.intent != Intent::none, "registers no such callback");
+        require(record.intent == made.passed_intent() && record.intent != Intent::none, "registers no such callback");
         if (record.tag == Tag::callback_end) {
           require(life.began != Stamp::never, "has a callback that ends before it begins");
           life.ended = std::min(life.ended, now);
@@ -256,7 +261,7 @@ void History::finish() {
     const Op& made = op(id);
     Life& life = lives_[id];
     const Id subject = made.subject();
-    if (made.call == Call::context) {
+    if (made.kind() == Kind::context) {
       life.context = id;
     } else if (subject != Id::none) {
       life.context = lives_[subject].context;
@@ -265,6 +270,12 @@ void History::finish() {
     if (life.entered == Stamp::never || life.context == Id::none) continue;
 
     Life& context = lives_[life.context];
+    context.refusing |= made.spoil != Spoil::none;
+    context.holding |= made.has(Option::holding);
+    if (made.is(Trait::build) && made.kind() == Kind::none) {
+      context.in_turns |= lives_[subject].built && ops().kind(made.args[1]) != Kind::program && made.args[1] != Id::none;
+      lives_[subject].built = true;
+    }
     if (made.call == Call::terminate) {
       context.tainted = true;
       disturb(life.context, life.entered);
@@ -295,6 +306,14 @@ Id History::disturbance(Id context) const {
   const Id call = entered_at(found->second.first);
   // What a thread or a callback does may be overtaken by later statements.
   return trace_ == nullptr && op(call).owner != Id::none && found->second.has_rivals ? Id::none : call;
+}
+
+bool History::in_doubt(Id command) const {
+  const Life& life = lives_[command];
+  if (!op(command).is(Trait::command) || life.doomed) return false;
+  if (life.settled == Stamp::never) return true;
+  const auto found = disturbances_.find(life.context);
+  return lives_[life.context].tainted && (found == disturbances_.end() || life.settled > found->second.first);
 }
 
 Id History::entered_at(Stamp stamp) const { return trace_ != nullptr ? record(stamp).op : id_at(index(stamp) / 2); }

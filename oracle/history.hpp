@@ -35,6 +35,11 @@ class History {
     bool tainted : 1 = false;    ///< A context in which a command was terminated.
     bool exhausted : 1 = false;  ///< A context in which a command failed for lack of resources.
     bool at_risk : 1 = false;    ///< A context that may have been deleted with commands pending.
+    bool refusing : 1 = false;   ///< A context in which a spoiled call was made.
+    bool holding : 1 = false;    ///< A context with a command-buffer that is relied on to hold what it names.
+    bool attached : 1 = false;   ///< A program that has had a kernel.
+    bool in_turns : 1 = false;   ///< A context with a program that was built again, for one device.
+    bool built : 1 = false;      ///< A program.
   };
 
   /// Throws InputError if the trace is malformed or illegal.
@@ -67,6 +72,9 @@ class History {
   }
   /// Of an unreliable context: a call before whose entry no command can have been terminated. None if that is unknown.
   Id disturbance(Id context) const;
+  /// A command that waits for no failed event, and was not known to be complete before commands may have been
+  /// terminated. What becomes of it is an open question.
+  bool in_doubt(Id command) const;
   bool dropped_by(Id object, Stamp stamp) const { return object != Id::none && lives_[object].dropped < stamp; }
   /// The call that set a user event, or terminated a context.
   Id setter(Id object) const;

@@ -78,6 +78,15 @@ void report_order(Court& court, const Order& core) {
   }
   finding.observed = fmt::format("{}{}", fmt::join(story, " before "),
                                  history.stamp(seen.back()) == Stamp::never ? ", which was never seen" : "");
+  const auto waits_in_doubt = [&](const Constraint& link) {
+    const Id context = history[link.first.op()].context;
+    return info(link.clause).rule == Rule::completion_synchronizes && history[context].tainted &&
+           history.setter(context) == Id::none && history.in_doubt(link.first.op());
+  };
+  if (std::ranges::any_of(core.constraints, waits_in_doubt)) {
+    finding.rule = Rule::failure_propagation;
+    finding.verdict = Verdict::note;
+  }
   finding.reasons.push_back({"but in the trace " + finding.observed, "observed"});
   court.report(std::move(finding));
 }
@@ -139,14 +148,17 @@ void Court::report(Finding finding, std::vector<Reason> premises) {
         {"but " + finding.observed, finding.culprit == Id::none ? "" : say.place(finding.culprit)});
   }
   const Id context = finding.culprit == Id::none ? Id::none : history[finding.culprit].context;
-  if (context != Id::none && history[context].tainted && finding.rule != Rule::terminate_context &&
-      accuses(finding.verdict)) {
+  const auto weaken = [&](std::string premise, std::string basis) {
+    if (!accuses(finding.verdict)) return;
     finding.verdict = Verdict::suspect;
-    finding.reasons.insert(
-        finding.reasons.end() - 1,
-        {fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)),
-         "Execution Model"});
-  }
+    finding.reasons.insert(finding.reasons.end() - 1, {std::move(premise), std::move(basis)});
+  };
+  if (context != Id::none && history[context].tainted && finding.rule != Rule::terminate_context)
+    weaken(fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)), "Execution Model");
+  if (context != Id::none && history[context].holding && !trace[finding.culprit].refused())
+    weaken("a command-buffer should hold the objects that it names", "Command-Buffers, advisory");
+  if (context != Id::none && history[context].refusing && !trace[finding.culprit].refused() && finding.rule != Rule::crash)
+    weaken("a call that is refused leaves everything as it was", "inferred");
   if (context != Id::none && history[context].exhausted && finding.rule != Rule::crash)
     finding.verdict = Verdict::inconclusive;
   if (trace.origin == Origin::probe) {

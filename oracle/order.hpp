@@ -16,6 +16,7 @@ namespace cllife {
 /// One sentence of one rule. Where a chain has several, the first in this list that is not a mere link takes the blame.
 enum class Clause : uint8_t {
   command_keeps_memory,
+  recorded_command_keeps_memory,
   slice_deleted_first,
   slice_destructors_first,
   child_keeps_context,

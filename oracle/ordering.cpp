@@ -61,7 +61,7 @@ class Rules {
     order_.constraints.reserve(history_.calls().size() * 3);
     for (Id id : history_.calls()) {
       const Op& op = history_.op(id);
-      if (op.kind() != Kind::none) creation(id, op);
+      if (kinds::owned.has(op.kind())) creation(id, op);
       if (op.call == Call::release) reference(op.args[0], entered(id));
       if (op.is(Trait::command)) command(id, op);
       if (op.intent() == Intent::event_status) event_callback(id, op);
@@ -181,7 +181,7 @@ class Rules {
     for (Id object : history_.used_by(id)) {
       keep_program(object, finished(id));
       if (!kinds::memory.has(kind(object)) || !history_[object].watched) continue;
-      order_.add(command_keeps_memory, finished(id), expires(object));
+      order_.add(op.is(Trait::submits) ? recorded_command_keeps_memory : command_keeps_memory, finished(id), expires(object));
       // Terminated or not, a native kernel that is running uses its buffer.
       const bool runs = has_function && (history_.trace() == nullptr || history_[id].began != Stamp::never);
       if (runs && !reliable(id)) order_.add(command_keeps_memory, ended(id), expires(object));

@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include "model/refusal.hpp"
 #include "oracle/court.hpp"
 
 namespace cllife {
@@ -19,14 +20,14 @@ class Results {
     const Op& op = history_.op(call);
     const int32_t code = history_.result(call).code;
     if (court_.trace.origin == Origin::application && history_[call].failed) return;
-    if (op.row().refused()) return expect_code(call, op.row().refusal.code, op.row().refusal.rule);
+    if (op.refused()) return expect_refusal(call);
     if (op.call == Call::wait || op.has(Option::blocking)) {
       const bool fails = op.call == Call::wait
                              ? std::ranges::any_of(op.waits, [&](Id event) { return history_[event].doomed; })
                              : history_[call].doomed && op.arg(Role::read) != Id::none;
       if (fails) return expect_failure(call);
     }
-    if (op.is(Trait::build) && op.call != Call::link && history_.op(op.args[0]).has(Option::broken)) return;
+    if (code != CL_SUCCESS && may_return(op, code)) return;
     if (op.call == Call::on_destroy_program && code == CL_INVALID_OPERATION && history_.version() >= Version{3, 0}) {
       return court_.count(Rule::program_release_lifo);
     }
@@ -43,7 +44,7 @@ class Results {
                   std::vector<Reason> premises = {}) {
     const int32_t code = history_.result(call).code;
     const std::string got = code == 0 && history_[call].failed ? "NULL" : error_name(code);
-    const bool command = history_.op(call).is(Trait::command);
+    const bool command = history_.op(call).form().is(Trait::command);
     court_.report({.rule = rule,
                    .verdict = lacks_resources(code) ? Verdict::inconclusive : verdict,
                    .symptom = fmt::format("{} returns {}", command ? "an enqueue" : history_.ops().function(call), got),
@@ -55,19 +56,47 @@ class Results {
                   std::move(premises));
   }
 
-  void expect_code(Id call, int32_t code, Rule rule) {
+  bool may_return(const Op& op, int32_t code) const {
+    if (op.is(Trait::may_fail) || code == op.row().may_return) return true;
+    const bool builds = op.is(Trait::build) && op.kind() == Kind::none;
+    if ((builds || op.row().transient == Kind::kernel) && history_.ops().is_unsound(op.args[0])) return true;
+    // How soon a dropped kernel stops standing in the way of a build is an open question.
+    return builds && code == CL_INVALID_OPERATION && history_[op.args[0]].attached;
+  }
+
+  void expect_refusal(Id call) {
+    const Op& op = history_.op(call);
+    const Rule rule = refusal_rule(op);
+    const auto errors = refusal_errors(history_.ops(), op);
     court_.count(rule);
     const int32_t got = history_.result(call).code;
-    if (got == code) return;
+    if (std::ranges::contains(errors, got)) return expect_nothing_made(call);
     // Where two errors apply, either may be returned.
-    const Id subject = history_.op(call).args[0];
-    if (history_.op(call).call == Call::set_running && got == CL_INVALID_OPERATION &&
-        history_[subject].settled < history_[call].returned)
+    if (op.call == Call::set_running && got == CL_INVALID_OPERATION && history_[op.args[0]].settled < history_[call].returned)
       return;
-    const bool open =
-        got != CL_SUCCESS && rule != Rule::terminate_context && history_.unreliable(history_[call].context);
-    wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : Verdict::violation,
-               "returns " + error_name(code), differs({Of::code, call}, code));
+    const bool lists_a_failure = std::ranges::any_of(op.waits, [&](Id event) { return history_[event].doomed; });
+    const bool open = got != CL_SUCCESS && rule != Rule::terminate_context &&
+                      (history_.unreliable(history_[call].context) || lists_a_failure);
+    std::vector<Reason> premises;
+    if (op.spoil != Spoil::none) premises.push_back({fmt::format("{} {}", say_.call(call), fault_of(op.spoil)), say_.place(call)});
+    // The lists of errors were read in the specification of OpenCL 3.
+    const bool inferred = op.spoil != Spoil::none && rule != Rule::null_handle_error && history_.version() < Version{3, 0};
+    wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : verdict_for(inferred),
+               "returns " + error_name(errors.front()), differs({Of::code, call}, errors.front()), std::move(premises));
+  }
+
+  void expect_nothing_made(Id call) {
+    const Op& op = history_.op(call);
+    if (history_.result(call).value == 0 || op.spoil == Spoil::none) return;
+    // That a call which fails returns NULL is stated, but not that it leaves its event alone.
+    court_.report({.rule = Rule::refused_call_is_inert,
+                   .verdict = verdict_for(op.has(Option::event)),
+                   .symptom = "a refused call gives a handle",
+                   .expected = fmt::format("{} is refused, and gives no handle", say_.call(call)),
+                   .observed = fmt::format("{} gave a handle with its error", say_.call(call)),
+                   .evidence = {{{Of::handle, call}, Evidence::Is::unequal, Term::constant(0)}},
+                   .culprit = call,
+                   .stamp = history_[call].returned});
   }
 
   /// Any error will do, since the context is implementation-defined once a command has been terminated.
@@ -93,6 +122,8 @@ class Results {
         (op.blocks() || kinds::events.has(history_.ops().kind(op.args[0])))) {
       return wrong_code(call, Rule::context_drop_in_flight, Verdict::note, "may fail", evidence);
     }
+    if (code == CL_INVALID_PROGRAM_EXECUTABLE && context != Id::none && history_[context].in_turns)
+      return wrong_code(call, Rule::program_drop_or_rebuild, Verdict::note, "may fail", evidence);
     if (op.call == Call::on_destroy_apple)
       return wrong_code(call, Rule::apple_destructor, Verdict::note, "may fail", evidence);
     if (stake.rule == Rule::root_device_fixed && code == CL_INVALID_DEVICE && history_.version() < Version{3, 0})
@@ -182,6 +213,9 @@ class Results {
     const Op& op = history_.op(query);
     if (op.owner == Id::none || !history_.op(op.owner).is(Trait::build) || history_.op(op.owner).args[0] != op.args[0])
       return;
+    const Listing& ops = history_.ops();
+    const Id only = ops[op.owner].call == Call::build ? ops[op.owner].args[1] : Id::none;
+    if (only != Id::none && !ops.same_device(only, ops.device(query))) return;
     court_.count(Rule::build_callback);
     const auto seen = static_cast<int32_t>(history_.result(query).value);
     if (seen == CL_BUILD_SUCCESS || seen == CL_BUILD_ERROR) return;

@@ -17,7 +17,7 @@ Stake stake_of_call(const History& history, Id call) {
     const Id parent = ops.parent(object);
     switch (ops.kind(object)) {
       case Kind::root_device:
-        if (op.call != Call::context && op.call != Call::sub_device) return {Rule::root_device_fixed};
+        if (op.call == Call::retain || op.call == Call::release || op.call == Call::count) return {Rule::root_device_fixed};
         break;
       case Kind::device_queue:
         if (ops[object].has(Option::as_default)) weaker = {Rule::default_queue_shared};
@@ -37,7 +37,9 @@ Stake stake_of_call(const History& history, Id call) {
     }
   }
   const Id context = history[call].context;
-  if (context != Id::none && gone(ops[context].args[0])) return {Rule::subdevice_outlives_users, ops[context].args[0]};
+  for (Id device : context == Id::none ? std::span<const Id>() : ops[context].operands()) {
+    if (gone(device)) return {Rule::subdevice_outlives_users, device};
+  }
   if (gone(context)) return {Rule::context_outlives_children, context};
   if (op.owner != Id::none && ops[op.owner].call == Call::thread) return {Rule::api_thread_safe};
   return weaker;
@@ -48,8 +50,8 @@ Stake stake_of_command(const History& history, Id command) {
   const auto early = [&](Id object) { return history.dropped_by(object, history[command].settled); };
   for (Id object : history.used_by(command)) {
     const Kind kind = history.ops().kind(object);
-    if (kind == Kind::svm || !early(object)) continue;
-    return {kind == Kind::command_buffer ? Rule::command_buffer_lifetime : Rule::inflight_keeps_alive, object};
+    if (kinds::allocations.has(kind) || !early(object)) continue;
+    return {op.is(Trait::submits) ? Rule::command_buffer_lifetime : Rule::inflight_keeps_alive, object};
   }
   if (early(op.args[0])) return {Rule::queue_outlives_commands, op.args[0]};
   for (Id event : op.waits) {

@@ -2,131 +2,131 @@
 
 #include <fmt/format.h>
 
+#include "model/arguments.hpp"
+#include "model/functions.hpp"
 #include "model/payload.hpp"
+#include "support/escape.hpp"
 
 namespace cllife {
-namespace {
 
-std::string flags(const Op& op, std::string base, std::initializer_list<std::pair<Option, std::string_view>> choices) {
-  for (const auto& [option, flag] : choices) {
-    if (op.has(option)) base.append(base.empty() ? "" : " | ").append(flag);
+class CCalls::Printer final : public ArgumentSink {
+ public:
+  Printer(const CCalls& c, Id id) : c_(c), id_(id), op_(c.program_[id]) {}
+
+  std::string call() && {
+    const Function& function = all_functions()[function_index(op_.form().call, c_.program_.kind(op_.args[0]))];
+    pass_arguments(c_.program_, id_, *this);
+    if (by_revision_) return fmt::format("RECORD({}, {})", function.name, fmt::join(arguments_, ", "));
+    return fmt::format("{}({})", function.is_extension() ? fmt::format("EXTENSION({})", function.name) : std::string(function.name),
+                       fmt::join(arguments_, ", "));
   }
-  return base.empty() ? "0" : base;
-}
 
-std::string queue_flags(const Op& op) {
-  const std::string on_device = "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE";
-  if (op.call == Call::default_queue_again) return on_device + " | CL_QUEUE_ON_DEVICE_DEFAULT";
-  return flags(op, op.call == Call::device_queue ? on_device : "",
-               {{Option::as_default, "CL_QUEUE_ON_DEVICE_DEFAULT"},
-                {Option::out_of_order, "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE"},
-                {Option::profiling, "CL_QUEUE_PROFILING_ENABLE"}});
-}
+  void constants(std::span<const Constant> flags) override {
+    std::vector<std::string> words;
+    for (const Constant& flag : flags) words.push_back(flag.name.empty() ? std::to_string(flag.value) : std::string(flag.name));
+    // RECORD has no prototype to widen a number.
+    const bool widen = by_revision_ && type_.empty() && flags.size() == 1 && flags.front().name.empty();
+    put(words.empty() ? "0" : fmt::format("{}{}", widen ? "(size_t)" : "", fmt::join(words, " | ")));
+  }
+  void text(std::string_view literal) override { put(escape::c_string(literal)); }
+  void object(Id id, size_t offset) override {
+    put(offset == 0 ? c_.name(id) : fmt::format("(char*){} + {}", c_.name(id), offset));
+    named_ = true;
+  }
+  void runtime(Runtime value, Id of) override {
+    if (value == Runtime::recording) {
+      by_revision_ = true;
+    } else {
+      put((type_ == "cl_context_properties" ? "(cl_context_properties)" : "") + spelling(value, of));
+    }
+  }
+  void open(std::string_view type, size_t width) override {
+    type_ = type;
+    is_structure_ = width == 0;
+    named_ = false;
+  }
+  void member(std::string_view name, size_t /*offset*/) override { designator_ = fmt::format(".{} = ", name); }
+  void close() override {
+    const std::string_view type = std::exchange(type_, "");
+    const std::vector<std::string> members = std::exchange(members_, {});
+    if (!is_structure_ && named_ && members.size() == 1 && type.starts_with("cl_")) return put("&" + members.front());
+    put(fmt::format("{}({}{}){{{}}}", is_structure_ ? "&" : "", type, is_structure_ ? "" : "[]", fmt::join(members, ", ")));
+  }
 
-}  // namespace
+ private:
+  void put(const std::string& word) { (type_.empty() ? arguments_ : members_).push_back(std::exchange(designator_, "") + word); }
+
+  std::string spelling(Runtime value, Id of) const {
+    const std::string& self = c_.name(id_);
+    switch (value) {
+      case Runtime::platform: return "platform";
+      case Runtime::device_type: return "device_number(device, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT";
+      case Runtime::compute_units: return fmt::format("device_number({}, CL_DEVICE_MAX_COMPUTE_UNITS)", c_.name(of));
+      case Runtime::binary: return fmt::format("binaries[{}]", c_.program_.root_index(of));
+      case Runtime::binary_size: return fmt::format("binary_sizes[{}]", c_.program_.root_index(of));
+      case Runtime::il: return "bump_in_spirv";
+      case Runtime::built_in_name: return "built_in_kernel()";
+      case Runtime::source: return op_.options.meets(source_options) ? "&" + self + "_source" : "&source";
+      case Runtime::host_memory: return c_.host_name(id_);
+      case Runtime::mapped: return c_.name(of) + "_mapped";
+      case Runtime::callback: return c_.callback_name(id_);
+      case Runtime::printf_callback: return "on_printf";
+      case Runtime::user_data: return c_.user_data(id_).empty() ? "NULL" : c_.user_data(id_);
+      case Runtime::native_block:
+      case Runtime::native_place: return fmt::format("&{}_block", self);
+      case Runtime::native_block_size: return fmt::format("sizeof {}_block", self);
+      case Runtime::recording: return "NULL";
+      case Runtime::error: return "&err";
+      case Runtime::made: return "&" + self;
+      case Runtime::transients: return self + "_made";
+      case Runtime::answer: return fmt::format("&{}_answer", self);
+      case Runtime::answer_size: return fmt::format("sizeof {}_answer", self);
+      case Runtime::scratch: return "(void*)unread";
+    }
+    std::unreachable();
+  }
+
+  const CCalls& c_;
+  Id id_;
+  const Op& op_;
+  std::vector<std::string> arguments_;
+  std::vector<std::string> members_;
+  std::string_view type_;  ///< Of the array or structure that is open.
+  std::string designator_;
+  bool is_structure_ = false;
+  bool named_ = false;
+  bool by_revision_ = false;
+};
 
 CCalls::CCalls(const Program& program, bool marks_data)
     : program_(program), names_(names_of(Listing{program.ops, {}})), marks_data_(marks_data) {}
 
+const std::string& CCalls::name(Id id) const {
+  static const std::string first_root = "device";
+  return id == Id::none ? first_root : names_[id];
+}
+
 std::string CCalls::callback_name(Id id) const {
   const Op& op = program_[id];
   if (op.call == Call::thread || op.call == Call::at_exit) return fmt::format("{}_{}", op.row().verb, names_[id]);
-  return op.kind() == Kind::none && !op.is(Trait::command) ? names_[id] : names_[id] + "_callback";
+  return op.kind() == Kind::none && !op.form().is(Trait::command) ? names_[id] : names_[id] + "_callback";
 }
 
 std::string CCalls::host_name(Id id) const {
   const Op& op = program_[id];
-  if (op.options.meets({Option::use_host_ptr, Option::copy_host_ptr})) return names_[id] + "_host";
-  return op.row().c.find("$data") != std::string_view::npos ? names_[id] + "_data" : "";
+  return op.host_size() == 0 ? "" : names_[id] + (op.form().passes(Pass::data) ? "_data" : "_host");
 }
 
 std::string CCalls::user_data(Id id) const {
-  const bool marked = marks_data_ && program_[id].row().c.find("$user_data") != std::string_view::npos;
+  const Intent intent = program_[id].intent();
+  const bool marked = marks_data_ && (destructor_intents.has(intent) || intent == Intent::event_status);
   return marked ? "(void*)" + callback_name(id) : "";
 }
 
 bool CCalls::sets_err(Id id) const {
-  return program_[id].row().c.find("$err") != std::string_view::npos && !program_[id].has(Option::no_errcode);
+  return program_[id].form().passes(Pass::error) && !program_[id].has(Option::no_errcode);
 }
 
-std::string CCalls::event_list(const Op& op) const {
-  if (op.waits.empty()) return "0, NULL";
-  if (op.waits.size() == 1) return "1, &" + names_[op.waits.front()];
-  std::vector<std::string> events;
-  for (Id event : op.waits) events.push_back(names_[event]);
-  return fmt::format("{}, (cl_event[]){{{}}}", events.size(), fmt::join(events, ", "));
-}
-
-std::string CCalls::word(Id id, std::string_view word) const {
-  const Op& op = program_[id];
-  const std::string& self = names_[id];
-  const Id device = program_.device(id);
-  std::string device_name = device == Id::none ? "device" : names_[device];
-  if (word.size() == 1) return names_[op.args[static_cast<size_t>(word[0] - '0')]];
-  if (word == "self") return self;
-  if (word == "device") return device_name;
-  if (word == "err") return sets_err(id) ? "&err" : "NULL";
-  if (word == "callback") return op.intent() == Intent::none ? "NULL" : callback_name(id);
-  if (word == "user_data") return user_data(id).empty() ? "NULL" : user_data(id);
-  if (word == "list") return event_list(op);
-  if (word == "events") return event_list(op) + (op.has(Option::event) ? ", &" + self : ", NULL");
-  if (word == "blocking") return op.has(Option::blocking) ? "CL_TRUE" : "CL_FALSE";
-  if (word == "data" || word == "host_ptr") return host_name(id).empty() ? "NULL" : host_name(id);
-  if (word == "answer")
-    return fmt::format("{}, sizeof {}_answer, &{}_answer, NULL", query_name(op.call, program_.kind(op.args[0])).name,
-                       self, self);
-  if (word == "queue_flags") return queue_flags(op);
-  if (word == "queue_properties")
-    return queue_flags(op) == "0"
-               ? "NULL"
-               : fmt::format("(cl_queue_properties[]){{CL_QUEUE_PROPERTIES, {}, 0}}", queue_flags(op));
-  if (word == "mem_flags") {
-    return flags(op, "CL_MEM_READ_WRITE",
-                 {{Option::use_host_ptr, "CL_MEM_USE_HOST_PTR"},
-                  {Option::copy_host_ptr, "CL_MEM_COPY_HOST_PTR"},
-                  {Option::alloc_host_ptr, "CL_MEM_ALLOC_HOST_PTR"}});
-  }
-  if (word == "map_flags") return flags(op, "CL_MAP_READ", {{Option::for_writing, "CL_MAP_WRITE"}});
-  if (word == "migrate_flags") return flags(op, "", {{Option::to_host, "CL_MIGRATE_MEM_OBJECT_HOST"}});
-  if (word == "region")
-    return fmt::format("&(cl_buffer_region){{{}, SIZE}}", op.has(Option::upper) ? "BUFFER_SIZE / 2" : "0");
-  if (word == "format") return "&(cl_image_format){CL_RGBA, CL_UNSIGNED_INT32}";
-  if (word == "box") return "(size_t[]){0, 0, 0}, (size_t[]){4, 1, 1}";
-  if (word == "source")
-    return op.options.meets({Option::broken, Option::unresolved}) ? "&" + self + "_source" : "&source";
-  if (word == "kernel_name") return fmt::format("\"{}\"", payload::kernel(op.options).name);
-  if (word == "mapping") return fmt::format("{}, {}_mapped", names_[program_[op.args[1]].args[1]], names_[op.args[1]]);
-  if (word == "pointers") return fmt::format("(void*[]){{{}}}", names_[op.args[1]]);
-  if (word == "partition") {
-    return fmt::format(
-        "(cl_device_partition_property[]){{CL_DEVICE_PARTITION_BY_COUNTS, {}, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, "
-        "0}}",
-        op.has(Option::wide) ? fmt::format("device_number({}, CL_DEVICE_MAX_COMPUTE_UNITS)", device_name) : "1");
-  }
-  if (word == "native_arguments") {
-    if (op.args[1] == Id::none) return fmt::format("&{0}_block, sizeof {0}_block, 0, NULL, NULL", self);
-    return fmt::format("&{0}_block, sizeof {0}_block, 1, &{1}, (const void*[]){{&{0}_block}}", self,
-                       names_[op.args[1]]);
-  }
-  if (word != "context_properties") throw std::logic_error(fmt::format("the call table has an unknown word ${}", word));
-  if (!op.options.meets({Option::terminable, Option::printf})) return "NULL";
-  return fmt::format("(cl_context_properties[]){{CL_CONTEXT_PLATFORM, (cl_context_properties)platform, {}{}0}}",
-                     op.has(Option::terminable) ? "CL_CONTEXT_TERMINATE_KHR, CL_TRUE, " : "",
-                     op.has(Option::printf) ? "CL_PRINTF_CALLBACK_ARM, (cl_context_properties)on_printf, " : "");
-}
-
-std::string CCalls::expression(Id id) const {
-  const std::string function = program_.function(id);
-  const bool extension = function.ends_with("KHR") || function.ends_with("ARM") || function.ends_with("APPLE");
-  std::string text = extension ? fmt::format("EXTENSION({})", function) : function;
-  std::string_view rest = program_[id].row().c;
-  rest.remove_prefix(rest.find('('));
-  for (size_t sign = rest.find('$'); sign != std::string_view::npos; sign = rest.find('$')) {
-    const size_t end = rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz_012", sign + 1);
-    text.append(rest.substr(0, sign)).append(word(id, rest.substr(sign + 1, end - sign - 1)));
-    rest.remove_prefix(end);
-  }
-  return text.append(rest);
-}
+std::string CCalls::expression(Id id) const { return Printer(*this, id).call(); }
 
 }  // namespace cllife

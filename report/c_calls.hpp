@@ -6,16 +6,16 @@
 
 namespace cllife {
 
-/// Fills in the C column of the call table.
+/// The calls of a program as C.
 class CCalls {
  public:
   /// `marks_data`: each destructor and event callback is registered with user data of its own.
   CCalls(const Program& program, bool marks_data);
 
-  /// Generated, so that none can be a word of C or of its library.
-  const std::string& name(Id id) const { return names_[id]; }
+  /// Generated, so that none can be a word of C or of its library. None is the first root device.
+  const std::string& name(Id id) const;
   std::string callback_name(Id id) const;
-  /// The variable behind `$data` and `$host_ptr`; empty if the call has no host memory.
+  /// Empty if the call has no host memory.
   std::string host_name(Id id) const;
   /// The call as an expression. Where it returns no error code, it leaves one in `err`, if it has one at all.
   std::string expression(Id id) const;
@@ -25,8 +25,7 @@ class CCalls {
   bool sets_err(Id id) const;
 
  private:
-  std::string word(Id id, std::string_view word) const;
-  std::string event_list(const Op& op) const;
+  class Printer;
 
   const Program& program_;
   ById<std::string> names_;

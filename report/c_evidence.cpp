@@ -77,7 +77,7 @@ std::string CEvidence::value(const Term& term, const Term& other) {
       if (other.of == Of::code) return error_name(static_cast<int32_t>(term.value));
       if (other.of == Of::callback_status || (other.of == Of::answer && program_[other.op].call == Call::status))
         return status_name(static_cast<int32_t>(term.value));
-      return other.of == Of::answer && answer_of(program_[other.op].call) == Answer::handle
+      return other.of == Of::handle || (other.of == Of::answer && answer_of(program_[other.op].call) == Answer::handle)
                  ? "NULL"
                  : std::to_string(term.value);
     case Of::moment:
@@ -86,7 +86,7 @@ std::string CEvidence::value(const Term& term, const Term& other) {
                  : variables_.state("atomic_int", term.op, stages.at(static_cast<size_t>(term.stage)));
     case Of::code: return variables_.code(term.op);
     case Of::answer: return variables_.answer(term.op);
-    case Of::handle: return "(void*)" + c_.name(term.op);
+    case Of::handle: return (program_[term.op].form().is(Trait::records) ? "(void*)(size_t)" : "(void*)") + c_.name(term.op);
     case Of::root_handle: return "(void*)device";
     case Of::callback_status: return "status";
     case Of::callback_handle: return program_[term.op].is(Trait::command) ? "pointers[0]" : "(void*)handle";
@@ -117,13 +117,14 @@ std::string CEvidence::test() {
   return fault_if(fmt::format("{}", fmt::join(parts, " && ")));
 }
 
-std::string CEvidence::test_data(Check check, Id id, const std::string& memory, std::string_view size) const {
+std::string CEvidence::test_data(Check check, Id id, const std::string& memory) const {
   if (!mentions(Of::data, id) || terms_.front().value != static_cast<int64_t>(check)) return "";
   const int64_t expected = item_.finding.evidence.front().right.value;
   if (check == Check::map_pointer)
     return fault_if(fmt::format("(char*){}_mapped != (char*){} + {}", c_.name(id), memory, expected));
-  return fault_if(fmt::format("!holds({}, {}, {})", memory, size,
-                              expected == payload::poison ? "POISON" : std::to_string(expected)));
+  if (expected == payload::poison) return fault_if(fmt::format("!holds({0}, sizeof {0}, POISON)", memory));
+  const size_t first = terms_.front().cell * payload::words;
+  return fault_if(fmt::format("!holds({}{}, {}, {})", memory, first == 0 ? "" : fmt::format(" + {}", first), payload::cell, expected));
 }
 
 std::string CEvidence::test_reads(Id after) const {
@@ -161,7 +162,7 @@ std::string CEvidence::after(Id statement) {
   if (item_.finding.rule == Rule::inputs_copied && op.input_is_copied())
     text += fmt::format("  fill({0}, sizeof {0}, SCRIBBLE);\n", c_.host_name(statement));
   if (op.blocks()) text += test_reads(statement);
-  if (op.call == Call::map)
+  if (op.is(Trait::maps))
     text += test_data(Check::map_pointer, statement, c_.host_name(program_.storage(op.args[1])));
   if (inline_ && (mentions(Of::code, statement) || mentions(Of::answer, statement))) text += test();
   const bool failure_is_fault = inline_ && item_.finding.evidence.size() == 1 &&
@@ -188,7 +189,7 @@ std::string CEvidence::print_results() {
     if (op.intent() != Intent::none) continue;
     text += op.kind() != Kind::none ? print(names[id], "%p", value({Of::handle, id}, {}))
                                     : print(names[id] + " returned", "%d", value({Of::code, id}, {}));
-    if (op.is(Trait::query))
+    if (op.is(Trait::query) && answer_of(op.call) != Answer::other)
       text += print(names[id], answer_of(op.call) == Answer::handle ? "%p" : "%d", variables_.answer(id));
   }
   return text;
@@ -203,7 +204,7 @@ std::string CEvidence::at_the_end() {
   std::string text = late || plan_.leaves_work_behind() ? "  usleep(2000);  // For what is still under way.\n" : "";
   for (Id id : program_.ids()) {
     text += test_data(Check::untouched, id, c_.host_name(id)) +
-            test_data(Check::freed, id, c_.host_name(id), "BUFFER_SIZE");
+            test_data(Check::freed, id, c_.host_name(id));
   }
   if (reports()) return text + "\n" + print_results();
   return terms_.empty() || inline_ ? text : text + "\n" + test();

@@ -23,7 +23,7 @@ class CEvidence {
   int32_t error_of_race(Id call) const;
 
   std::string stamp(Moment moment);
-  std::string test_data(Check check, Id id, const std::string& memory, std::string_view size = "SIZE") const;
+  std::string test_data(Check check, Id id, const std::string& memory) const;
   std::string on_entry_of(Id callback);
   std::string after(Id statement);
   std::string at_the_end();

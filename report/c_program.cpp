@@ -65,10 +65,12 @@ class Writer {
         if (object != Id::none && program_[object].owner != block) shared_[object] = 1;
       };
       op.each_named([&](Id object) { name_in(op.owner, object); });
-      if (op.is(Trait::names_device)) name_in(op.owner, program_.device(id));
-      if (op.call == Call::unmap) name_in(op.owner, program_[op.args[1]].args[1]);
+      if (op.form().is(Trait::names_device)) name_in(op.owner, program_.device(id));
+      for (Id device : op.form().is(Trait::names_devices) ? program_.devices(op.args[0]) : IdList()) name_in(op.owner, device);
+      if (op.form().is(Trait::unmaps)) name_in(op.owner, program_.object(op, 1));
       if (op.is(Trait::command) && op.arg(Role::release) != Id::none) name_in(id, plan_[id].context);
-      if (evidence_.mentions(Of::handle, id)) shared_[id] = 1;
+      // A variable of a function that is only ever set would draw a warning.
+      if (evidence_.mentions(Of::handle, id) || op.spoil != Spoil::none || program_.has(Call::exit)) shared_[id] = 1;
     }
   }
 
@@ -119,9 +121,9 @@ class Writer {
     if (op.call == Call::native && op.has(Option::slow))
       body += fmt::format("  usleep({});\n", payload::slow_microseconds);
     if (op.call == Call::native && op.args[1] != Id::none)
-      body += "  for (int i = 0; i < WORDS; ++i) (*(cl_uint**)block)[i] += 1;\n";
+      body += fmt::format("  for (int i = 0; i < {}; ++i) (*(cl_uint**)block)[i] += 1;\n", payload::words);
     if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
-      body += fmt::format("  {}({}, pointers[0]);\n",
+      body += fmt::format("  for (cl_uint i = 0; i < count; ++i) {}({}, pointers[i]);\n",
                           op.intent() == Intent::svm_free ? "clSVMFree" : "EXTENSION(clSVMFreeARM)",
                           c_.name(plan_[id].context));
     }
@@ -131,7 +133,7 @@ class Writer {
     const std::string signature =
         op.call == Call::at_exit
             ? fmt::format("__attribute__((destructor)) static void {}(void)", c_.callback_name(id))
-            : fmt::format("static void CL_CALLBACK {}({})", c_.callback_name(id), parameters(op.intent()));
+            : fmt::format("static void CL_CALLBACK {}({})", c_.callback_name(id), parameters(op.passed_intent()));
     if (op.call == Call::at_exit)
       body = fmt::format("  if (!{}) return;\n{}", variables_.state("int", id, "armed"), body);
     functions_ += fmt::format("{} {{{}{}}}\n\n", signature, body.empty() ? "" : "\n", with_err(body));
@@ -142,33 +144,35 @@ class Writer {
     const Op& op = program_[id];
     const std::string& name = c_.name(id);
     std::string text;
-    if (op.intent() != Intent::none || op.call == Call::at_exit) define_callback(id);
-    if (const std::string host = c_.host_name(id); !host.empty()) {
-      variables_.declare(host, op.is(Trait::command) || op.kind() == Kind::none
-                                   ? fmt::format("static cl_uint {}[WORDS];", host)
-                                   : fmt::format("static _Alignas(512) cl_uint {}[BUFFER_SIZE / 4];", host));
+    const CallInfo& row = op.form();
+    if ((op.passed_intent() != Intent::none && op.spoil != Spoil::null_callback) || op.call == Call::at_exit) define_callback(id);
+    if (const std::string host = c_.host_name(id); !host.empty() && (op.spoil == Spoil::none || c_.expression(id).contains(host))) {
+      variables_.declare(host, fmt::format("static {}cl_uint {}[{}];", row.creates == Kind::none ? "" : "_Alignas(512) ", host,
+                                           op.host_size() / sizeof(uint32_t)));
       if (evidence_.is_about_data())
         text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host,
                             op.is(Trait::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
     }
-    if (const std::string_view source = payload::failing_source(op.options); !source.empty()) {
+    if (const std::string_view source = payload::other_source(op.options); !source.empty()) {
       variables_.declare(name + "_source",
                          fmt::format("static const char* {}_source = {};", name, escape::c_string(source)));
     }
-    if (op.is(Trait::query)) variables_.answer(id);
-    if (op.call == Call::native)
+    if (row.is(Trait::query) && answer_of(row.call) != Answer::other) variables_.answer(id);
+    if (row.passes(Pass::transients))
+      text += fmt::format("  {} {}_made[{}] = {{NULL}};\n", info(row.transient).c_type, name, payload::max_transients);
+    if (row.call == Call::native)
       text += fmt::format("  void* {}_block = {};\n", name, op.args[1] == Id::none ? "NULL" : c_.name(op.args[1]));
-    if (op.call == Call::sub_device && program_.kind(op.args[0]) == Kind::sub_device) {
+    if ((row.creates == Kind::sub_device || row.transient == Kind::sub_device) && program_.kind(op.args[0]) == Kind::sub_device) {
       text += fmt::format(
           "  if (!device_number({}, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)) quit(MISSING, \"needs sub-devices of "
           "sub-devices\");\n",
           c_.name(op.args[0]));
     }
-    if (op.call == Call::unmap) {
+    if (op.is(Trait::unmaps)) {
       const std::string mapped = c_.name(op.args[1]) + "_mapped";
       text += evidence_.test_data(Check::contents, op.args[1], mapped);
-      if (program_[op.args[1]].has(Option::for_writing))
-        text += fmt::format("  fill({}, SIZE, {});\n", mapped, payload::value_of(id));
+      if (program_[op.args[1]].maps_for_writing())
+        text += fmt::format("  fill({}, {}, {});\n", mapped, program_[op.args[1]][Number::size], payload::value_of(id));
     }
     return text;
   }
@@ -177,7 +181,10 @@ class Writer {
     const Op& op = program_[id];
     const Id subject = op.args[0];
     switch (op.call) {
-      case Call::device: variables_.declare(c_.name(id), fmt::format("#define {} device", c_.name(id))); return "";
+      case Call::device:
+        variables_.declare(c_.name(id), fmt::format("#define {} {}", c_.name(id),
+                                                    op[Number::index] == 0 ? "device" : fmt::format("devices[{}]", op[Number::index])));
+        return "";
       case Call::await: {
         const std::string wait = fmt::format("await(&{});\n", variables_.state("atomic_int", subject, "done"));
         return plan_.may_fail(subject) ? fmt::format("  if ({} == CL_SUCCESS) {}", variables_.code(subject), wait)
@@ -192,7 +199,10 @@ class Writer {
         return fmt::format("  fill({0}, sizeof {0}, POISON);  // In place of free().\n", c_.host_name(subject));
       case Call::at_exit: return fmt::format("  {} = 1;\n", variables_.state("int", id, "armed"));
       case Call::exit: return "  exit(ON_PURPOSE + NO_FAULT);\n";
-      default: return "";
+      default:
+        if (op.kind() != Kind::svm) return "";
+        variables_.declare(c_.name(id), fmt::format("#define {} ((void*){})", c_.name(id), c_.host_name(id)));
+        return fmt::format("  (void){};  // Host memory serves as SVM.\n", c_.name(id));
     }
   }
 
@@ -200,22 +210,27 @@ class Writer {
     const Op& op = program_[id];
     const std::string& name = c_.name(id);
     const std::string call = c_.expression(id);
-    const std::string type(info(op.kind()).c_type);
-    if (op.kind() != Kind::none && shared_[id] != 0) variables_.declare(name, fmt::format("static {} {};", type, name));
+    const CallInfo& row = op.form();
+    if (row.is(Trait::returns_nothing)) return fmt::format("  {};\n", call);
+    const Kind kind = op.with(Spoil::none).kind();
+    const std::string type(info(kind).c_type);
+    if (kind != Kind::none && shared_[id] != 0) variables_.declare(name, fmt::format("static {} {};", type, name));
     const std::string target = shared_[id] != 0 ? name : fmt::format("{} {}", type, name);
-    const bool returns_handle = op.row().c.find("$err") != std::string_view::npos || op.row().creates == Kind::svm;
-    if (op.call == Call::svm_free || op.call == Call::svm_free_arm) return fmt::format("  {};\n", call);
+    const bool returns_handle = row.passes(Pass::error) || kinds::allocations.has(row.creates);
 
     std::string text;
     std::string code = call;
-    if (op.kind() != Kind::none && shared_[id] == 0 && (!returns_handle || op.call == Call::map))
-      text = fmt::format("  {};\n", target);
+    if (kind != Kind::none && shared_[id] == 0 && (!returns_handle || row.is(Trait::maps))) text = fmt::format("  {};\n", target);
     if (returns_handle) {
-      std::string left = op.kind() == Kind::none ? "" : target + " = ";
-      if (op.call == Call::map) left = variables_.state("cl_uint*", id, "mapped") + " = ";
-      if (op.call == Call::default_queue_again) left = variables_.answer(id) + " = ";
+      std::string left = kind == Kind::none ? "" : target + " = ";
+      if (row.is(Trait::maps)) left = variables_.state("cl_uint*", id, "mapped") + " = ";
+      if (row.call == Call::default_queue_again) left = variables_.answer(id) + " = ";
+      if (row.transient != Kind::none) left = fmt::format("{} {}_made[2] = {{NULL}};\n  {}_made[0] = ", info(row.transient).c_type, name, name);
       text += fmt::format("  {}{};\n", left, call);
       code = c_.sets_err(id) ? "err" : name + " ? CL_SUCCESS : CL_OUT_OF_RESOURCES";
+    } else if (op.is(Trait::maps)) {
+      text += fmt::format("  {} = (cl_uint*){} + {};\n", variables_.state("cl_uint*", id, "mapped"), c_.name(op.args[1]),
+                          op[Number::offset] / sizeof(uint32_t));
     }
     const bool wanted = evidence_.mentions(Of::code, id) || (plan_.may_fail(id) && awaited(id));
     if (wanted) return text + fmt::format("  {} = {};\n", variables_.code(id), code);
@@ -230,11 +245,17 @@ class Writer {
     return returns_handle ? text : text + fmt::format("  {};  // It may return an error.\n", code);
   }
 
+  std::string release_transients(Id id) const {
+    const Kind kind = program_[id].row().transient;
+    if (kind == Kind::none) return "";
+    return fmt::format("  for (int i = 0; {0}_made[i]; ++i) {1}({0}_made[i]);\n", c_.name(id), info(kind).release);
+  }
+
   std::string statement(Id id) {
     const Op& op = program_[id];
     std::string text = preparation(id);
     text += evidence_.stamp(entered(id));
-    text += op.is(Trait::host) ? host_statement(id) : call_statement(id);
+    text += op.is(Trait::host) ? host_statement(id) : call_statement(id) + release_transients(id);
     return text + evidence_.after(id);
   }
 

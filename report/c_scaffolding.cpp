@@ -18,9 +18,14 @@ struct Helper {
 std::string kernel_source(const Program& program) {
   std::set<std::string_view> kernels;
   for (const Op& op : program.ops) {
-    if (op.call == Call::kernel) kernels.insert(payload::kernel(op.options).text);
+    if (op.form().call == Call::kernel) kernels.insert(payload::kernel(op.options).text);
   }
-  if (kernels.empty()) kernels.insert(payload::kernel({}).text);
+  // A call that makes all kernels may be refused for having too little room.
+  const bool makes_all = std::ranges::any_of(program.ops, [](const Op& op) { return op.form().transient == Kind::kernel; });
+  if (kernels.empty() || makes_all) kernels.insert(payload::kernel({}).text);
+  if (makes_all) kernels.insert(payload::kernel(Option::add).text);
+  if (std::ranges::any_of(program.ops, [](const Op& op) { return op.form().call == Call::compile && op.args[1] != Id::none; }))
+    kernels.insert(payload::include_header);
   std::string text = "static const char* source =";
   for (std::string_view rest : kernels) {
     for (size_t end = rest.find('\n'); end != std::string_view::npos;
@@ -34,9 +39,8 @@ std::string kernel_source(const Program& program) {
 /// Each may use only those before it.
 std::vector<Helper> helpers(const Program& program) {
   return {
-      {"WORDS", fmt::format("enum {{ WORDS = {} }};\n", payload::words)},
-      {"SIZE", fmt::format("enum {{ SIZE = {}, BUFFER_SIZE = {} }};\n", payload::size, payload::buffer_size)},
-      {"FAILURE)", fmt::format("enum {{ FAILURE = {} }};  // Any negative status would do.\n", payload::failure)},
+      {"(void*)unread", fmt::format("static _Thread_local cl_ulong unread[{}];  // For results that do not matter.\n",
+                                    payload::scratch_size / sizeof(uint64_t))},
       {"POISON", fmt::format("enum {{ POISON = {:#x} }};\n", payload::poison)},
       {"SCRIBBLE", fmt::format("enum {{ SCRIBBLE = {:#x} }};\n", payload::scribble)},
       {"quit(", R"(static void quit(int status, const char* message) {
@@ -73,6 +77,34 @@ static void check(cl_int code, int line) {
 )"},
       {"EXTENSION(",
        "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
+      {"revision(", R"(// Of cl_khr_command_buffer.
+static cl_version revision(void) {
+  cl_name_version all[512] = {0};
+  clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof all, all, NULL);
+  for (int i = 0; i < 512; ++i)
+    if (strcmp(all[i].name, "cl_khr_command_buffer") == 0) return all[i].version;
+  return 0;
+}
+)"},
+      {"RECORD(", R"(// After the queue, which is NULL here, a recording call takes properties from revision 0.9.5 on.
+#define RECORDER(name) ((cl_int (*)(cl_command_buffer_khr, ...))clGetExtensionFunctionAddressForPlatform(platform, #name))
+#define RECORD(name, to, ...) \
+  (revision() >= CL_MAKE_VERSION(0, 9, 5) ? RECORDER(name)(to, NULL, NULL, __VA_ARGS__) : RECORDER(name)(to, NULL, __VA_ARGS__))
+)"},
+      {"built_in_kernel(", R"(static const char* built_in_kernel(void) {
+  static char names[65536];
+  clGetDeviceInfo(device, CL_DEVICE_BUILT_IN_KERNELS, sizeof names, names, NULL);
+  return strtok(names, ";");
+}
+)"},
+      {"has_spirv(", R"(static int has_spirv(void) {
+  char versions[4096] = "";
+  clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, sizeof versions, versions, NULL);
+  return strstr(versions, "SPIR-V_1.") != NULL;
+}
+)"},
+      {"bump_in_spirv", fmt::format("// {}static const cl_uint bump_in_spirv[] = {{{:#x}}};\n", payload::kernel({}).text,
+                                    fmt::join(payload::bump_module, ", "))},
       {"fill(", R"(static void fill(cl_uint* memory, size_t size, cl_uint value) {
   for (size_t i = 0; i < size / sizeof *memory; ++i) memory[i] = value;
 }
@@ -114,17 +146,17 @@ static void let_host_run_first(void) {
        R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
 )"},
       {"&source", kernel_source(program)},
-      {"make_binary(", R"(static const unsigned char* binary;
-static size_t binary_size;
-static void make_binary(void) {
-  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+      {"make_binary(", R"(static const unsigned char* binaries[4];
+static size_t binary_sizes[4];
+static void make_binary(int i) {
+  cl_context context = clCreateContext(NULL, 1, &devices[i], NULL, NULL, NULL);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary_size, &binary_size, NULL));
-  binary = malloc(binary_size);
-  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-}
-)"},
+  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary_sizes[i], &binary_sizes[i], NULL));
+  binaries[i] = malloc(binary_sizes[i]);
+  CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries[i], &binaries[i], NULL));
+  clReleaseProgram(program);
+)" + std::string(program.has(Call::exit) ? "  clReleaseContext(context);\n}\n" : "}\n")},
   };
 }
 
@@ -145,6 +177,17 @@ std::string requirement(Capability capability) {
     case Capability::svm: return number("CL_DEVICE_SVM_CAPABILITIES");
     case Capability::pipes: return from_3_0("CL_DEVICE_PIPE_SUPPORT");
     case Capability::device_queues: return from_3_0("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES");
+    case Capability::fine_svm: return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)";
+    case Capability::system_svm: return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)";
+    case Capability::il: return "has_spirv()";
+    case Capability::built_in_kernels: return "built_in_kernel()";
+    case Capability::replaceable_default_queue:
+      return fmt::format("(!has_version(\"OpenCL 3.0\") || ({} & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT))",
+                         number("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"));
+    case Capability::simultaneous_use:
+      return "(revision() < CL_MAKE_VERSION(0, 9, 8) && (" + number("CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR") + " & 4))";
+    case Capability::sole_of_type:
+      return "(clGetDeviceIDs(platform, " + number("CL_DEVICE_TYPE") + " & ~CL_DEVICE_TYPE_DEFAULT, 0, NULL, &count) == CL_SUCCESS && count == 1)";
     default: return fmt::format("has_extension(\"{}\")", capability_names.at(static_cast<size_t>(capability)));
   }
 }
@@ -161,8 +204,15 @@ std::string set_up(const Case& item, const std::string& code) {
     if (strstr(name, wanted)) platform = all[i];
   }
   if (!platform) quit(SET_UP_FAILED, "no such platform");
-  CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+  cl_device_id found[256];
+  CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 256, found, &count));
 )";
+  const std::vector<size_t>& positions = item.trace.driver.positions;
+  for (size_t i = 0; i < needs.devices; ++i) {
+    const size_t position = i < positions.size() ? positions[i] : i;
+    if (position != 0) text += fmt::format("  if (count <= {}) quit(MISSING, \"needs {} devices\");\n", position, position + 1);
+    text += fmt::format("  {}devices[{}] = found[{}];\n", i == 0 ? "device = " : "", i, position);
+  }
   if (needs.version > Version{1, 0}) {
     text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n",
                         to_string(needs.version));
@@ -171,7 +221,12 @@ std::string set_up(const Case& item, const std::string& code) {
     text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability),
                         capability_names.at(static_cast<size_t>(capability)));
   }
-  if (code.find("&binary_size") != std::string::npos) text += "  make_binary();\n";
+  if (needs.revision != 0) {
+    text += fmt::format("  if (revision() < CL_MAKE_VERSION(0, 9, {0})) quit(MISSING, \"needs cl_khr_command_buffer 0.9.{0}\");\n", needs.revision);
+  }
+  for (size_t i = 0; i < needs.devices; ++i) {
+    if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
+  }
   if (item.needs_host_first) text += "  let_host_run_first();\n";
   return text + "}\n";
 }
@@ -241,8 +296,10 @@ std::string heading(const Case& item, const std::string& rest) {
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
   add_if(item.needs_host_first, "#define _GNU_SOURCE\n");
-  add_if(uses("clEnqueueMarker(") || uses("clEnqueueBarrier("), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
-  add_if(uses("clCreateCommandQueue(") || uses("clCreateSampler("), "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
+  add_if(uses("has_extension("), "#define CL_ENABLE_BETA_EXTENSIONS\n");
+  const auto uses_any = [&](std::initializer_list<std::string_view> words) { return std::ranges::any_of(words, uses); };
+  add_if(uses_any({"clEnqueueMarker(", "clEnqueueBarrier(", "clEnqueueWaitForEvents(", "clCreateImage2D(", "clCreateImage3D(", "clUnloadCompiler("}), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
+  add_if(uses_any({"clCreateCommandQueue(", "clCreateSampler(", "clEnqueueTask("}), "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
   add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
   text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
   add_if(item.needs_host_first, "#include <dirent.h>\n#include <sched.h>\n");
@@ -254,7 +311,7 @@ std::string heading(const Case& item, const std::string& rest) {
 
 enum { NO_FAULT = 0, FAULT = 1, SET_UP_FAILED = 2, MISSING = 77, ON_PURPOSE = 100 };  // Exit statuses.
 static cl_platform_id platform;
-static cl_device_id device;
+static cl_device_id device, devices[4];
 
 )";
 }

@@ -31,9 +31,7 @@ std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) 
     skipped.emplace_back(std::move(name), describe_lack(support, needs));
   };
   for (const CallInfo& row : call_table) {
-    const bool plain =
-        !row.is(Trait::query) && !row.refused() && row.call != Call::set_image && row.call != Call::set_sampler;
-    consider(plain && !row.is(Trait::host) ? function_name(row.call, Kind::none) : std::string(row.verb), row.needs);
+    consider(std::string(row.function.empty() || row.refusal.code != 0 || row.is(Trait::sets_argument) ? row.verb : row.function), row.needs);
     for (Option option : row.options) consider("option " + std::string(info(option).word), info(option).needs);
   }
   return skipped;

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <string_view>
 
+#include "model/functions.hpp"
 #include "model/trace.hpp"
 #include "runner/schedule.hpp"
 
@@ -52,6 +53,7 @@ struct Board {
   std::atomic<Phase> phase;
   std::atomic<uint64_t> runs;   ///< Started, by all workers that have had this board.
   std::atomic<uint64_t> calls;  ///< Made to the driver, likewise.
+  std::array<std::atomic<uint64_t>, max_functions> functions;  ///< The same, for each of `all_functions`.
   std::atomic<bool> retire;     ///< The fuzzer is to exit once its program has been judged.
 
   std::atomic<uint32_t> stamps;
@@ -71,14 +73,15 @@ struct Board {
 
   uint32_t platforms;
   uint64_t root_device;
+  Text<4096> device_names;  ///< Of all the platform's devices, one a line.
   Text<8192> header;  ///< An empty trace, which describes the driver.
   Text<16 << 20> request;
   Schedule schedule;  ///< Of the request, or of the newest of `recent`.
   /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
   std::array<Text<1 << 15>, 4> recent;
   std::atomic<uint64_t> recent_count;
-  /// The kernels, as the first worker to need them compiled them.
-  Text<32 << 20> binary;
+  /// The kernels for each root device, as the first worker to need them compiled them.
+  std::array<Text<8 << 20>, max_devices> binaries;
   std::array<Record, 1 << 16> records;
 
   bool tolerates(std::string_view summary) const;

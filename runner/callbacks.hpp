@@ -1,7 +1,7 @@
 #pragma once
 
 // One function for each intent, each checked against the parameter that the headers declare for it. Several have the
-// same C type; a call site names the intent, and so cannot register one for another.
+// same C type; a description names the intent, and so cannot register one for another.
 
 #include <CL/cl_ext.h>
 
@@ -29,7 +29,7 @@ struct HandleCallback {
 template <Intent intent>
 struct SvmFreeCallback {
   static void CL_CALLBACK call(cl_command_queue /*queue*/, cl_uint count, void** pointers, void* token) {
-    Executor::called_back(token, intent, 0, count == 1 ? pointers[0] : nullptr);
+    Executor::called_back(token, intent, 0, count != 0 ? pointers[0] : nullptr);
   }
 };
 
@@ -74,6 +74,14 @@ struct Callback<Intent::native_kernel> {
     Executor::called_back(arguments.token, Intent::native_kernel, 0, nullptr, static_cast<uint32_t*>(arguments.memory));
   }
 };
+
+/// The address of the function for an intent.
+inline uint64_t callback_for(Intent intent) {
+  static const auto all = []<size_t... earlier>(std::index_sequence<earlier...> /*intents*/) {
+    return std::array{uint64_t{0}, reinterpret_cast<uint64_t>(&Callback<static_cast<Intent>(earlier + 1)>::call)...};
+  }(std::make_index_sequence<intent_names.size() - 1>());
+  return all.at(static_cast<size_t>(intent));
+}
 
 template <Intent intent, size_t position, typename Result, typename... Parameters>
 constexpr bool fits(Result (* /*registrar*/)(Parameters...)) {

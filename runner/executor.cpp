@@ -47,17 +47,22 @@ Executor::Executor(Station& station, const Machine& plan, bool search)
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
     for (Id block = id; block != Id::none; block = program_[block].owner) slots_[block].end = id_at(index(id) + 1);
-    const bool whole = op.options.meets({Option::use_host_ptr, Option::copy_host_ptr});
-    if (whole || op.is(Trait::command) || op.call == Call::set_value || op.call == Call::read_null) {
-      const size_t size = whole ? payload::buffer_size : payload::size;
-      slots_[id].host = station.host_memory(size);
-      std::fill_n(slots_[id].host, size / sizeof(uint32_t),
-                  op.is(Trait::to_host) ? payload::poison : payload::value_of(id));
-    }
-    if (op.call == Call::program_binary) binary_ = station.binary();
-    if (op.is(Trait::build)) station.warm_context();
+    prepare_host_memory(id);
+    // A program that exits also tries a driver that has no other context.
+    if (op.form().creates == Kind::program && !program_.has(Call::exit)) station.warm_context();
+    for (Id device : op.form().call == Call::program_binary ? program_.devices(op.args[0]) : IdList())
+      binaries_.at(program_.root_index(device)) = station.binary(program_.root_index(device));
   }
   if (search) choose_stand_ins();
+}
+
+void Executor::prepare_host_memory(Id id) {
+  const Op& op = program_[id];
+  const size_t size = op.host_size();
+  if (size == 0) return;
+  // What an object borrows is aligned, however small it is.
+  slots_[id].host = station_.host_memory(op.form().creates == Kind::none ? size : std::max(size, payload::alignment));
+  std::fill_n(slots_[id].host, size / sizeof(uint32_t), op.form().is(Trait::to_host) ? payload::poison : payload::value_of(id));
 }
 
 void Executor::choose_stand_ins() {
@@ -132,13 +137,11 @@ void Executor::run_statement(Id id) {
   if (missing) return;
   if (const std::string_view why = unsupported(id); !why.empty()) return abandon(why);
 
-  if (op.call == Call::unmap) {
+  if (op.is(Trait::unmaps) && slots_[op.args[1]].mapped != nullptr) {
     const Id map = op.args[1];
-    uint32_t* mapped = slots_[map].mapped;
-    if (plan_.predicts_data() && plan_[map].expected && mapped != nullptr)
-      check(Check::contents, map, mapped, *plan_[map].expected, payload::words);
-    if (program_[map].has(Option::for_writing) && mapped != nullptr)
-      std::fill_n(mapped, payload::words, payload::value_of(id));
+    if (plan_.predicts_data()) check(Check::contents, map, slots_[map].mapped, plan_[map].expected);
+    if (program_[map].maps_for_writing())
+      std::fill_n(slots_[map].mapped, program_[map][Number::size] / sizeof(uint32_t), payload::value_of(id));
   }
   log({.tag = Tag::call, .op = id});
   const Result result = op.is(Trait::host) ? host_action(id) : perform(id);
@@ -154,12 +157,19 @@ void Executor::run_statement(Id id) {
     return;
   }
   if (op.blocks()) check_reads(id);
-  if (op.call == Call::map && program_[program_.storage(op.args[1])].has(Option::use_host_ptr)) {
-    const auto offset = reinterpret_cast<uintptr_t>(slots_[id].mapped) -
-                        reinterpret_cast<uintptr_t>(slots_[program_.storage(op.args[1])].host);
-    const auto seen = static_cast<uint32_t>(std::min<uintptr_t>(offset, UINT32_MAX));
-    check(Check::map_pointer, id, &seen, program_[op.args[1]].has(Option::upper) ? payload::upper_offset : 0, 1);
-  }
+  if (op.is(Trait::maps)) check_map_pointer(id);
+}
+
+void Executor::check_map_pointer(Id map) {
+  const Op& op = program_[map];
+  const Id storage = program_.storage(op.args[1]);
+  if (!program_[storage].has(Option::use_host_ptr)) return;
+  const auto offset = reinterpret_cast<uintptr_t>(slots_[map].mapped) - reinterpret_cast<uintptr_t>(slots_[storage].host);
+  log({.tag = Tag::data,
+       .check = Check::map_pointer,
+       .op = map,
+       .code = static_cast<int32_t>(program_.start(op.args[1]) + op[Number::offset]),
+       .value = std::min<uintptr_t>(offset, UINT32_MAX)});
 }
 
 /// Whether the rest of the program is still legal. It was admitted on the premise that its calls succeed.
@@ -171,13 +181,13 @@ bool Executor::may_go_on(Id id, Result result) const {
   // A wait that fails for another reason may not have waited.
   const bool waited = op.call != Call::wait || result.code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   if (result.code != CL_SUCCESS) return plan_.may_fail(id) && (waited || program_.probe);
-  return program_.probe || (!op.row().refused() && (op.kind() == Kind::none || result.value != 0));
+  return program_.probe || (!op.refused() && (op.kind() == Kind::none || result.value != 0));
 }
 
 Executor::Result Executor::host_action(Id id) {
   const Op& op = program_[id];
   switch (op.call) {
-    case Call::device: return {CL_SUCCESS, reinterpret_cast<uint64_t>(station_.platform().device)};
+    case Call::device: return {CL_SUCCESS, reinterpret_cast<uint64_t>(station_.platform().devices.at(op[Number::index]))};
     case Call::await: {
       auto& state = slots_[op.args[0]].callback;
       for (Delivery seen = state; seen < Delivery::over; seen = state) state.wait(seen);
@@ -186,23 +196,25 @@ Executor::Result Executor::host_action(Id id) {
     case Call::poll:
       for (unsigned polls = 0;; ++polls) {
         cl_int status = CL_QUEUED;
-        ++calls_;
-        const cl_int code = clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()),
-                                           CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+        const cl_int code = call(Call::status, Kind::event, [&](void* /*function*/) {
+          return clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                sizeof status, &status, nullptr);
+        });
         if (code != CL_SUCCESS || status <= CL_COMPLETE || board_.abandoned_at != 0)
           return {code, static_cast<uint64_t>(int64_t{status})};
         pause_for(std::chrono::microseconds(polls < 8 ? 0 : polls < 28 ? 5 : 1000));
       }
     case Call::free_host:
       if (slots_[op.args[0]].host != nullptr)
-        std::fill_n(slots_[op.args[0]].host, payload::buffer_size / sizeof(uint32_t), payload::poison);
+        std::fill_n(slots_[op.args[0]].host, program_[op.args[0]].host_size() / sizeof(uint32_t), payload::poison);
       slots_[id].callback = Delivery::over;
       return {};
     case Call::exit:
       board_.phase = Board::Phase::exiting;
       log({.tag = Tag::ret, .op = id});
+      board_.calls += calls_;
       std::exit(0);
-    default: return {};
+    default: return {CL_SUCCESS, reinterpret_cast<uint64_t>(slots_[id].host)};  // Host memory may serve as SVM.
   }
 }
 
@@ -220,31 +232,37 @@ void Executor::log(Record record) {
   board_.log(record);
 }
 
-void Executor::check(Check what, Id subject, const uint32_t* memory, uint32_t expected, size_t words) {
-  const uint32_t* odd = std::find_if(memory, memory + words, [&](uint32_t word) { return word != expected; });
-  log({.tag = Tag::data,
-       .check = what,
-       .op = subject,
-       .code = static_cast<int32_t>(expected),
-       .value = odd == memory + words ? expected : *odd});
+void Executor::check(Check what, Id subject, const uint32_t* memory, std::span<const uint32_t> expected) {
+  std::optional<Record> record;
+  for (uint64_t cell = 0; cell < expected.size(); ++cell, memory += payload::words) {
+    if (expected[cell] == payload::unknown) continue;
+    const uint32_t* odd = std::find_if(memory, memory + payload::words, [&](uint32_t word) { return word != expected[cell]; });
+    const bool differs = odd != memory + payload::words;
+    record = {.tag = Tag::data,
+              .check = what,
+              .op = subject,
+              .code = static_cast<int32_t>(expected[cell]),
+              .value = differs ? cell << 32 | *odd : expected[cell]};
+    if (differs) break;
+  }
+  if (record) log(*record);
+}
+
+void Executor::check_poison(Check what, Id subject) {
+  const absl::InlinedVector<uint32_t, 64> poison(program_[subject].host_size() / payload::cell, payload::poison);
+  check(what, subject, slots_[subject].host, poison);
 }
 
 void Executor::check_reads(Id after) {
   if (!plan_.predicts_data() || program_.probe) return;
-  for (Id read : plan_[after].checks) {
-    if (plan_[read].expected) check(Check::contents, read, slots_[read].host, *plan_[read].expected, payload::words);
-  }
+  for (Id read : plan_[after].checks) check(Check::contents, read, slots_[read].host, plan_[read].expected);
 }
 
 void Executor::check_at_end() {
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
-    if (op.is(Trait::to_host) && plan_[id].doomed && !program_.probe)
-      check(Check::untouched, id, slots_[id].host, payload::poison, payload::words);
-    if (op.call == Call::free_host && slots_[id].callback == Delivery::over && slots_[op.args[0]].host != nullptr) {
-      check(Check::freed, op.args[0], slots_[op.args[0]].host, payload::poison,
-            payload::buffer_size / sizeof(uint32_t));
-    }
+    if (op.is(Trait::to_host) && plan_[id].doomed && !program_.probe) check_poison(Check::untouched, id);
+    if (op.call == Call::free_host && slots_[id].callback == Delivery::over) check_poison(Check::freed, op.args[0]);
   }
 }
 
@@ -262,14 +280,16 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
   log({.tag = Tag::callback, .intent = intent, .op = id, .code = status, .value = reinterpret_cast<uint64_t>(handle)});
   auto& state = slots_[id].callback;
   Delivery pending = Delivery::pending;
-  const bool first = intent != Intent::arm_printf && state.compare_exchange_strong(pending, Delivery::running);
+  const bool first = intent == op.intent() && state.compare_exchange_strong(pending, Delivery::running);
   if (first) {
     if (op.call == Call::on_complete && status == CL_COMPLETE) check_reads(id);
     if (op.call == Call::native && op.has(Option::slow)) pause_for(hold_);
     if (memory != nullptr) std::for_each_n(memory, payload::words, [](uint32_t& word) { ++word; });
-    if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
-      const auto free = intent == Intent::svm_free ? clSVMFree : station_.platform().extensions.clSVMFreeARM;
-      free(static_cast<cl_context>(slots_[plan_[id].context].handle.load()), slots_[op.args[1]].handle);
+    for (size_t i = 1; op.is(Trait::command) && i < op.operands().size() && op.role(i) == Role::release; ++i) {
+      call(intent == Intent::svm_free ? Call::svm_free : Call::svm_free_arm, Kind::context, [&](void* function) {
+        reinterpret_cast<decltype(&clSVMFree)>(function)(static_cast<cl_context>(slots_[plan_[id].context].handle.load()),
+                                                         slots_[op.args[i]].handle);
+      });
     }
     run_block(id);
   }

@@ -58,7 +58,18 @@ class Executor {
   bool may_go_on(Id id, Result result) const;
   void abandon(std::string_view why);
   void log(Record record);
-  void check(Check what, Id subject, const uint32_t* memory, uint32_t expected, size_t words);
+  void prepare_host_memory(Id id);
+  /// `expected` has a value for each cell.
+  void check(Check what, Id subject, const uint32_t* memory, std::span<const uint32_t> expected);
+  void check_poison(Check what, Id subject);
+  void check_map_pointer(Id map);
+  /// Counts a call of the function behind `described`, and has `make` make it.
+  auto call(Call described, Kind subject, const auto& make) {
+    const size_t function = function_index(described, subject);
+    ++calls_;
+    board_.functions[function].fetch_add(1, std::memory_order_relaxed);
+    return make(station_.platform().functions[function]);
+  }
   void check_reads(Id after);
   void check_at_end();
   void callback(Id id, Intent intent, cl_int status, const void* handle, uint32_t* memory);
@@ -75,7 +86,7 @@ class Executor {
   const Machine& plan_;
   const Program& program_;
   ById<Slot> slots_;
-  std::string_view binary_;
+  std::array<std::string_view, max_devices> binaries_;
   uint64_t generation_;
   std::chrono::microseconds hold_;  ///< How long a slow native kernel takes.
   std::atomic<uint32_t> threads_ = 0;

@@ -1,10 +1,12 @@
 #include "runner/platform.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "model/functions.hpp"
 #include "model/payload.hpp"
 #include "support/queries.hpp"
 
@@ -32,56 +34,127 @@ Flags<Capability> core_capabilities(cl_device_id device, Version version) {
   if (version < Version{1, 2}) return found;
   offer(linker, found.has(compiler) && count(CL_DEVICE_LINKER_AVAILABLE) != 0);
   offer(sub_devices, partitionable_units(device) != 0);
+  offer(built_in_kernels, !ask_text(clGetDeviceInfo, CL_DEVICE_BUILT_IN_KERNELS, device).empty());
   if (version < Version{2, 0}) return found;
-  offer(svm, bits(CL_DEVICE_SVM_CAPABILITIES) != 0);
+  const cl_bitfield sharing = bits(CL_DEVICE_SVM_CAPABILITIES);
+  offer(svm, sharing != 0);
+  offer(fine_svm, (sharing & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0);
+  offer(system_svm, (sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0);
   offer(pipes, version < Version{3, 0} || count(CL_DEVICE_PIPE_SUPPORT) != 0);
-  offer(device_queues,
-        version < Version{3, 0} || (bits(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES) & CL_DEVICE_QUEUE_SUPPORTED) != 0);
+  const cl_bitfield queues = version < Version{3, 0} ? ~cl_bitfield{0} : bits(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES);
+  offer(device_queues, (queues & CL_DEVICE_QUEUE_SUPPORTED) != 0);
+  if (version < Version{2, 1}) return found;
+  offer(replaceable_default_queue, (queues & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT) != 0);
+  offer(il, count(CL_DEVICE_ADDRESS_BITS) == 64 && ask_text(clGetDeviceInfo, CL_DEVICE_IL_VERSION, device).contains("SPIR-V_1."));
   return found;
 }
 
-Flags<Capability> load_extensions(Platform& platform) {
+/// N of revision 0.9.N; none if the device does not tell, as the signatures depend on it.
+std::optional<uint8_t> command_buffer_revision(cl_device_id device, Version version, const std::string& listed) {
+  if (version < Version{3, 0} && !listed.contains(" cl_khr_extended_versioning ")) return std::nullopt;
+  for (const auto& extension : ask_list<cl_name_version>(clGetDeviceInfo, CL_DEVICE_EXTENSIONS_WITH_VERSION, device)) {
+    if (std::string_view(extension.name) != "cl_khr_command_buffer") continue;
+    const bool later = extension.version > CL_MAKE_VERSION(0, 9, revision::latest);
+    return later ? revision::latest : static_cast<uint8_t>(CL_VERSION_PATCH(extension.version));
+  }
+  return std::nullopt;
+}
+
+void add_extensions(cl_device_id device, Support& support) {
   using enum Capability;
-  const std::string listed = " " + ask_text(clGetDeviceInfo, CL_DEVICE_EXTENSIONS, platform.device) + " ";
-  Flags<Capability> found;
-  for (Capability extension : {command_buffers, semaphores, terminate, apple_destructor, arm_svm, arm_printf}) {
-    if (listed.find(fmt::format(" {} ", capability_names.at(static_cast<size_t>(extension)))) != std::string::npos)
-      found |= extension;
+  const std::string listed = " " + ask_text(clGetDeviceInfo, CL_DEVICE_EXTENSIONS, device) + " ";
+  Flags<Capability>& found = support.capabilities;
+  for (Capability extension : extensions) {
+    if (listed.contains(fmt::format(" {} ", capability_names.at(static_cast<size_t>(extension))))) found |= extension;
   }
-  if (found.has(command_buffers) &&
-      number<cl_bitfield>(platform.device, CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) {
-    found = found - command_buffers;
+  const auto bits = [&](cl_device_info name) { return number<cl_bitfield>(device, name); };
+  if (found.has(command_buffers)) {
+    const auto known = command_buffer_revision(device, support.version, listed);
+    if (!known || bits(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) found = found - command_buffers;
+    support.revision = known.value_or(0);
+    constexpr cl_bitfield simultaneous = 1 << 2;  // Not every revision of the headers has a name for it.
+    if (support.revision < revision::no_pending_state && (bits(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR) & simultaneous) != 0)
+      found |= simultaneous_use;
   }
-  if (found.has(terminate) && number<cl_bitfield>(platform.device, CL_DEVICE_TERMINATE_CAPABILITY_KHR) == 0)
-    found = found - terminate;
-  const auto load = [&]<typename Function>(Capability extension, const char* name, Function& function) {
-    if (!found.has(extension)) return;
-    function = reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform.platform, name));
-    if (function == nullptr) found = found - extension;
-  };
-#define CLLIFE_LOAD(capability, name) load(capability, #name, platform.extensions.name);
-  CLLIFE_EXTENSION_FUNCTIONS(CLLIFE_LOAD)
-#undef CLLIFE_LOAD
-  return found;
+  if (found.has(terminate) && bits(CL_DEVICE_TERMINATE_CAPABILITY_KHR) == 0) found = found - terminate;
+  if (found.has(usm) && (bits(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) & bits(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) &
+                         bits(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL) & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL) == 0)
+    found = found - usm;
+}
+
+Support support_of(cl_platform_id platform, cl_device_id device) {
+  Support support = ask_driver(clGetPlatformInfo, platform, clGetDeviceInfo, device).support;
+  support.capabilities = core_capabilities(device, support.version);
+  if (support.version >= Version{1, 2}) add_extensions(device, support);
+  return support;
+}
+
+cl_device_type type_of(cl_device_id device) {
+  return number<cl_device_type>(device, CL_DEVICE_TYPE) & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
+}
+
+void choose_devices(Platform& platform, const std::vector<cl_device_id>& all, std::span<const size_t> chosen) {
+  std::vector<size_t> positions(chosen.begin(), chosen.end());
+  if (std::ranges::any_of(positions, [&](size_t position) { return position >= all.size(); }))
+    throw std::runtime_error(fmt::format("the platform's devices are numbered from 0 to {}", all.size() - 1));
+  cl_device_id first = all[positions.empty() ? 0 : positions.front()];
+  platform.driver = ask_driver(clGetPlatformInfo, platform.platform, clGetDeviceInfo, first);
+  Support& common = platform.driver.support = support_of(platform.platform, first);
+  for (size_t position = 0; chosen.empty() && position < all.size() && positions.size() < max_devices; ++position) {
+    const Support support = support_of(platform.platform, all[position]);
+    if (support.covers(common) && support.revision == common.revision) positions.push_back(position);
+  }
+  for (size_t position : positions) {
+    const Support support = support_of(platform.platform, platform.devices.emplace_back(all[position]));
+    common.version = std::min(common.version, support.version);
+    common.capabilities = common.capabilities & support.capabilities;
+    if (support.revision != common.revision) common.capabilities = common.capabilities - Capability::command_buffers;
+  }
+  common.devices = static_cast<uint8_t>(positions.size());
+  if (!std::ranges::equal(positions, std::views::iota(size_t{0}, positions.size()))) platform.driver.positions = positions;
+  platform.device_type = type_of(first);
+  if (std::ranges::count_if(all, [&](cl_device_id other) { return (type_of(other) & platform.device_type) != 0; }) == 1)
+    common.capabilities |= Capability::sole_of_type;
+}
+
+/// An extension that lacks one of its functions is taken to be missing.
+void find_functions(Platform& platform) {
+  Support& support = platform.driver.support;
+  for (const Function& function : all_functions()) {
+    void*& address = platform.functions.emplace_back();
+    if (!support.covers(function.needs)) continue;
+    const std::string name(function.name);
+    address = function.is_extension() ? clGetExtensionFunctionAddressForPlatform(platform.platform, name.c_str())
+                                      : dlsym(RTLD_DEFAULT, name.c_str());
+    if (address != nullptr) continue;
+    if (!function.is_extension()) throw std::runtime_error("the ICD loader lacks " + name);
+    support.capabilities = support.capabilities - (function.needs.capabilities & extensions);
+  }
 }
 
 }  // namespace
 
-std::optional<Platform> Platform::open(size_t position, uint32_t& platforms) {
+std::optional<Platform> Platform::open(size_t position, uint32_t& platforms, std::span<const size_t> chosen) {
   const KeepSignalHandlers handlers;
   if (clGetPlatformIDs(0, nullptr, &platforms) != CL_SUCCESS || position >= platforms) return std::nullopt;
   std::vector<cl_platform_id> all(platforms);
   clGetPlatformIDs(platforms, all.data(), nullptr);
   Platform opened;
   opened.platform = all[position];
-  if (clGetDeviceIDs(opened.platform, CL_DEVICE_TYPE_ALL, 1, &opened.device, nullptr) != CL_SUCCESS)
+  cl_uint count = 0;
+  if (clGetDeviceIDs(opened.platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
     return std::nullopt;
+  std::vector<cl_device_id> devices(count);
+  if (clGetDeviceIDs(opened.platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS)
+    return std::nullopt;
+  for (cl_device_id device : devices) opened.device_names.push_back(ask_text(clGetDeviceInfo, CL_DEVICE_NAME, device));
 
-  Driver& driver = opened.driver;
-  driver = ask_driver(clGetPlatformInfo, opened.platform, clGetDeviceInfo, opened.device);
-  const Version version = driver.support.version;
-  driver.support.capabilities = core_capabilities(opened.device, version);
-  if (version >= Version{1, 2}) driver.support.capabilities |= load_extensions(opened);
+  choose_devices(opened, devices, chosen);
+  find_functions(opened);
+  if (opened.driver.support.capabilities.has(Capability::built_in_kernels)) {
+    const std::string names = ask_text(clGetDeviceInfo, CL_DEVICE_BUILT_IN_KERNELS, opened.devices.front());
+    opened.built_in_kernel = names.substr(0, names.find(';'));
+  }
   return opened;
 }
 
@@ -98,7 +171,7 @@ cl_uint partitionable_units(cl_device_id device) {
 
 const std::string& kernels_source() {
   static const std::string source = [] {
-    std::string all(payload::kernel({}).text);
+    std::string all = std::string(payload::include_header).append(payload::kernel({}).text);
     for (Option option : kernel_options) all += payload::kernel(option).text;
     return all;
   }();

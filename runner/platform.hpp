@@ -5,55 +5,34 @@
 #include <array>
 #include <csignal>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "model/driver.hpp"
 
 namespace cllife {
 
-/// Entry points that only the platform can give. Null where the extension is missing.
-struct Extensions {
-  // NOLINTBEGIN(bugprone-macro-parentheses)
-#define CLLIFE_EXTENSION_FUNCTIONS(X)                \
-  X(command_buffers, clCreateCommandBufferKHR)       \
-  X(command_buffers, clRetainCommandBufferKHR)       \
-  X(command_buffers, clReleaseCommandBufferKHR)      \
-  X(command_buffers, clCommandNDRangeKernelKHR)      \
-  X(command_buffers, clFinalizeCommandBufferKHR)     \
-  X(command_buffers, clEnqueueCommandBufferKHR)      \
-  X(command_buffers, clGetCommandBufferInfoKHR)      \
-  X(semaphores, clCreateSemaphoreWithPropertiesKHR)  \
-  X(semaphores, clRetainSemaphoreKHR)                \
-  X(semaphores, clReleaseSemaphoreKHR)               \
-  X(semaphores, clGetSemaphoreInfoKHR)               \
-  X(semaphores, clEnqueueSignalSemaphoresKHR)        \
-  X(semaphores, clEnqueueWaitSemaphoresKHR)          \
-  X(terminate, clTerminateContextKHR)                \
-  X(apple_destructor, clSetMemObjectDestructorAPPLE) \
-  X(arm_svm, clSVMAllocARM)                          \
-  X(arm_svm, clSVMFreeARM)                           \
-  X(arm_svm, clEnqueueSVMFreeARM)
-#define CLLIFE_MEMBER(capability, name) decltype(&::name) name = nullptr;
-  CLLIFE_EXTENSION_FUNCTIONS(CLLIFE_MEMBER)
-#undef CLLIFE_MEMBER
-  // NOLINTEND(bugprone-macro-parentheses)
-};
-
-/// The first device of one platform, loaded into this process.
+/// One platform and the devices of it that programs use, loaded into this process.
 struct Platform {
   cl_platform_id platform = nullptr;
-  cl_device_id device = nullptr;
+  std::vector<cl_device_id> devices;
+  std::vector<std::string> device_names;  ///< Of all that it has.
+  cl_device_type device_type = 0;         ///< Of the first.
+  std::string built_in_kernel;
   Driver driver;
-  Extensions extensions;
+  std::vector<void*> functions;  ///< In the order of `all_functions`. Null where the driver lacks one.
 
-  /// None if there is no such platform, or it has no device. Asks nothing that is newer than the driver.
-  static std::optional<Platform> open(size_t position, uint32_t& platforms);
+  /// None if there is no such platform, or it has no device. Asks nothing that is newer than the driver. With none
+  /// `chosen`, it takes the first device and those that can do all that the first can. Throws std::runtime_error for
+  /// the number of a device that the platform does not have.
+  static std::optional<Platform> open(size_t position, uint32_t& platforms, std::span<const size_t> chosen = {});
 };
 
 /// The compute units that a sub-device of `device` can have; 0 if it cannot be partitioned by counts.
 cl_uint partitionable_units(cl_device_id device);
 
-/// Builds the kernels from source, and gives the program's binary; empty if the driver gives none.
+/// Builds the kernels from source in a context of one device, and gives the binary; empty if the driver gives none.
 std::string compile_kernels(cl_context context);
 const std::string& kernels_source();
 

@@ -8,11 +8,15 @@ StandIns stand_ins(const Machine& plan) {
     const auto found = std::ranges::find_if(ops, wanted);
     return found == ops.end() ? Id::none : id_at(static_cast<size_t>(found - ops.begin()));
   };
-  // Its end must not be of interest: no statement that was written releases it, and no callback waits for it.
+  // Its end must not be of interest: no statement that was written releases it, and no callback waits for it. And
+  // nothing may change it, but for one plain build of a program.
   const auto if_unwatched = [&](Id object) {
+    size_t builds = 0;
     const auto watches = [&](const Op& op) {
+      if (op.args[0] != object || object == Id::none) return false;
       const bool ends = (op.call == Call::release && !op.clean_up) || op.intent() != Intent::none;
-      return op.args[0] == object && (ends || op.call == Call::device_queue);
+      const bool plain_build = op.call == Call::build && op.options.empty() && op.args[1] == Id::none && ++builds == 1;
+      return ends || op.call == Call::device_queue || (op.form().is(Trait::build) && ops[object].kind() == Kind::program && !plain_build);
     };
     return std::ranges::any_of(ops, watches) ? Id::none : object;
   };

@@ -1,10 +1,14 @@
 #include "runner/station.hpp"
 
+#include <fmt/format.h>
 #include <sys/prctl.h>
+
+#include <sstream>
 
 #include "model/payload.hpp"
 #include "model/text.hpp"
 #include "runner/shared.hpp"
+#include "support/spawn.hpp"
 
 namespace cllife {
 namespace {
@@ -15,7 +19,10 @@ Platform open_platform(Board& board) {
   // A slow native kernel and a poll sleep for less than the default slack. The driver's threads inherit this.
   prctl(PR_SET_TIMERSLACK, 1000UL);
   const char* position = std::getenv("CLLIFE_PLATFORM");
-  auto platform = Platform::open(position != nullptr ? std::strtoul(position, nullptr, 10) : 0, board.platforms);
+  std::vector<size_t> chosen;
+  std::istringstream numbers(variable("CLLIFE_DEVICES"));
+  for (std::string number; std::getline(numbers, number, ',');) chosen.push_back(std::stoul(number));
+  auto platform = Platform::open(position != nullptr ? std::strtoul(position, nullptr, 10) : 0, board.platforms, chosen);
   if (!platform) throw std::runtime_error("no OpenCL driver was found; on Debian, install the package pocl-opencl-icd");
   return std::move(*platform);
 }
@@ -39,7 +46,8 @@ Station::Station(Board& board)
   Trace description;
   description.driver = platform_.driver;
   board.header.set(to_text(description));
-  board.root_device = reinterpret_cast<uint64_t>(platform_.device);
+  board.root_device = reinterpret_cast<uint64_t>(platform_.devices.front());
+  board.device_names.set(fmt::format("{}", fmt::join(platform_.device_names, "\n")));
 }
 
 void Station::impose(Schedule wanted, const std::function<int()>& processor) {
@@ -48,40 +56,45 @@ void Station::impose(Schedule wanted, const std::function<int()>& processor) {
 }
 
 uint32_t* Station::host_memory(size_t size) {
-  const size_t alignment = std::min(size, payload::upper_offset);
+  const size_t alignment = size > payload::cell ? payload::alignment : payload::cell;
   arena_used_ = (arena_used_ + alignment - 1) / alignment * alignment;
   if (arena_used_ + size > arena_size) arena_used_ = 0;
   return reinterpret_cast<uint32_t*>(arena_ + std::exchange(arena_used_, arena_used_ + size));
 }
 
-std::string_view Station::binary() {
-  if (board_.binary.size == 0 && warm_context() != nullptr) {
+cl_context Station::create_context(size_t device) const {
+  const KeepSignalHandlers handlers;
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                        reinterpret_cast<cl_context_properties>(platform_.platform), 0};
+  return clCreateContext(properties.data(), 1, &platform_.devices.at(device), nullptr, nullptr, nullptr);
+}
+
+std::string_view Station::binary(size_t device) {
+  auto& kept = board_.binaries.at(device);
+  if (kept.size == 0) {
     prepare(board_, [&] {
-      const std::string bytes = compile_kernels(context_);
-      if (bytes.size() <= board_.binary.bytes.size()) board_.binary.set(bytes);
+      cl_context context = create_context(device);
+      if (context == nullptr) return;
+      const std::string bytes = compile_kernels(context);
+      if (bytes.size() <= kept.bytes.size()) kept.set(bytes);
+      clReleaseContext(context);
     });
   }
-  return board_.binary.get();
+  return kept.get();
 }
 
 cl_context Station::warm_context() {
-  if (context_ != nullptr) return context_;
-  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
-                                                        reinterpret_cast<cl_context_properties>(platform_.platform), 0};
-  prepare(board_, [&] {
-    const KeepSignalHandlers handlers;
-    context_ = clCreateContext(properties.data(), 1, &platform_.device, nullptr, nullptr, nullptr);
-  });
+  if (context_ == nullptr) prepare(board_, [&] { context_ = create_context(0); });
   return context_;
 }
 
 cl_program Station::warm_program() {
-  if (program_ != nullptr || binary().empty() || warm_context() == nullptr) return program_;
-  const size_t size = binary().size();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary().data());
+  if (program_ != nullptr || warm_context() == nullptr || binary(0).empty()) return program_;
+  const size_t size = binary(0).size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary(0).data());
   prepare(board_, [&] {
     const KeepSignalHandlers handlers;
-    cl_program program = clCreateProgramWithBinary(context_, 1, &platform_.device, &size, &bytes, nullptr, nullptr);
+    cl_program program = clCreateProgramWithBinary(context_, 1, platform_.devices.data(), &size, &bytes, nullptr, nullptr);
     if (program != nullptr && clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS)
       program_ = program;
   });

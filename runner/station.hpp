@@ -14,7 +14,7 @@ namespace cllife {
 /// What all runs of one process share: the driver, the board, host memory and the compiled kernels.
 class Station {
  public:
-  /// Opens the platform that CLLIFE_PLATFORM numbers, or the first, and describes it on the board. Throws
+  /// Opens the platform that CLLIFE_PLATFORM numbers, or the first, with the devices that CLLIFE_DEVICES lists, and describes it on the board. Throws
   /// std::runtime_error if there is none.
   explicit Station(Board& board);
 
@@ -31,8 +31,8 @@ class Station {
   /// Host memory that is not handed out again for thousands of runs. A driver may touch a host pointer until it deletes
   /// the object, which a program need not see.
   uint32_t* host_memory(size_t size);
-  /// The kernels as a binary; empty if the driver gives none.
-  std::string_view binary();
+  /// The kernels as a binary for a root device; empty if the driver gives none.
+  std::string_view binary(size_t device);
 
   /// A context and a built program that are never released. They stand in for those of a program that cannot tell the
   /// difference, and the context keeps a driver from unloading its compiler between runs. Null if they cannot be had.
@@ -42,6 +42,8 @@ class Station {
   void forget_warm_objects();
 
  private:
+  cl_context create_context(size_t device) const;
+
   Board& board_;
   Platform platform_;
   Crew crew_;

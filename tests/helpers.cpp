@@ -71,7 +71,7 @@ std::string refusal(const std::function<void()>& work) {
 Trace scripted(std::string_view program, std::string_view script, Version version, Ending ending) {
   Trace trace;
   static_cast<Listing&>(trace) = parse_program(program);
-  trace.driver = {"scripted", "", "", "1", {version, Support::everything().capabilities}};
+  trace.driver = {"scripted", "", "", "1", Support::everything(version)};
   trace.ending = ending;
   const std::regex word(R"((\w+)([(){}!]?)(?:=(-?\d+))?(?::(-?\d+))?(?:@(\d+))?)");
   for (std::cregex_iterator match(script.begin(), script.end(), word), end; match != end; ++match) {

@@ -79,7 +79,9 @@ class Converter {
     const auto* next = entry.args.begin();
     for (size_t i = 0; i < op.args.size() && row.parameters[i].exists(); ++i) {
       next = std::find_if(next, entry.args.end(), [&](Stamp stamp) {
-        return id_of(stamp) != Id::none && row.parameters[i].kinds.has(trace_.kind(id_of(stamp)));
+        if (id_of(stamp) == Id::none) return false;
+        return row.parameters[i].role == Role::mapping ? trace_[id_of(stamp)].is(Trait::maps)
+                                                       : row.parameters[i].kinds.has(trace_.kind(id_of(stamp)));
       });
       if (next != entry.args.end()) op.args[i] = id_of(*next++);
     }

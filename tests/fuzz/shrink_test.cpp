@@ -60,12 +60,12 @@ TEST(Generator, GivesTheSameProgramsForTheSameSeed) {
 
 TEST(Generator, MakesEveryCallThatALegalProgramCan) {
   Random random(3);
-  std::bitset<call_count> seen;
-  for (int round = 0; round < 20'000; ++round) {
-    for (const Op& op : generate(random, Support::everything()).written().ops) seen.set(static_cast<size_t>(op.call));
+  std::bitset<max_calls> seen;
+  for (int round = 0; round < 60'000; ++round) {
+    for (const Op& op : generate(random, Support::everything()).written().ops) seen.set(static_cast<size_t>(op.form().call));
   }
   for (const CallInfo& row : call_table)
-    EXPECT_EQ(seen[static_cast<size_t>(row.call)], row.topic != Topic::never) << row.c << row.verb;
+    EXPECT_EQ(seen[static_cast<size_t>(row.call)], row.topic != Topic::never) << row.function << " " << row.verb;
 }
 
 }  // namespace

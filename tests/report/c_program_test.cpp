@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "fuzz/generator.hpp"
 #include "fuzz/known.hpp"
 #include "report/documents.hpp"
@@ -18,21 +20,48 @@ Scratch::Result build_and_run(const std::string& code, const std::string& driver
   return scratch.shell(fmt::format("{} && OCL_ICD_VENDORS={} ./a.out", compile_reproducer("repro.c"), driver));
 }
 
-TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
+/// Of many random programs, the short ones that make a call, or spoil one in a way, that none before has.
+std::vector<Machine> programs_with_every_call(Support support, std::set<std::pair<Call, Spoil>>& covered) {
   Random random(11);
-  std::bitset<call_count> covered;
-  // Of many programs, those that make a call that none before has made.
-  for (int round = 0; round < 20'000; ++round) {
-    const Machine plan = generate(random, Support::everything());
-    const auto before = covered;
-    if (plan.terminates() && plan.program().ops.size() > 40) continue;
-    for (const Op& op : plan.program().ops) covered.set(static_cast<size_t>(op.call));
-    if (covered == before) continue;
-    const auto result = build_and_run(c_of(plan), "$FAULTY");
-    // After a termination a driver may refuse any call.
-    ASSERT_TRUE(result.status == 0 || (plan.terminates() && result.status == 2)) << result.output << c_of(plan);
+  std::vector<Machine> plans;
+  for (int round = 0; round < 40'000; ++round) {
+    Machine plan = generate(random, support);
+    const size_t before = covered.size();
+    for (const Op& op : plan.terminates() ? ById<Op>() : plan.program().ops) covered.emplace(op.form().call, op.spoil);
+    if (covered.size() != before) plans.push_back(std::move(plan));
   }
-  EXPECT_EQ(covered.count(), call_count - 3);
+  return plans;
+}
+
+// The runner passes machine words, so this is also what checks each description against the real prototype.
+TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
+  std::set<std::pair<Call, Spoil>> covered;
+  const std::vector<Machine> plans = programs_with_every_call(faulty().driver.support, covered);
+  constexpr size_t batch = 12;
+  for (size_t first = 0; first < plans.size(); first += batch) {
+    const Machine together = concatenate({plans.begin() + static_cast<ptrdiff_t>(first),
+                                          plans.begin() + static_cast<ptrdiff_t>(std::min(first + batch, plans.size()))});
+    const auto result = build_and_run(c_of(together), "$FAULTY");
+    ASSERT_EQ(result.status, 0) << result.output << c_of(together);
+  }
+  for (const CallInfo& row : call_table) {
+    const bool terminates = row.needs.capabilities.has(Capability::terminate);
+    EXPECT_TRUE(covered.contains({row.call, Spoil::none}) || row.topic == Topic::never || terminates) << row.verb;
+  }
+  EXPECT_GT(covered.size(), 3 * call_table.size());
+}
+
+TEST(CProgram, OfATerminationRuns) {
+  const auto result = build_and_run(c_of(plan_of("c = context terminable; q = queue c; terminate c; marker_terminated q")), "$FAULTY");
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
+TEST(CProgram, RecordsByTheRevisionThatTheDeviceReports) {
+  const std::string code = c_of(plan_of(
+      "c = context; q = queue c; a = buffer c; b = buffer c; s = command_buffer q; f = record_fill s a\n"
+      "record_copy s a b offset=64 after f; finalize s; submit q s"));
+  for (const char* revision : {"0.9.0", "0.9.4", "0.9.8"})
+    EXPECT_EQ(build_and_run(code, std::string("$FAULTY CLLIFE_FAULT_COMMAND_BUFFER=") + revision).status, 0) << revision;
 }
 
 TEST(CProgram, SaysWhenAFeatureIsMissing) {
