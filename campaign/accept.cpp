@@ -7,8 +7,8 @@
 namespace cllife {
 namespace {
 
-KnownBug bug_for(const Entry& entry) {
-  const Case& item = entry.item;
+KnownBug bug_for(const Bucket& entry) {
+  const Reproducer& item = entry.item;
   KnownBug bug{.id = entry.known.empty() ? entry.name : entry.known,
                .title = entry.title,
                .link = "",
@@ -26,22 +26,22 @@ KnownBug bug_for(const Entry& entry) {
 
 }  // namespace
 
-std::vector<KnownBug> accept_findings(std::vector<Entry> findings, const fs::path& file) {
+std::vector<KnownBug> accept_findings(std::vector<Bucket> findings, const fs::path& file) {
   std::string text = fs::exists(file) ? read_file(file) : "";
   std::vector<KnownBug> listed = in_file(file, [&] { return parse_known_bugs(text); });
   if (text.empty()) text = fmt::format("format = {}", known_bugs_format);
   if (!text.ends_with('\n')) text += '\n';
 
-  std::vector<Entry> entries;
-  for (Entry& entry : findings) {
+  std::vector<Bucket> entries;
+  for (Bucket& entry : findings) {
     if (!entry.perhaps_fixed && entry.item.finding.verdict != Verdict::inconclusive)
       merge_finding(entries, std::move(entry), true);
   }
   // An entry has no upper version, so that of the oldest release does for the later ones.
   std::ranges::stable_sort(entries, {},
-                           [](const Entry& entry) { return version_numbers(entry.item.trace.driver.version); });
+                           [](const Bucket& entry) { return version_numbers(entry.item.trace.driver.version); });
   std::vector<KnownBug> added;
-  for (const Entry& entry : entries) {
+  for (const Bucket& entry : entries) {
     const auto lists_it = [&](const KnownBug& bug) {
       return bug.applies_to(entry.item.trace.driver) && bug.lists(entry.signature);
     };

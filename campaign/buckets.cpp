@@ -1,40 +1,40 @@
 #include "campaign/buckets.hpp"
 
-#include "fuzz/shrink.hpp"
-#include "fuzz/signature.hpp"
+#include "minimize/shrink.hpp"
+#include "minimize/signature.hpp"
 
 namespace cllife {
 namespace {
 
 /// The greater makes the better report: it shows at all, shows every time, and is short.
-std::tuple<bool, bool, int64_t> quality(const Case& item) {
+std::tuple<bool, bool, int64_t> quality(const Reproducer& item) {
   return {item.hits != 0, !item.flaky(),
           -static_cast<int64_t>(complexity(item.shapes.empty() ? item.plan.program() : item.shapes.front()))};
 }
 
 }  // namespace
 
-Entry entry_for(Confirmed confirmed) {
-  Entry entry{.name = "", .item = std::move(confirmed.item), .diagnostics = std::move(confirmed.diagnostics)};
+Bucket entry_for(Confirmed confirmed) {
+  Bucket entry{.name = "", .item = std::move(confirmed.item), .diagnostics = std::move(confirmed.diagnostics)};
   entry.signature = signature_of(entry.item);
   entry.name = name_for(entry.item.finding.rule, entry.signature);
   entry.title = title_of(entry.item);
   return entry;
 }
 
-std::string unused_name(std::string name, const std::vector<Entry>& entries) {
-  while (std::ranges::contains(entries, name, &Entry::name)) name += "x";
+std::string unused_name(std::string name, const std::vector<Bucket>& entries) {
+  while (std::ranges::contains(entries, name, &Bucket::name)) name += "x";
   return name;
 }
 
-bool add_shape(Case& item, const Program& shape) {
+bool add_shape(Reproducer& item, const Program& shape) {
   constexpr size_t most = 200;
   if (item.shapes.size() >= most || std::ranges::contains(item.shapes, shape)) return false;
   item.shapes.push_back(shape);
   return true;
 }
 
-bool absorb(Entry& kept, Entry other, bool replace) {
+bool absorb(Bucket& kept, Bucket other, bool replace) {
   replace |= quality(other.item) > quality(kept.item);
   if (replace) {
     std::swap(kept.item, other.item);

@@ -5,21 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/investigator.hpp"
+#include "minimize/minimizer.hpp"
 #include "report/summary.hpp"
 
 namespace cllife {
 
 /// With its signature, and the name and title that follow from that.
-Entry entry_for(Confirmed confirmed);
+Bucket entry_for(Confirmed confirmed);
 
 /// `name`, or one like it that no entry has.
-std::string unused_name(std::string name, const std::vector<Entry>& entries);
+std::string unused_name(std::string name, const std::vector<Bucket>& entries);
 
 /// Adds `shape` to a case, unless it has it or has too many.
-bool add_shape(Case& item, const Program& shape);
+bool add_shape(Reproducer& item, const Program& shape);
 /// Makes one finding of two with one signature, with the shapes of both that were reproduced. It takes the reproducer
 /// of `other` if that is the better one, or if `replace` says so, and then gives true.
-bool absorb(Entry& kept, Entry other, bool replace = false);
+bool absorb(Bucket& kept, Bucket other, bool replace = false);
 
 }  // namespace cllife

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "campaign/triage.hpp"
-#include "fuzz/random.hpp"
+#include "fuzz/generator.hpp"
 #include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -33,31 +33,35 @@ class Campaign {
         folder_(options.out, target.driver, options.fresh, watcher.warn),
         earlier_(folder_.summary().totals),
         triage_(folder_,
-                {std::move(known), [this](const std::string& name) { return commons_->health.has_worked(name); }},
+                {std::move(known), [this](const std::string& name) { return statistics_->health.has_worked(name); }},
                 watcher.found),
-        boards_(std::max(options.jobs, 1U)) {}
+        trace_buffers_(std::max(options.jobs, 1U)) {}
 
   Summary run() {
-    commons_->budget = options_.programs;
+    statistics_->budget = options_.programs;
     load_corpus();
     // This comes out of the time that minimizing may add.
     start_ = Clock::now();
-    Investigator investigator(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
-    triage_.recheck(investigator);
+    Minimizer minimizer(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
+    triage_.recheck(minimizer);
     last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
-    left_over_ = folder_.doubts();
+    left_over_ = folder_.candidates();
 
     start_ = Clock::now();
-    std::atomic<size_t> working = boards_.size();
+    std::atomic<size_t> working = trace_buffers_.size() + 1;
     {
       std::vector<std::jthread> jobs;
-      jobs.reserve(boards_.size());
-      for (size_t job = 0; job < boards_.size(); ++job) {
+      jobs.reserve(trace_buffers_.size());
+      for (size_t job = 0; job < trace_buffers_.size(); ++job) {
         jobs.emplace_back([&, job] {
           guarded([&] { work(job); });
           --working;
         });
       }
+      jobs.emplace_back([&] {
+        guarded([&] { search_exits(); });
+        --working;
+      });
       guarded([&] { keep_watch(working); });
     }
     guarded([&] { folder_.remove_unfinished(); });
@@ -73,7 +77,7 @@ class Campaign {
   bool halted() const { return failed_ || watcher_.interrupted(); }
   bool must_stop() const { return halted() || elapsed() >= options_.seconds || goal_reached_; }
   /// The budget is spent when its last program begins. That one is still judged, and its worker then leaves by itself.
-  bool search_is_over() const { return must_stop() || commons_->budget <= 0; }
+  bool search_is_over() const { return must_stop() || statistics_->budget <= 0; }
 
   /// The first error, such as a full disk, ends the campaign.
   template <typename Work>
@@ -93,7 +97,7 @@ class Campaign {
       if (const auto plan = admitted(read_file(folder_.corpus() / name), target_.driver.support))
         add_model_states(*plan, states);
       states.push_back(static_cast<State>(std::strtoul(name.c_str(), nullptr, 16) % state_count));
-      commons_->mark(states);
+      statistics_->mark(states);
     }
   }
 
@@ -103,8 +107,8 @@ class Campaign {
       const double now = elapsed();
       if (!search_is_over()) searched_ = now;
       watcher_.progress({options_.seconds - now,
-                         static_cast<double>(sum(&Board::runs)) / std::max(searched_.load(), 0.1), commons_->states,
-                         triage_.size()});
+                         static_cast<double>(sum(&TraceBuffer::runs)) / std::max(searched_.load(), 0.1),
+                         statistics_->states, triage_.size()});
       if (now >= next_sample_) sample();
       if (now >= saved + 10) {
         folder_.save(snapshot(false));
@@ -114,9 +118,15 @@ class Campaign {
     sample();
   }
 
-  uint64_t sum(std::atomic<uint64_t> Board::* counter) const {
+  std::vector<const TraceBuffer*> all_trace_buffers() const {
+    std::vector<const TraceBuffer*> all{&exit_runner_.trace_buffer()};
+    for (const Shared<TraceBuffer>& one : trace_buffers_) all.push_back(&*one);
+    return all;
+  }
+
+  uint64_t sum(std::atomic<uint64_t> TraceBuffer::* counter) const {
     uint64_t total = 0;
-    for (const Shared<Board>& board : boards_) total += (*board).*counter;
+    for (const TraceBuffer* one : all_trace_buffers()) total += one->*counter;
     return total;
   }
 
@@ -124,7 +134,7 @@ class Campaign {
   void sample() {
     constexpr size_t most = 240;
     std::vector<Sample>& samples = earlier_.progress;
-    samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&Board::runs), commons_->states,
+    samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&TraceBuffer::runs), statistics_->states,
                        static_cast<uint32_t>(triage_.size())});
     if (samples.size() > most) std::erase_if(samples, [odd = false](const Sample&) mutable { return odd = !odd; });
     next_sample_ = elapsed() + std::max(0.5, samples.back().seconds / most);
@@ -132,61 +142,97 @@ class Campaign {
 
   /// Why this run does not vouch for the driver; empty if it does.
   std::string too_little(bool over) {
-    if (std::string why = commons_->health.complaint(); !why.empty()) return why;
-    const uint64_t runs = sum(&Board::runs);
-    const uint64_t judged = commons_->judged;
+    if (std::string why = statistics_->health.complaint(); !why.empty()) return why;
+    const uint64_t runs = sum(&TraceBuffer::runs);
+    const uint64_t judged = statistics_->judged;
     const std::scoped_lock lock(mutex_);
     const std::string cause = last_cut_.empty() ? "" : "; " + last_cut_;
     if (judged == 0) return "no program ran to its end" + cause;
     if (2 * judged < runs) return fmt::format("only {} of {} programs were judged to their end{}", judged, runs, cause);
-    const bool spent = commons_->budget <= 0 || goal_reached_;
+    const bool spent = statistics_->budget <= 0 || goal_reached_;
     if (!spent && searched_ < options_.seconds / 2 && (!over || halted()))
       return fmt::format("the search was stopped after {:.0f} of {:.0f} s", searched_.load(), options_.seconds);
     constexpr uint64_t few = 20;
     if (!spent && judged < few) return fmt::format("only {} programs were judged{}", judged, cause);
-    if (const size_t open = over ? folder_.doubts().size() : 0; open != 0)
+    if (const size_t open = over ? folder_.candidates().size() : 0; open != 0)
       return fmt::format("there was no time to settle {} of the failures; the next run with this folder will", open);
     return "";
   }
 
   Summary snapshot(bool over) {
     Summary summary{target_.driver, options_.seed, earlier_};
-    Run run{{.executions = sum(&Board::runs),
-             .calls = sum(&Board::calls),
+    Run run{{.executions = sum(&TraceBuffer::runs),
+             .calls = sum(&TraceBuffer::calls),
              .restarts = restarts_,
-             .notes = commons_->notes,
-             .inconclusive = commons_->inconclusive + triage_.inconclusive(),
-             .cross_checked = commons_->cross_checked,
+             .notes = statistics_->notes,
+             .inconclusive = statistics_->inconclusive + triage_.inconclusive(),
+             .cross_checked = statistics_->cross_checked,
              .seconds = searched_,
-             .searching = commons_->ration.searching()},
+             .searching = statistics_->build_budget.searching()},
             id_,
             target_.driver.title()};
-    std::ranges::copy(commons_->tested, run.tested.begin());
+    std::ranges::copy(statistics_->tested, run.tested.begin());
+    for (const auto& [position, function] : all_functions() | std::views::enumerate) {
+      uint64_t& count = run.functions[std::string(function.name)];
+      for (const TraceBuffer* one : all_trace_buffers()) count += one->functions.at(static_cast<size_t>(position));
+    }
     summary.totals.add(run);
-    summary.totals.states = commons_->states;
+    summary.totals.states = statistics_->states;
     triage_.describe(summary);
     summary.too_little = too_little(over);
     return summary;
   }
 
+  void settle(const Candidate& candidate, Minimizer& minimizer) {
+    if (!triage_.is_due(candidate)) return;
+    const fs::path saved = save_candidate(folder_.pending(), candidate);
+    if (triage_.settle(candidate, minimizer, earlier_.seconds + elapsed())) remove_candidate(saved);
+    if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
+  }
+
+  /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
+  void search_exits() {
+    Minimizer minimizer(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
+    Random random(~options_.seed);
+    for (double due = 0; !search_is_over(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+      const double start = elapsed();
+      if (start < due || statistics_->judged == 0) continue;
+      Filter filter(triage_.avoidance());
+      filter.draw(random);
+      Machine plan = generate_exiting(random, target_.driver.support, &filter);
+      if (--statistics_->budget < 0) break;
+      exit_runner_.restart(Birth::forked);
+      Trace trace = exit_runner_.run(plan, Patience::quick(plan.program().compiles()));
+      due = start + (elapsed() - start) * 20 / static_cast<double>(trace_buffers_.size());
+      const bool complete = trace.ending == Ending::complete;
+      try {
+        auto seen = failure_in(plan, std::move(trace), Schedule::parallel);
+        statistics_->judged += static_cast<uint64_t>(complete && !seen);
+        if (seen) settle({{std::move(plan)}, std::move(seen), exit_runner_.diagnostics()}, minimizer);
+      } catch (const InputError&) {
+        ++statistics_->inconclusive;
+      }
+    }
+    // Its worker ends with this thread.
+    exit_runner_.restart();
+  }
+
   void work(size_t job) {
-    Investigator investigator(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
+    Minimizer minimizer(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
     Random random(options_.seed * most_jobs + job);
     while (!search_is_over()) {
-      const std::optional<Doubt> doubt = search(boards_[job], random);
-      if (!doubt) continue;
+      const std::optional<Candidate> candidate = search(trace_buffers_[job], random);
+      if (!candidate) continue;
       ++restarts_;
-      if (!triage_.is_due(*doubt)) continue;
-      const fs::path saved = save_doubt(folder_.pending(), *doubt);
-      if (triage_.settle(*doubt, investigator, earlier_.seconds + elapsed())) remove_doubt(saved);
-      if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
+      settle(*candidate, minimizer);
     }
     // Like any minimizing that is left, this comes after the time of the search.
-    for (size_t i = job; i < left_over_.size(); i += boards_.size()) {
+    for (size_t i = job; i < left_over_.size(); i += trace_buffers_.size()) {
       if (!fs::exists(left_over_[i])) continue;  // The search came upon it again.
-      const Doubt doubt = load_doubt(left_over_[i], target_.driver);
-      if (doubt.recent.empty() || !triage_.is_due(doubt) || triage_.settle(doubt, investigator, earlier_.seconds))
-        remove_doubt(left_over_[i]);
+      const Candidate candidate = load_candidate(left_over_[i], target_.driver);
+      if (candidate.recent.empty() || !triage_.is_due(candidate) ||
+          triage_.settle(candidate, minimizer, earlier_.seconds))
+        remove_candidate(left_over_[i]);
     }
   }
 
@@ -221,65 +267,65 @@ class Campaign {
     return words;
   }
 
-  /// Runs one worker until it has a doubt, or is due to be replaced.
-  std::optional<Doubt> search(const Shared<Board>& board, Random& random) {
-    board->request.set(to_text(triage_.avoidance()));
-    tolerate(*board, triage_.reports());
-    board->recent_count = 0;
-    board->retire = false;
-    board->schedule = Schedule::parallel;
+  /// Runs one worker until it has a candidate, or is due to be replaced.
+  std::optional<Candidate> search(const Shared<TraceBuffer>& trace_buffer, Random& random) {
+    trace_buffer->request.set(to_text(triage_.avoidance()));
+    tolerate(*trace_buffer, triage_.reports());
+    trace_buffer->recent_count = 0;
+    trace_buffer->retire = false;
+    trace_buffer->schedule = Schedule::parallel;
     Environment environment = with_heap(target_.environment, Heap::poisoned);
     environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());
     if (options_.blind) environment["CLLIFE_BLIND"] = "1";
 
-    Process worker(command(random), environment, board, commons_.descriptor());
+    Process worker(command(random), environment, trace_buffer, statistics_.descriptor());
     const double born = elapsed();
     const auto latest = [&](size_t back) {
-      return board->recent[(board->recent_count - 1 - back) % board->recent.size()].get();
+      return trace_buffer->recent[(trace_buffer->recent_count - 1 - back) % trace_buffer->recent.size()].get();
     };
     const auto patience = [&] {
-      if (board->recent_count == 0) return Patience::full(true);
-      return Patience::quick(board->phase != Board::Phase::running ||
+      if (trace_buffer->recent_count == 0) return Patience::full(true);
+      return Patience::quick(trace_buffer->phase != TraceBuffer::Phase::running ||
                              latest(0).find("program") != std::string_view::npos);
     };
     size_t looks = 0;
     const Process::Event event = worker.watch(patience, [&] {
       const size_t resident = ++looks % 64 == 0 ? worker.resident_bytes() : 0;
-      if (elapsed() > born + options_.worker_seconds || resident > most_resident) board->retire = true;
+      if (elapsed() > born + options_.worker_seconds || resident > most_resident) trace_buffer->retire = true;
       return must_stop() || resident > 2 * most_resident;
     });
-    if (event == Process::Event::stopped ||
-        (worker.exit_status() == 0 && event == Process::Event::ended && board->phase == Board::Phase::idle))
+    if (event == Process::Event::stopped || (worker.exit_status() == 0 && event == Process::Event::ended &&
+                                             trace_buffer->phase == TraceBuffer::Phase::idle))
       return std::nullopt;
-    if (board->recent_count == 0 && !worker.killed_from_outside()) {
+    if (trace_buffer->recent_count == 0 && !worker.killed_from_outside()) {
       throw std::runtime_error(
           fmt::format("the fuzzer did not start on {}: {}", target_.driver.title(), worker.cause_of_death()));
     }
 
-    Doubt doubt;
-    for (size_t back = std::min<size_t>(board->recent_count, board->recent.size()); back-- > 0;) {
-      if (auto plan = admitted(latest(back), target_.driver.support)) doubt.recent.push_back(std::move(*plan));
+    Candidate candidate;
+    for (size_t back = std::min<size_t>(trace_buffer->recent_count, trace_buffer->recent.size()); back-- > 0;) {
+      if (auto plan = admitted(latest(back), target_.driver.support)) candidate.recent.push_back(std::move(*plan));
     }
-    if (doubt.recent.empty()) return std::nullopt;
-    Trace trace = blank_trace(doubt.recent.back(), target_.driver);
-    trace.root_device = board->root_device;
-    record_ending(trace, *board, event, worker);
+    if (candidate.recent.empty()) return std::nullopt;
+    Trace trace = blank_trace(candidate.recent.back(), target_.driver);
+    trace.root_device = trace_buffer->root_device;
+    record_ending(trace, *trace_buffer, event, worker);
     const std::string cut = trace.ending == Ending::cut ? trace.cause : "";
-    if (!board->report.get().empty()) doubt.diagnostics = worker.diagnostics();
+    if (!trace_buffer->report.get().empty()) candidate.diagnostics = worker.diagnostics();
     try {
-      doubt.seen = sighting_in(doubt.recent.back(), std::move(trace), board->schedule);
-      if (!doubt.seen && !cut.empty()) {
-        ++commons_->inconclusive;
+      candidate.seen = failure_in(candidate.recent.back(), std::move(trace), trace_buffer->schedule);
+      if (!candidate.seen && !cut.empty()) {
+        ++statistics_->inconclusive;
         const std::scoped_lock lock(mutex_);
         if (std::exchange(last_cut_, cut) != cut && watcher_.warn) watcher_.warn(cut);
       }
-      if (!doubt.seen) return std::nullopt;
+      if (!candidate.seen) return std::nullopt;
     } catch (const InputError&) {
       // The driver has written over the log, or called back with another's user data. A fresh process will tell.
-      doubt.recent.erase(doubt.recent.begin(), doubt.recent.end() - 1);
-      ++commons_->inconclusive;
+      candidate.recent.erase(candidate.recent.begin(), candidate.recent.end() - 1);
+      ++statistics_->inconclusive;
     }
-    return doubt;
+    return candidate;
   }
 
   const Target& target_;
@@ -288,9 +334,10 @@ class Campaign {
   Folder folder_;
   Totals earlier_;
   std::string id_ = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
-  Shared<Commons> commons_;
+  Shared<SharedStatistics> statistics_;
   Triage triage_;
-  std::deque<Shared<Board>> boards_;
+  std::deque<Shared<TraceBuffer>> trace_buffers_;
+  Runner exit_runner_{target_};
   std::vector<fs::path> left_over_;
   Clock::time_point start_;
   std::atomic<double> searched_ = 0;

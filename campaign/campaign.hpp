@@ -34,7 +34,7 @@ struct Progress {
 struct CampaignWatcher {
   std::function<void(const Progress&)> progress = [](const Progress&) {};
   /// It may be called on any thread.
-  std::function<void(const Entry&)> found = [](const Entry&) {};
+  std::function<void(const Bucket&)> found = [](const Bucket&) {};
   Warn warn = {};
   std::function<bool()> interrupted = [] { return false; };
 };
@@ -47,8 +47,8 @@ Summary run_campaign(const Target& target, const CampaignOptions& options, const
 Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out, const Warn& warn = {});
 
 /// The findings of `places`, each a campaign's folder or a finding's. Throws InputError for one that is neither.
-std::vector<Entry> findings_in(const std::vector<fs::path>& places, const Warn& warn = {});
-/// Adds a finding to those of other campaigns. `apart`: they share no run, so their sightings are not the same ones.
-void merge_finding(std::vector<Entry>& entries, Entry entry, bool apart);
+std::vector<Bucket> findings_in(const std::vector<fs::path>& places, const Warn& warn = {});
+/// Adds a finding to those of other campaigns. `apart`: they share no run, so their occurrences are not the same ones.
+void merge_finding(std::vector<Bucket>& entries, Bucket entry, bool apart);
 
 }  // namespace cllife

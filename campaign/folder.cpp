@@ -6,7 +6,7 @@
 
 #include <charconv>
 
-#include "fuzz/signature.hpp"
+#include "minimize/signature.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -20,7 +20,7 @@ constexpr std::string_view marker_start = "cllife campaign ";
 
 }  // namespace
 
-void write_bundle(const fs::path& given, const Entry& entry) {
+void write_bundle(const fs::path& given, const Bucket& entry) {
   const fs::path folder = given.has_filename() ? given : given.parent_path();
   const fs::path draft = fs::exists(folder) ? folder : fs::path(folder.string() + std::string(unfinished_suffix));
   fs::create_directories(draft);
@@ -32,10 +32,10 @@ void write_bundle(const fs::path& given, const Entry& entry) {
   if (draft != folder) fs::rename(draft, folder);
 }
 
-Entry read_bundle(const fs::path& folder) {
+Bucket read_bundle(const fs::path& folder) {
   const fs::path name = fs::absolute(folder / "finding.json").lexically_normal().parent_path().filename();
-  Entry entry{name, Case{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
-  Case& item = entry.item;
+  Bucket entry{name, Reproducer{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
+  Reproducer& item = entry.item;
   if (item.trace.ops.size() > 16 * max_statements || item.trace.origin != Origin::program)
     throw InputError((folder / "trace.jsonl").string() + ": this is not the trace of a finding");
   item.plan = Machine(item.trace.driver.support);
@@ -130,7 +130,7 @@ std::vector<std::string> Folder::list(const fs::path& folder, fs::file_type type
   return names;
 }
 
-std::vector<fs::path> Folder::doubts() const {
+std::vector<fs::path> Folder::candidates() const {
   std::vector<fs::path> programs;
   for (const std::string& name : list(pending())) {
     if (name.ends_with(".life")) programs.push_back(pending() / name);
@@ -165,8 +165,8 @@ Summary Folder::summary() const {
   return summary;
 }
 
-std::vector<Entry> Folder::entries() const {
-  std::vector<Entry> entries;
+std::vector<Bucket> Folder::entries() const {
+  std::vector<Bucket> entries;
   for (const std::string& name : list(root_ / "findings", fs::file_type::directory)) {
     try {
       entries.push_back(read_bundle(finding(name)));
@@ -174,7 +174,7 @@ std::vector<Entry> Folder::entries() const {
       pass_over(finding(name), error.what());
     }
   }
-  std::ranges::sort(entries, {}, &Entry::found_at);
+  std::ranges::sort(entries, {}, &Bucket::found_at);
   return entries;
 }
 

@@ -13,9 +13,9 @@ namespace cllife {
 inline constexpr int campaign_format = 1;
 
 /// Writes finding.json, repro.life, repro.c, trace.jsonl and issue.md. The folder appears whole or not at all.
-void write_bundle(const fs::path& given, const Entry& entry);
+void write_bundle(const fs::path& given, const Bucket& entry);
 /// It opens even if today's model would refuse its program, or clean it up in another way.
-Entry read_bundle(const fs::path& folder);
+Bucket read_bundle(const fs::path& folder);
 
 /// Is told of what is wrong and has been worked around.
 using Warn = std::function<void(const std::string&)>;
@@ -35,13 +35,13 @@ class Folder {
   Driver driver() const;
   /// With its `totals` and `too_little`.
   Summary summary() const;
-  std::vector<Entry> entries() const;
+  std::vector<Bucket> entries() const;
   /// The names in one of its folders, sorted.
   static std::vector<std::string> list(const fs::path& folder, fs::file_type type = fs::file_type::regular);
 
   /// The programs of `pending`.
-  std::vector<fs::path> doubts() const;
-  /// Doubts that have not been settled, so that a kill loses none.
+  std::vector<fs::path> candidates() const;
+  /// Candidates that have not been settled, so that a kill loses none.
   fs::path pending() const { return root_ / "pending"; }
   fs::path finding(const std::string& name) const { return root_ / "findings" / name; }
 

@@ -1,6 +1,6 @@
 #include "campaign/known_list.hpp"
 
-#include "fuzz/signature.hpp"
+#include "minimize/signature.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -8,15 +8,15 @@ namespace cllife {
 KnownList::KnownList(std::vector<KnownBug> bugs, Works works)
     : bugs_(std::move(bugs)), states_(bugs_.size()), works_(std::move(works)) {}
 
-void KnownList::recheck(Investigator& investigator) {
+void KnownList::recheck(Minimizer& minimizer) {
   using enum Retest::Is;
   for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
     std::set<Retest::Is> results;
     // A race that does not show may well be there still, so running it would tell nothing.
     for (const Shape& shape : bug.shapes | std::views::take(bug.flaky ? 0 : 3)) {
       // A forked process is quicker to start, but has another heap than the spawned one that confirmed the bug.
-      Retest again = investigator.retest(shape.pattern(), bug.symptom, 20, Birth::forked);
-      if (again.is == gone) again = investigator.retest(shape.pattern(), bug.symptom, 20, Birth::spawned);
+      Retest again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::forked);
+      if (again.is == gone) again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::spawned);
       results.insert(again.is);
       if (again.is != there) continue;
       state.crash_signatures.insert(crash_signature(again.seen->finding, again.seen->trace));
@@ -27,11 +27,11 @@ void KnownList::recheck(Investigator& investigator) {
   }
 }
 
-KnownList::Crashes KnownList::run_crashes(Investigator& investigator) const {
+KnownList::Crashes KnownList::run_crashes(Minimizer& minimizer) const {
   Crashes crashes;
   for (const auto& [position, bug] : bugs_ | std::views::enumerate) {
     for (const Shape& shape : bug.shapes | std::views::take(bug.rule == Rule::crash ? 8 : 0)) {
-      const Retest again = investigator.retest(shape.pattern(), bug.symptom, bug.flaky ? 200 : 2, Birth::forked);
+      const Retest again = minimizer.retest(shape.pattern(), bug.symptom, bug.flaky ? 200 : 2, Birth::forked);
       if (again.seen) crashes.emplace_back(position, crash_signature(again.seen->finding, again.seen->trace));
     }
   }
@@ -43,7 +43,7 @@ void KnownList::learn(const Crashes& crashes) {
 }
 
 /// Whether the bug's own shapes give the finding's signature on this driver.
-bool KnownList::gave(size_t position, const Entry& entry) const {
+bool KnownList::gave(size_t position, const Bucket& entry) const {
   const KnownBug& bug = bugs_[position];
   const Finding& finding = entry.item.finding;
   if (!bug.has_symptom_of(finding) || states_[position].gone) return false;
@@ -53,8 +53,8 @@ bool KnownList::gave(size_t position, const Entry& entry) const {
          });
 }
 
-std::string KnownList::identify(const Entry& entry) const {
-  const Case& item = entry.item;
+std::string KnownList::identify(const Bucket& entry) const {
+  const Reproducer& item = entry.item;
   for (const KnownBug& bug : bugs_) {
     if (bug.lists(entry.signature)) return bug.id;
   }
@@ -74,7 +74,7 @@ std::string KnownList::identify(const Entry& entry) const {
   return "";
 }
 
-std::vector<KnownStatus> KnownList::statuses(const std::vector<Entry>& entries) const {
+std::vector<KnownStatus> KnownList::statuses(const std::vector<Bucket>& entries) const {
   std::vector<KnownStatus> statuses;
   for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
     // `accept` adds to a bug with another entry of the same id.
@@ -82,10 +82,10 @@ std::vector<KnownStatus> KnownList::statuses(const std::vector<Entry>& entries) 
     if (status == statuses.end()) status = statuses.insert(status, {bug.id, bug.title, bug.link, false});
     status->reproduces |= !state.gone;
   }
-  for (const Entry& entry : entries) {
+  for (const Bucket& entry : entries) {
     const auto status = std::ranges::find(statuses, entry.known, &KnownStatus::id);
     if (status == statuses.end() || entry.perhaps_fixed) continue;
-    status->sightings += entry.sightings;
+    status->occurrences += entry.occurrences;
     status->reproduces = true;
   }
   return statuses;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
 #include "report/summary.hpp"
 
 namespace cllife {
@@ -17,16 +17,16 @@ class KnownList {
   KnownList(std::vector<KnownBug> bugs, Works works);
 
   /// Runs each bug once more. One that has gone, or has given way to another failure, is not avoided.
-  void recheck(Investigator& investigator);
+  void recheck(Minimizer& minimizer);
   /// The signatures that the shapes of the known crashes give, which takes a process for each.
   using Crashes = std::vector<std::pair<size_t, std::string>>;
-  Crashes run_crashes(Investigator& investigator) const;
+  Crashes run_crashes(Minimizer& minimizer) const;
   void learn(const Crashes& crashes);
 
   /// The id of the bug that a finding is; empty if it is news.
-  std::string identify(const Entry& entry) const;
+  std::string identify(const Bucket& entry) const;
   const Avoidance& avoidance() const { return avoidance_; }
-  std::vector<KnownStatus> statuses(const std::vector<Entry>& entries) const;
+  std::vector<KnownStatus> statuses(const std::vector<Bucket>& entries) const;
 
  private:
   struct State {
@@ -34,7 +34,7 @@ class KnownList {
     std::set<std::string> crash_signatures;
   };
 
-  bool gave(size_t position, const Entry& entry) const;
+  bool gave(size_t position, const Bucket& entry) const;
 
   std::vector<KnownBug> bugs_;
   std::vector<State> states_;

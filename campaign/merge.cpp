@@ -14,8 +14,8 @@ void copy_missing(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-void merge_finding(std::vector<Entry>& entries, Entry entry, bool apart) {
-  const auto same = std::ranges::find_if(entries, [&](const Entry& other) {
+void merge_finding(std::vector<Bucket>& entries, Bucket entry, bool apart) {
+  const auto same = std::ranges::find_if(entries, [&](const Bucket& other) {
     return other.signature == entry.signature && other.item.trace.driver.title() == entry.item.trace.driver.title();
   });
   if (same == entries.end()) {
@@ -23,14 +23,14 @@ void merge_finding(std::vector<Entry>& entries, Entry entry, bool apart) {
     entries.push_back(std::move(entry));
     return;
   }
-  same->sightings = apart ? same->sightings + entry.sightings : std::max(same->sightings, entry.sightings);
+  same->occurrences = apart ? same->occurrences + entry.occurrences : std::max(same->occurrences, entry.occurrences);
   same->perhaps_fixed &= entry.perhaps_fixed;
   if (same->known.empty()) same->known = entry.known;
   absorb(*same, std::move(entry));
 }
 
-std::vector<Entry> findings_in(const std::vector<fs::path>& places, const Warn& warn) {
-  std::vector<Entry> entries;
+std::vector<Bucket> findings_in(const std::vector<fs::path>& places, const Warn& warn) {
+  std::vector<Bucket> entries;
   for (const fs::path& place : places) {
     if (Folder::is_campaign(place)) {
       entries.append_range(Folder(place, warn).entries());
@@ -71,14 +71,15 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
     const size_t expected = sum.runs.size() + totals.runs.size();
     bool news = totals.runs.empty();
     for (const Run& run : totals.runs) news |= sum.add(run);
-    for (Entry& entry : folder.entries()) merge_finding(summary.entries, std::move(entry), sum.runs.size() == expected);
+    for (Bucket& entry : folder.entries())
+      merge_finding(summary.entries, std::move(entry), sum.runs.size() == expected);
     sum.states = std::max(sum.states, totals.states);
     if (news)
       sum.progress.push_back({sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.entries.size())});
     copy_missing(folder.corpus(), target.corpus());
     copy_missing(folder.pending(), target.pending());
   }
-  for (const Entry& entry : summary.entries) write_bundle(target.finding(entry.name), entry);
+  for (const Bucket& entry : summary.entries) write_bundle(target.finding(entry.name), entry);
   target.save(summary);
   return summary;
 }

@@ -5,23 +5,23 @@
 #include <map>
 #include <mutex>
 
-#include "campaign/doubt.hpp"
+#include "campaign/candidate.hpp"
 #include "campaign/folder.hpp"
 #include "campaign/known_list.hpp"
 
 namespace cllife {
 
-/// Turns doubts into findings, one for each signature, and keeps the list of shapes to avoid. It is thread-safe.
+/// Turns candidates into findings, one for each signature, and keeps the list of shapes to avoid. It is thread-safe.
 class Triage {
  public:
-  Triage(const Folder& folder, KnownList known, std::function<void(const Entry&)> announce);
+  Triage(const Folder& folder, KnownList known, std::function<void(const Bucket&)> announce);
 
   /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
-  void recheck(Investigator& investigator);
-  /// Counts a doubt that has been seen before, and gives whether it is still to be settled.
-  bool is_due(const Doubt& doubt);
-  /// `now` is the campaign's clock. Gives false if the work was cut short, and the doubt may be news.
-  bool settle(const Doubt& doubt, Investigator& investigator, double now);
+  void recheck(Minimizer& minimizer);
+  /// Counts a candidate that has been seen before, and gives whether it is still to be settled.
+  bool is_due(const Candidate& candidate);
+  /// `now` is the campaign's clock. Gives false if the work was cut short, and the candidate may be news.
+  bool settle(const Candidate& candidate, Minimizer& minimizer, double now);
 
   Avoidance avoidance() const;
   /// The causes of the sanitizers' reports that have a finding.
@@ -36,28 +36,28 @@ class Triage {
   bool has_rule(Rule rule) const;
 
  private:
-  void recheck(Entry& entry, Investigator& investigator);
+  void recheck(Bucket& entry, Minimizer& minimizer);
   /// The finding that would take a failure with no minimizing, if any.
-  Entry* bucket_for(const Sighting& seen);
-  bool is_due(const Sighting& seen);
+  Bucket* bucket_for(const Failure& seen);
+  bool is_due(const Failure& seen);
   /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
   /// `counted` is the signature that the failure has been counted under already.
-  bool joins_bucket(const Sighting& minimal, const std::vector<Program>& shapes, const std::string& counted);
-  void file(Entry entry, Investigator& investigator);
+  bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes, const std::string& counted);
+  void file(Bucket entry, Minimizer& minimizer);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.
   void avoid(const Program& shape, bool flaky);
-  void avoid(const Case& item);
+  void avoid(const Reproducer& item);
 
   const Folder& folder_;
   Support support_;
-  std::function<void(const Entry&)> announce_;
+  std::function<void(const Bucket&)> announce_;
   mutable std::mutex mutex_;
   KnownList known_;
   std::once_flag ran_known_crashes_;
-  std::vector<Entry> entries_;
+  std::vector<Bucket> entries_;
   std::vector<Shape> avoided_;                  ///< Of the entries.
   std::map<std::string, uint64_t> repeats_;     ///< How often each signature has come again in this run.
-  std::map<std::string, uint64_t> elusive_;     ///< How often each kind of doubt has come and not been reproduced.
+  std::map<std::string, uint64_t> elusive_;     ///< How often each kind of candidate has come and not been reproduced.
   std::map<std::string, std::string> reports_;  ///< The signature of each sanitizer's report, by its cause.
   std::atomic<uint64_t> inconclusive_ = 0;
 };

@@ -2,11 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "support/escape.hpp"
 
 namespace cllife::cli {
+
+void DriverOptions::add_to(CLI::App& command) {
+  command.add_option("--driver", name, driver_help);
+  add_devices_to(command);
+}
+
+void DriverOptions::add_devices_to(CLI::App& command) {
+  command
+      .add_option("--device", devices,
+                  "The devices to use, numbered as by 'cllife drivers' (default: the first, and those like it)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("N,...");
+}
+
+Target DriverOptions::choose() const {
+  if (devices.size() > max_devices) throw InputError(fmt::format("--device: the most is {} devices", max_devices));
+  if (std::set(devices.begin(), devices.end()).size() != devices.size())
+    throw InputError("--device: a device is named twice");
+  return with_devices(choose_driver(name), devices);
+}
 
 void KnownOptions::add_to(CLI::App& command) {
   command.add_option("--known", files, known_help)->allow_extra_args(false);

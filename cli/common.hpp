@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
 #include "runner/drivers.hpp"
 
 namespace cllife::cli {
@@ -12,6 +12,17 @@ namespace cllife::cli {
 inline constexpr const char* driver_help =
     "Part of a platform's name, or an .icd file, a library or a conda prefix (default: PoCL, or the only driver)";
 inline constexpr const char* known_help = "A file of known bugs, besides cllife's own";
+
+/// The options that say which driver to test, and on which of its devices.
+struct DriverOptions {
+  std::string name;
+  std::vector<unsigned> devices;
+
+  void add_to(CLI::App& command);
+  /// For a command that has its own way to take `name`.
+  void add_devices_to(CLI::App& command);
+  Target choose() const;
+};
 
 /// The options that say which bugs are known.
 struct KnownOptions {

@@ -19,11 +19,11 @@ namespace {
 
 struct Arguments {
   std::vector<std::string> inputs;
-  std::string driver;
+  DriverOptions driver;
   std::string out;
   std::vector<std::string> known;
 
-  std::vector<Entry> findings() const { return findings_in({inputs.begin(), inputs.end()}, warn); }
+  std::vector<Bucket> findings() const { return findings_in({inputs.begin(), inputs.end()}, warn); }
 };
 
 /// Where `minimize` is to write. It may hold a finding, which is replaced only by itself.
@@ -48,26 +48,26 @@ int minimize(const Arguments& given) {
   if (program.probe) throw InputError(file + ": a probe accuses no driver, so there is no failure to keep");
   const fs::path out = folder_for(given);
   const auto earlier = fs::exists(out / "finding.json") ? std::optional(read_bundle(out)) : std::nullopt;
-  const Target target = choose_driver(given.driver);
+  const Target target = given.driver.choose();
   const auto known = load_known_bugs(target.driver, true, {given.known.begin(), given.known.end()});
   const Machine plan = in_file(file, [&] { return admit(program, target.driver.support); });
 
-  Investigator investigator(target, [] { return false; });
-  std::optional<Sighting> seen;
+  Minimizer minimizer(target, [] { return false; });
+  std::optional<Failure> seen;
   for (int processes = 0; processes < 3 && !seen; ++processes)
-    seen = investigator.reproduce(plan, {}, Investigator::most_runs);
-  if (!seen && !investigator.blocked_by().empty()) return unless_too_little(file + ": " + investigator.blocked_by());
+    seen = minimizer.reproduce(plan, {}, Minimizer::most_runs);
+  if (!seen && !minimizer.blocked_by().empty()) return unless_too_little(file + ": " + minimizer.blocked_by());
   if (!seen) {
     fmt::print("{} does not fail on {}\n", escape::line(file), escape::line(target.driver.title()));
     return nothing_new;
   }
   // No search is waiting, so a rare race or a slow driver gets more time than in a campaign.
   constexpr std::chrono::minutes limit(2);
-  std::optional<Confirmed> confirmed = investigator.confirm(investigator.minimize(*seen, {}, limit));
+  std::optional<Confirmed> confirmed = minimizer.confirm(minimizer.minimize(*seen, {}, limit));
   if (!confirmed) return unless_too_little(file + " failed once, and not again with the full deadline");
 
-  Entry entry = entry_for(std::move(*confirmed));
-  const Case& item = entry.item;
+  Bucket entry = entry_for(std::move(*confirmed));
+  const Reproducer& item = entry.item;
   if (const KnownBug* bug = find_known(known, item.finding, item.trace, entry.signature)) entry.known = bug->id;
   fmt::print("{}\n{}\n", to_text(item.plan.written()), to_terminal(entry));
   if (earlier && (earlier->signature != entry.signature || earlier->item.trace.driver != item.trace.driver)) {
@@ -89,13 +89,13 @@ void accept(const Arguments& given) {
 }
 
 int verify(const Arguments& given) {
-  std::vector<Entry> entries = given.findings();
-  std::erase_if(entries, [](const Entry& entry) { return !accuses(entry.item.finding.verdict); });
-  Investigator investigator(choose_driver(given.driver), [] { return false; });
+  std::vector<Bucket> entries = given.findings();
+  std::erase_if(entries, [](const Bucket& entry) { return !accuses(entry.item.finding.verdict); });
+  Minimizer minimizer(given.driver.choose(), [] { return false; });
   if (entries.empty()) return unless_too_little("there is no finding to verify");
   std::map<std::string_view, size_t> counts;
-  for (const Entry& entry : entries) {
-    const Retest result = verify_finding(entry.item, investigator);
+  for (const Bucket& entry : entries) {
+    const Retest result = verify_finding(entry.item, minimizer);
     const std::string_view word = result.is == Retest::Is::there  ? "shows"
                                   : result.is == Retest::Is::gone ? "gone"
                                                                   : "cannot tell";
@@ -104,8 +104,8 @@ int verify(const Arguments& given) {
                result.why.empty() ? "" : fmt::format(" ({})", escape::line(result.why)));
     std::fflush(stdout);
   }
-  fmt::print("{}: {} still show, {} gone, {} cannot tell\n", escape::line(investigator.driver().title()),
-             counts["shows"], counts["gone"], counts["cannot tell"]);
+  fmt::print("{}: {} still show, {} gone, {} cannot tell\n", escape::line(minimizer.driver().title()), counts["shows"],
+             counts["gone"], counts["cannot tell"]);
   return counts["shows"] != 0 ? new_finding : counts["gone"] == entries.size() ? nothing_new : nothing_judged;
 }
 
@@ -117,7 +117,7 @@ void add_findings(CLI::App& app, int& status) {
   command->add_option("FILE", given->inputs, "A .life program, or a crash file of the libFuzzer target")
       ->required()
       ->expected(1);
-  command->add_option("--driver", given->driver, driver_help);
+  given->driver.add_to(*command);
   command->add_option("--out", given->out, "The folder to write (default: a new one, FILE's name with .minimized)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
   command->callback([given, &status] { status = minimize(*given); });
@@ -133,7 +133,7 @@ void add_findings(CLI::App& app, int& status) {
 
   command = app.add_subcommand("verify", "Say whether findings still show on a driver, known or not");
   command->add_option("DIR", given->inputs, folders_help)->required();
-  command->add_option("--driver", given->driver, driver_help);
+  given->driver.add_to(*command);
   command->footer(
       "Exit status: 1 one still shows, 0 all have gone, 3 it cannot tell, 2 bad usage, bad input or no driver.");
   command->callback([given, &status] { status = verify(*given); });

@@ -38,26 +38,26 @@ int conclude(const Summary& summary, const fs::path& out) {
   const Totals& totals = summary.totals;
   std::vector<std::vector<std::string>> rows;
   rows.reserve(summary.entries.size());
-  for (const Entry& entry : summary.entries) {
+  for (const Bucket& entry : summary.entries) {
     rows.push_back({fmt::format("  {}", entry.state()), entry.name, std::string(to_string(entry.item.finding.verdict)),
                     entry.title});
   }
   for (const KnownStatus& bug : summary.known) {
     if (!bug.reproduces) rows.push_back({"  perhaps fixed", bug.id, "known bug", bug.title});
   }
-  const auto fresh = std::ranges::count_if(summary.entries, &Entry::is_new);
+  const auto fresh = std::ranges::count_if(summary.entries, &Bucket::is_new);
   say(fmt::format(
       "{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n",
       totals.executions, totals.calls, totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh,
       to_columns(rows), escape::line((out / "report.html").string())));
-  if (const size_t open = Folder(out).doubts().size(); open != 0)
-    say(fmt::format("Doubts left for the next run with this folder: {}\n", open));
+  if (const size_t open = Folder(out).candidates().size(); open != 0)
+    say(fmt::format("Failures left for the next run with this folder: {}\n", open));
   return fresh != 0 ? new_finding : unless_too_little(summary.too_little);
 }
 
-int fuzz(const std::string& driver, const CampaignOptions& options) {
+int fuzz(const DriverOptions& driver, const CampaignOptions& options) {
   if (options.fresh) check_holds_no_input(options.out / "corpus", options.known);
-  const Target target = choose_driver(driver);
+  const Target target = driver.choose();
   stop_on_signals();
   say(fmt::format("Fuzzing {} for {:.0f} s with {} job{}, seed {}\n", escape::line(target.driver.title()),
                   options.seconds, options.jobs, options.jobs == 1 ? "" : "s", options.seed));
@@ -77,7 +77,7 @@ int fuzz(const std::string& driver, const CampaignOptions& options) {
                             now.programs_a_second, now.states, now.findings));
           },
       .found =
-          [&](const Entry& entry) {
+          [&](const Bucket& entry) {
             const std::scoped_lock lock(printing);
             status_line("");
             say(fmt::format("\n{}     {}\n", to_terminal(entry),
@@ -100,7 +100,7 @@ unsigned default_jobs() {
 
 void add_fuzz(CLI::App& app, int& status) {
   struct Arguments {
-    std::string driver;
+    DriverOptions driver;
     CampaignOptions options{.jobs = default_jobs(), .seed = std::random_device()()};
     std::string until;
     std::vector<std::string> known;
@@ -111,7 +111,7 @@ void add_fuzz(CLI::App& app, int& status) {
   CampaignOptions& options = given->options;
 
   CLI::App* command = app.add_subcommand("fuzz", "Search a driver for lifetime bugs, and minimize what is found");
-  command->add_option("--driver", given->driver, driver_help);
+  given->driver.add_to(*command);
   command->add_option("--time", options.seconds, "Seconds of search (default: 60); minimizing may add as much again")
       ->check(CLI::Range(0.01, 1e9).description(""));
   command->add_option("--jobs", options.jobs, "Workers (default: one for each processor that it may use)")

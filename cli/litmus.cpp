@@ -16,6 +16,7 @@ namespace {
 struct Arguments {
   std::vector<std::string> files;
   std::vector<std::string> drivers;
+  DriverOptions devices;
   std::vector<std::string> saved;
   KnownOptions known;
   std::string format = "text";
@@ -34,7 +35,7 @@ struct Arguments {
     return paths;
   }
   Survey survey_of(const std::string& driver, const std::vector<Litmus>& programs) const {
-    const Target target = choose_driver(driver);
+    const Target target = DriverOptions{driver, devices.devices}.choose();
     return survey(target, programs, {runs, !no_probes, known.load(target.driver)});
   }
 };
@@ -177,6 +178,7 @@ void add_litmus(CLI::App& app, int& status) {
             "Runs of each program (default: 10); 20 times as many with threads, a tenth with a build or a probe")
         ->check(CLI::Range(1U, 1'000'000U).description(""));
     command->add_flag("--no-probes", given->no_probes, "Run only legal programs");
+    given->devices.add_devices_to(*command);
     given->known.add_to(*command);
   }
 }

@@ -25,6 +25,8 @@ void drivers(const std::string& wanted) {
     fmt::print("{}\n  OpenCL {} on {}\n  from {}\n  lacks {}\n", escape::line(driver.title()),
                to_string(driver.support.version), escape::line(driver.device), escape::line(target.source),
                lacks.empty() ? "nothing" : lacks);
+    for (const auto& [position, name] : target.devices | std::views::enumerate)
+      fmt::print("  device {}: {}\n", position, name);
   }
   std::ranges::for_each(failures, warn);
 }

@@ -21,7 +21,7 @@ namespace {
 
 struct Arguments {
   std::vector<std::string> files;
-  std::string driver;
+  DriverOptions driver;
   std::string trace;
   KnownOptions known;
   unsigned repeat = 2;
@@ -69,7 +69,7 @@ struct Outcome {
 };
 
 Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug>& known, Runner& runner) {
-  Investigator investigator(runner.target(), [] { return false; });
+  Minimizer minimizer(runner.target(), [] { return false; });
   std::vector<std::pair<Wanted, const KnownBug*>> identified;
   std::optional<Outcome> gravest;
   runner.restart();
@@ -79,8 +79,8 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
       const Wanted way = Wanted::again(finding, trace);
       const auto found = std::ranges::find(identified, way, &decltype(identified)::value_type::first);
       if (found != identified.end()) return found->second;
-      const Sighting failure{plan, trace, finding, round / 2 + 1, schedule};
-      return identified.emplace_back(way, find_known(known, failure, investigator)).second;
+      const Failure failure{plan, trace, finding, round / 2 + 1, schedule};
+      return identified.emplace_back(way, find_known(known, failure, minimizer)).second;
     };
     Outcome latest(runner.run(plan, Patience::full(plan.program().compiles()), schedule),
                    round == 0 ? Rigour::cross_check : Rigour::confirm, identify);
@@ -98,7 +98,7 @@ int run(const Arguments& given) {
   std::vector<Program> programs;
   programs.reserve(given.files.size());
   for (const std::string& file : given.files) programs.push_back(load_program(file));
-  Runner runner(choose_driver(given.driver));
+  Runner runner(given.driver.choose());
   const Driver& driver = runner.target().driver;
   const std::vector<KnownBug> known = given.known.load(driver);
 
@@ -133,7 +133,7 @@ void add_run(CLI::App& app, int& status) {
   const auto given = std::make_shared<Arguments>();
   CLI::App* runs = app.add_subcommand("run", "Run programs on a driver and judge them");
   runs->add_option("FILE", given->files, ".life programs")->required();
-  runs->add_option("--driver", given->driver, driver_help);
+  given->driver.add_to(*runs);
   runs->add_option("--trace", given->trace, "Save the trace to this file");
   runs->add_option("--repeat", given->repeat,
                    "Run each up to so many times, to catch a race (default: 2, one for each schedule)")

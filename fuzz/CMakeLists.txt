@@ -1,8 +1,8 @@
 cllife_library(fuzz
-  SOURCES builder.cpp generator.cpp motifs.cpp mutator.cpp shrink.cpp shape.cpp gist.cpp avoidance.cpp states.cpp ration.cpp
-          breeder.cpp rota.cpp known.cpp signature.cpp function_health.cpp investigator.cpp
+  SOURCES builder.cpp generator.cpp motifs.cpp mutator.cpp shape.cpp feature_set.cpp avoidance.cpp states.cpp build_budget.cpp
+          input_selection.cpp schedule_policy.cpp function_health.cpp
   PUBLIC cllife::oracle cllife::runner
-  PRIVATE absl::strings tomlplusplus::tomlplusplus)
+  PRIVATE absl::strings)
 
 # OSS-Fuzz and ClusterFuzzLite name the engine. cllife's own code is not instrumented: what counts is the model's state
 # and, if it is instrumented, the driver, which finds the engine's hooks among this program's exports.
@@ -13,7 +13,7 @@ else()
 endif()
 set(CLLIFE_FUZZING_ENGINE ${engine} CACHE STRING "What a libFuzzer target links with")
 add_executable(cllife-fuzzer target.cpp)
-target_link_libraries(cllife-fuzzer PRIVATE cllife::fuzz cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
+target_link_libraries(cllife-fuzzer PRIVATE cllife::known cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
 # Not gcc's hook, __sanitizer_cov_trace_pc, which libFuzzer answers by exiting.
 foreach(hooks __sanitizer_cov_8bit_counters_init __sanitizer_cov_pcs_init __sanitizer_cov_trace_[cdgs]* __sanitizer_cov_trace_pc_indir __sancov_*)
   target_link_options(cllife-fuzzer PRIVATE LINKER:--export-dynamic-symbol=${hooks})
@@ -25,5 +25,5 @@ if(NOT BUILD_TESTING)
 endif()
 add_executable(cllife-fuzz-readers EXCLUDE_FROM_ALL readers_target.cpp)
 cllife_instrumented_sources(cllife-fuzz-readers ../model/program_text.cpp ../model/trace_text.cpp)
-target_link_libraries(cllife-fuzz-readers PRIVATE cllife::fuzz simdjson::simdjson ${CLLIFE_FUZZING_ENGINE})
+target_link_libraries(cllife-fuzz-readers PRIVATE cllife::known simdjson::simdjson ${CLLIFE_FUZZING_ENGINE})
 set_target_properties(cllife-fuzz-readers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -2,26 +2,26 @@
 
 #include <string>
 
-#include "fuzz/gist.hpp"
+#include "fuzz/feature_set.hpp"
 #include "fuzz/random.hpp"
 #include "fuzz/shape.hpp"
 
 namespace cllife {
 
 /// Some causes have more shapes than can ever be listed. Once several are known, only one program in `odds` may have
-/// their gist.
-struct Damper {
-  Gist gist;
+/// their feature set.
+struct Throttle {
+  FeatureSet features;
   uint32_t odds;
 };
 
 /// What a search stays clear of.
 struct Avoidance {
   std::vector<Shape> shapes;
-  std::vector<Damper> dampers;
+  std::vector<Throttle> throttles;
 
-  /// Adds a damper for one cause, if it keeps coming up.
-  void damp(std::span<const Program> ways, uint64_t sightings);
+  /// Adds a throttle for one cause, if it keeps coming up.
+  void throttle(std::span<const Program> ways, uint64_t occurrences);
 };
 
 /// For passing to a worker.
@@ -29,11 +29,11 @@ std::string to_text(const Avoidance& avoidance);
 Avoidance parse_avoidance(std::string_view text);
 
 /// Watches one program at a time as it grows, and stops the statement that would complete what is to be avoided.
-class Lookout {
+class Filter {
  public:
-  explicit Lookout(Avoidance avoidance);
+  explicit Filter(Avoidance avoidance);
 
-  /// Draws which dampers hold from now on.
+  /// Draws which throttles hold from now on.
   void draw(Random& random);
   /// What follows is about another program.
   void start();
@@ -48,16 +48,16 @@ class Lookout {
   Id match(const Program& program, Id id, const Op& op) const;
 
   Avoidance avoidance_;
-  struct Candidate {
+  struct Pattern {
     Ingredients needs;
     size_t shape;  ///< Its position.
   };
-  std::array<std::vector<Candidate>, max_calls> ending_with_;
-  std::vector<Gist> damped_;
+  std::array<std::vector<Pattern>, max_calls> ending_with_;
+  std::vector<FeatureSet> throttled_;
   Id seen_{0};
   Ingredients present_;
-  Gist gist_;
-  Gist grown_;  ///< With the statement that it was last asked about.
+  FeatureSet features_;
+  FeatureSet grown_;  ///< With the statement that it was last asked about.
 };
 
 }  // namespace cllife

@@ -2,20 +2,20 @@
 
 namespace cllife {
 
-Builder::Builder(Support support, Lookout* lookout) : machine_(support), lookout_(lookout) {
-  if (lookout != nullptr) lookout->start();
+Builder::Builder(Support support, Filter* filter) : machine_(support), filter_(filter) {
+  if (filter != nullptr) filter->start();
 }
 
 Id Builder::add(const Op& op) {
-  breach_.reset();
+  rejection_.reset();
   if (form_error(program(), op) != nullptr) return Id::none;
   // A block's statements follow it without a gap.
   Id open = size() == 0 ? Id::none : id_at(size() - 1);
-  while (open != op.owner && open != Id::none) open = program()[open].owner;
-  if (open != op.owner || (open != Id::none && !program()[open].takes_block())) return Id::none;
-  if (lookout_ != nullptr && lookout_->stops(program(), op)) return Id::none;
-  breach_ = machine_.step(op);
-  return breach_ ? Id::none : id_at(size() - 1);
+  while (open != op.block && open != Id::none) open = program()[open].block;
+  if (open != op.block || (open != Id::none && !program()[open].takes_block())) return Id::none;
+  if (filter_ != nullptr && filter_->stops(program(), op)) return Id::none;
+  rejection_ = machine_.step(op);
+  return rejection_ ? Id::none : id_at(size() - 1);
 }
 
 Id Builder::copy(Op op, const Renaming& renaming) {
@@ -25,7 +25,7 @@ Id Builder::copy(Op op, const Renaming& renaming) {
     id = renaming[id];
     whole &= id != Id::none;
   };
-  rename(op.owner);
+  rename(op.block);
   std::ranges::for_each(op.args, rename);
   if (!whole) return Id::none;
   for (Id& event : op.waits) event = renaming[event];
@@ -37,18 +37,20 @@ Id Builder::copy(Op op, const Renaming& renaming) {
 }
 
 Machine Builder::finish() && {
-  const auto breach = machine_.wind_up();
-  const Id obstacle = breach ? breach->object : lookout_ != nullptr ? lookout_->stops_clean_up(program()) : Id::none;
+  const auto rejection = machine_.clean_up();
+  const Id obstacle = rejection            ? rejection->object
+                      : filter_ != nullptr ? filter_->stops_clean_up(program())
+                                           : Id::none;
   if (obstacle == Id::none) return std::move(machine_);
   const Program written = machine_.written();
   ById<char> left_out(written.ops.size());
-  const bool only_body = breach && machine_[obstacle].has_body;
-  for (Id id : written.ids()) left_out[id] = static_cast<char>((only_body ? written[id].owner : id) == obstacle);
-  return rebuild(written, machine_.support(), left_out, lookout_);
+  const bool only_body = rejection && machine_[obstacle].has_body;
+  for (Id id : written.ids()) left_out[id] = static_cast<char>((only_body ? written[id].block : id) == obstacle);
+  return rebuild(written, machine_.support(), left_out, filter_);
 }
 
-Machine rebuild(const Program& program, Support support, const ById<char>& left_out, Lookout* lookout) {
-  Builder builder(support, lookout);
+Machine rebuild(const Program& program, Support support, const ById<char>& left_out, Filter* filter) {
+  Builder builder(support, filter);
   Builder::Renaming renaming(program.ops.size(), Id::none);
   for (Id id : program.ids()) {
     if (left_out.empty() || left_out[id] == 0) renaming[id] = builder.copy(program[id], renaming);

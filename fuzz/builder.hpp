@@ -14,16 +14,16 @@ class Builder {
   /// Where each statement of some other program went; none if it was left out.
   using Renaming = ById<Id>;
 
-  /// With a lookout, it also leaves out what that stops.
-  explicit Builder(Support support, Lookout* lookout = nullptr);
+  /// With a filter, it also leaves out what that stops.
+  explicit Builder(Support support, Filter* filter = nullptr);
 
   const Machine& machine() const { return machine_; }
   const Program& program() const { return machine_.program(); }
   size_t size() const { return program().ops.size(); }
 
-  /// None if it is refused; `breach` then says why, if the reason is a rule.
+  /// None if it is refused; `rejection` then says why, if the reason is a rule.
   Id add(const Op& op);
-  const std::optional<Breach>& breach() const { return breach_; }
+  const std::optional<Rejection>& rejection() const { return rejection_; }
   /// Adds a statement of another program. Events that were left out leave its wait list.
   Id copy(Op op, const Renaming& renaming);
 
@@ -32,12 +32,12 @@ class Builder {
 
  private:
   Machine machine_;
-  Lookout* lookout_;
-  std::optional<Breach> breach_;
+  Filter* filter_;
+  std::optional<Rejection> rejection_;
 };
 
 /// `program` without the statements for which `left_out` is set, and without all that then becomes illegal.
-Machine rebuild(const Program& program, Support support, const ById<char>& left_out = {}, Lookout* lookout = nullptr);
+Machine rebuild(const Program& program, Support support, const ById<char>& left_out = {}, Filter* filter = nullptr);
 
 /// One program after the other, each with its clean-up written out.
 Machine concatenate(const std::vector<Machine>& plans);

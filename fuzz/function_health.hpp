@@ -26,7 +26,7 @@ class FunctionHealth {
   template <typename Visit>
   void each(const Visit& visit) const;
 
-  std::array<std::array<Counts, kind_table.size()>, call_count> counts_;  ///< By the kind of the first argument.
+  std::array<std::array<Counts, kind_table.size()>, max_calls> counts_;  ///< By the kind of the first argument.
 };
 
 }  // namespace cllife

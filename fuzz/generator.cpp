@@ -24,20 +24,22 @@ void choose_range(Op& op, const Machine& machine, Random& random) {
   const CallInfo& row = op.form();
   const auto target = [&](size_t position) {
     const Id object = op.args[position];
-    return row.is(Trait::runs_kernel) && position == 1 ? machine[object].kernel_args[0] : object;
+    return row.is(Effect::runs_kernel) && position == 1 ? machine[object].kernel_args[0] : object;
   };
   const auto is_ranged = [&](size_t position) {
-    return (kinds::memory | kinds::allocations).has(listing.kind(target(position))) && row.parameters[position].role != Role::mention;
+    return (kinds::memory | kinds::allocations).has(listing.kind(target(position))) &&
+           row.parameters[position].role != Role::mention;
   };
   size_t most = payload::max_size / payload::cell;
   for (size_t i = 0; i < op.operands().size(); ++i) {
     if (is_ranged(i)) most = std::min(most, listing.extent(target(i)) / payload::cell);
   }
-  if (row.is(Trait::strided)) most = (most + 1) / 2;
+  if (row.is(Effect::strided)) most = (most + 1) / 2;
   // A driver may compile a kernel anew for each size of its range.
-  if (row.is(Trait::runs_kernel)) most = std::min<size_t>(most, 2);
+  if (row.is(Effect::runs_kernel)) most = std::min<size_t>(most, 2);
   if (row.numbers.has(Number::size)) {
-    const size_t cells = random.one_in(4) ? most : random.between(1, random.one_in(2) ? most : std::min<size_t>(most, 4));
+    const size_t cells =
+        random.one_in(4) ? most : random.between(1, random.one_in(2) ? most : std::min<size_t>(most, 4));
     op.set(Number::size, std::max<size_t>(cells, op.has(Option::image_3d) ? 2 : 1) * payload::cell);
   }
   for (size_t i = 0; i < op.operands().size() && row.numbers.has(Number::offset); ++i) {
@@ -45,7 +47,8 @@ void choose_range(Op& op, const Machine& machine, Random& random) {
     const size_t step = row.creates == Kind::sub_buffer ? payload::alignment : payload::cell;
     const size_t places = (listing.extent(target(i)) - op.span()) / step + 1;
     const bool source = row.parameters[i].role == Role::read && row.numbers.has(Number::from);
-    op.set(source ? Number::from : Number::offset, step * random.below(random.one_in(2) ? places : std::min<size_t>(places, 3)));
+    op.set(source ? Number::from : Number::offset,
+           step * random.below(random.one_in(2) ? places : std::min<size_t>(places, 3)));
   }
 }
 
@@ -66,8 +69,8 @@ Generator::Generator(Builder& builder, Random& random, Topics topics)
   }
 }
 
-Id Generator::pick(Kinds kinds, Id context, Id owner) {
-  return pick_among(machine().objects(kinds), owner, [&](Id id) {
+Id Generator::pick(Kinds kinds, Id context, Id block) {
+  return pick_among(machine().objects(kinds), block, [&](Id id) {
     const Machine::Node& node = machine()[id];
     const bool usable = !node.references.empty() || node.kind == Kind::root_device ||
                         (node.dropping_callback != Id::none && node.set_by == Id::none);
@@ -75,8 +78,8 @@ Id Generator::pick(Kinds kinds, Id context, Id owner) {
   });
 }
 
-Id Generator::add(Id owner, Op op) {
-  op.owner = owner;
+Id Generator::add(Id block, Op op) {
+  op.block = block;
   return builder_.add(op);
 }
 
@@ -85,7 +88,9 @@ std::optional<Call> Generator::choose_call(const std::function<bool(const CallIn
   for (bool on_topic : {true, false}) {
     size_t total = 0;
     for (const CallInfo& row : call_table) {
-      if (topics_.has(row.topic) != on_topic || row.weight == 0 || !wanted(row) || !machine().support().covers(row.needs)) continue;
+      if (topics_.has(row.topic) != on_topic || row.weight == 0 || !wanted(row) ||
+          !machine().support().covers(row.needs))
+        continue;
       total += row.weight;
       if (random_.below(total) < row.weight) chosen = row.call;
     }
@@ -95,29 +100,29 @@ std::optional<Call> Generator::choose_call(const std::function<bool(const CallIn
 }
 
 /// An object of one of those kinds: mostly one that there is, else a new one.
-Id Generator::obtain(Kinds kinds, Id context, Id owner) {
-  const Id existing = pick(kinds, context, owner);
+Id Generator::obtain(Kinds kinds, Id context, Id block) {
+  const Id existing = pick(kinds, context, block);
   if (existing != Id::none && (kinds.has(Kind::context) || !random_.one_in(kinds.has(Kind::queue) ? 24 : 8)))
     return existing;
   if (kinds == Kind::context && context != Id::none) return Id::none;
   if (kinds == Kind::program && !topics_.has(Topic::builds))
-    return existing != Id::none ? existing : built_program(context, owner);
+    return existing != Id::none ? existing : built_program(context, block);
 
   const auto makes = [&](const CallInfo& row) {
     return row.creates != Kind::none ? kinds.has(row.creates)
                                      : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
   };
   const auto maker = choose_call(makes, existing == Id::none || kinds.size() == 1);
-  const Id made = maker ? attempt(*maker, owner, context) : Id::none;
+  const Id made = maker ? attempt(*maker, block, context) : Id::none;
   return kinds.has(program().kind(made)) ? made : existing;
 }
 
-Id Generator::built_program(Id context, Id owner) {
-  const Id made = add(owner, Op(Call::program_binary, obtain(Kind::context, context, owner)));
+Id Generator::built_program(Id context, Id block) {
+  const Id made = add(block, Op(Call::program_binary, obtain(Kind::context, context, block)));
   // A plain build lets the runner's warm program stand in, which is many times quicker.
   if (made != Id::none && (random_.one_in(24) || program()[machine()[made].context].args[1] != Id::none))
-    insist_on(Call::build, owner, made);
-  if (made != Id::none && machine()[made].builds.empty()) add(owner, Op(Call::build, made));
+    insist_on(Call::build, block, made);
+  if (made != Id::none && machine()[made].builds.empty()) add(block, Op(Call::build, made));
   return made;
 }
 
@@ -125,16 +130,18 @@ Options Generator::random_options(const CallInfo& row) {
   Options options = row.always;
   for (Option option : row.options) {
     const OptionInfo& described = info(option);
-    if (!topics_.has(described.topic) || !random_.one_in(described.odds) || !machine().support().covers(described.needs))
+    if (!topics_.has(described.topic) || !random_.one_in(described.odds) ||
+        !machine().support().covers(described.needs))
       continue;
     // A context with a callback cannot be stood in for.
-    if (row.creates == Kind::context && option == Option::notify && !topics_.meets({Topic::destructors, Topic::extensions}))
+    if (row.creates == Kind::context && option == Option::notify &&
+        !topics_.meets({Topic::destructors, Topic::extensions}))
       continue;
     const auto is_taken = [&](Options group) { return group.has(option) && options.meets(group); };
     if (std::ranges::none_of(exclusive_options, is_taken)) options |= option;
   }
   if (options.has(Option::printf)) options |= Option::notify;
-  if (row.is(Trait::needs_event) || (row.is(Trait::may_event) && !random_.one_in(row.is(Trait::records) ? 8 : 3)))
+  if (row.is(Effect::needs_event) || (row.is(Effect::may_event) && !random_.one_in(row.is(Effect::records) ? 8 : 3)))
     options |= Option::event;
   return options;
 }
@@ -145,40 +152,43 @@ Id Generator::choose_device(const Op& op, size_t position, Id context) {
     const IdList members = program().devices(context);
     return members.size() > 1 || (topics_.has(Topic::devices) && random_.one_in(4)) ? random_.pick(members) : Id::none;
   }
-  if (!topics_.has(Topic::devices) || random_.one_in(position == 0 ? 4 : 2) || (position > 1 && random_.one_in(2))) return Id::none;
-  if (op.kind() != Kind::context) return pick(kinds::devices, Id::none, op.owner);
-  Id device = obtain(kinds::devices, Id::none, op.owner);
-  if (std::ranges::contains(op.args, device)) device = attempt(random_.one_in(2) ? Call::device : Call::sub_device, op.owner);
+  if (!topics_.has(Topic::devices) || random_.one_in(position == 0 ? 4 : 2) || (position > 1 && random_.one_in(2)))
+    return Id::none;
+  if (op.kind() != Kind::context) return pick(kinds::devices, Id::none, op.block);
+  Id device = obtain(kinds::devices, Id::none, op.block);
+  if (std::ranges::contains(op.args, device))
+    device = attempt(random_.one_in(2) ? Call::device : Call::sub_device, op.block);
   return device;
 }
 
 Id Generator::choose_operand(const Op& op, size_t position, Id context) {
   const Parameter& parameter = op.row().parameters[position];
   if (parameter.kinds == kinds::devices && parameter.optional) return choose_device(op, position, context);
-  if (parameter.optional && random_.one_in(position == 1 && op.is(Trait::command) ? 4 : 2)) return Id::none;
+  if (parameter.optional && random_.one_in(position == 1 && op.is(Effect::command) ? 4 : 2)) return Id::none;
   if (parameter.role == Role::mapping) {
-    return pick_among(machine().commands(), op.owner, [&](Id id) {
-      return program()[id].is(Trait::maps) && machine()[id].unmapped_by == Id::none &&
+    return pick_among(machine().commands(), op.block, [&](Id id) {
+      return program()[id].is(Effect::maps) && machine()[id].unmapped_by == Id::none &&
              parameter.kinds.has(program().kind(program()[id].args[1]));
     });
   }
-  if (op.is(Trait::build) && parameter.optional) {
+  if (op.is(Effect::build) && parameter.optional) {
     Op helper(Call::program, context);
     helper.options = Option::helper;
-    return add(op.owner, helper);
+    return add(op.block, helper);
   }
-  if (op.is(Trait::records) && position == 0 && random_.one_in(2)) {
-    const Id open = pick_among(machine().objects(parameter.kinds) & machine().owned(), op.owner,
+  if (op.is(Effect::records) && position == 0 && random_.one_in(2)) {
+    const Id open = pick_among(machine().objects(parameter.kinds) & machine().owned(), op.block,
                                [&](Id id) { return machine()[id].finalized_by == Id::none; });
     if (open != Id::none) return open;
   }
   // Most queries ask about something that would be there anyway.
-  const bool only_existing = parameter.role == Role::release || (op.is(Trait::query) && parameter.kinds.size() > 2);
-  Id chosen = only_existing ? pick(parameter.kinds, context, op.owner) : obtain(parameter.kinds, context, op.owner);
+  const bool only_existing = parameter.role == Role::release || (op.is(Effect::query) && parameter.kinds.size() > 2);
+  Id chosen = only_existing ? pick(parameter.kinds, context, op.block) : obtain(parameter.kinds, context, op.block);
   // Few calls take one object twice, and those only with ranges that lie apart.
-  if (chosen != Id::none && std::ranges::contains(op.args, chosen) && (!topics_.has(Topic::ranges) || !op.row().numbers.has(Number::from))) {
+  if (chosen != Id::none && std::ranges::contains(op.args, chosen) &&
+      (!topics_.has(Topic::ranges) || !op.row().numbers.has(Number::from))) {
     const auto maker = choose_call([&](const CallInfo& row) { return row.creates == program().kind(chosen); });
-    chosen = maker && !parameter.optional ? attempt(*maker, op.owner, context) : Id::none;
+    chosen = maker && !parameter.optional ? attempt(*maker, op.block, context) : Id::none;
   }
   return chosen;
 }
@@ -187,21 +197,22 @@ bool Generator::choose_operands(Op& op, Id subject) {
   Id context = subject == Id::none ? Id::none : machine()[subject].context;
   const auto& parameters = op.row().parameters;
   if (op.call == Call::await) {
-    op.args[0] = pick_among(machine().unawaited() - machine().commands(), op.owner, [](Id) { return true; });
+    op.args[0] = pick_among(machine().unawaited() - machine().commands(), op.block, [](Id) { return true; });
     return true;
   }
   if (op.call == Call::free_host) {
-    op.args[0] = pick_among(machine().objects(kinds::memory), op.owner, [&](Id id) {
+    op.args[0] = pick_among(machine().objects(kinds::memory), op.block, [&](Id id) {
       return program()[id].has(Option::use_host_ptr) && !machine()[id].callbacks.empty();
     });
     return true;
   }
   // These belong with what their second operand was made from, or made on.
-  if (op.is(Trait::unmaps) || op.is(Trait::submits) || op.call == Call::rebuild) {
+  if (op.is(Effect::unmaps) || op.is(Effect::submits) || op.call == Call::rebuild) {
     op.args[1] = choose_operand(op, 1, context);
     if (op.args[1] == Id::none) return false;
-    const bool other_queue = op.is(Trait::command) && random_.one_in(4);
-    op.args[0] = other_queue ? pick(Kind::queue, machine()[op.args[1]].context, op.owner) : program().parent(op.args[1]);
+    const bool other_queue = op.is(Effect::command) && random_.one_in(4);
+    op.args[0] =
+        other_queue ? pick(Kind::queue, machine()[op.args[1]].context, op.block) : program().parent(op.args[1]);
     return true;
   }
   for (size_t i = 0; i < op.args.size() && parameters[i].exists(); ++i) {
@@ -231,19 +242,20 @@ bool Generator::choose_numbers(Op& op) {
 
 void Generator::choose_waits(Op& op) {
   const CallInfo& row = op.form();
-  if (!row.is(Trait::wait_list)) return;
-  if (row.is(Trait::records)) {
+  if (!row.is(Effect::wait_list)) return;
+  if (row.is(Effect::records)) {
     for (Id earlier : machine()[op.args[0]].recorded) {
       if (program().kind(earlier) == Kind::sync_point && random_.one_in(3)) op.waits.push_back(earlier);
     }
     return;
   }
-  size_t count = row.is(Trait::needs_waits) || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
+  size_t count =
+      row.is(Effect::needs_waits) || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
   if (count != 0 && random_.one_in(40)) count = random_.between(3, random_.one_in(8) ? 300 : 40);
   Id context = op.args[0] == Id::none ? Id::none : machine()[op.args[0]].context;
   while (count-- > 0) {
-    const bool gate = topics_.has(Topic::gates) && row.is(Trait::command) && op.waits.size() < 2 && random_.one_in(2);
-    const Id event = gate ? obtain(Kind::user_event, context, op.owner) : pick(kinds::events, context, op.owner);
+    const bool gate = topics_.has(Topic::gates) && row.is(Effect::command) && op.waits.size() < 2 && random_.one_in(2);
+    const Id event = gate ? obtain(Kind::user_event, context, op.block) : pick(kinds::events, context, op.block);
     if (event == Id::none) return;
     context = machine()[event].context;
     op.waits.push_back(event);
@@ -252,34 +264,37 @@ void Generator::choose_waits(Op& op) {
 
 void Generator::misplace(Op& op) {
   if (op.spoil == Spoil::other_device) {
-    op.args[1] = attempt(Call::device, op.owner);
-    if (op.args[1] == Id::none) op.args[1] = pick(Kind::root_device, Id::none, op.owner);
+    op.args[1] = attempt(Call::device, op.block);
+    if (op.args[1] == Id::none) op.args[1] = pick(Kind::root_device, Id::none, op.block);
   }
   if (op.spoil != Spoil::other_context || op.subject() == Id::none) return;
   const Id own = machine()[op.subject()].context;
-  Id other = pick_among(machine().objects(Kind::context) & machine().owned(), op.owner, [&](Id id) { return id != own; });
-  if (other == Id::none) other = add(op.owner, Op(Call::context));
+  Id other =
+      pick_among(machine().objects(Kind::context) & machine().owned(), op.block, [&](Id id) { return id != own; });
+  if (other == Id::none) other = add(op.block, Op(Call::context));
   if (other == Id::none) return;
   const size_t position = random_.between(1, 2);
   const Kind kind = program().kind(op.args[position]);
-  if (kinds::memory.has(kind) && (op.form().is(Trait::records) || random_.one_in(2))) {
-    op.args[position] = obtain(kind, other, op.owner);
-  } else if (!op.form().is(Trait::records)) {
-    const Id event = add(op.owner, Op(Call::user_event, other));
-    if (op.form().is(Trait::blocks) || random_.one_in(2)) add(op.owner, Op(Call::set, event));
+  if (kinds::memory.has(kind) && (op.form().is(Effect::records) || random_.one_in(2))) {
+    op.args[position] = obtain(kind, other, op.block);
+  } else if (!op.form().is(Effect::records)) {
+    const Id event = add(op.block, Op(Call::user_event, other));
+    if (op.form().is(Effect::blocks) || random_.one_in(2)) add(op.block, Op(Call::set, event));
     op.waits.push_back(event);
   }
 }
 
-void Generator::set_arguments(Id kernel, Id owner) {
+void Generator::set_arguments(Id kernel, Id block) {
   const auto parameters = payload::kernel(program()[program().original(kernel)].options).parameters;
   for (size_t slot = 0; slot < parameters.size(); ++slot) {
     const KernelParameter wanted = parameters.at(slot);
     const Id argument = machine()[kernel].kernel_args[slot];
-    const bool usable = argument == Id::none ? wanted == KernelParameter::none || wanted == KernelParameter::indirect
-                                             : program().kind(argument) == Kind::none || !machine()[argument].references.empty();
+    const bool usable = argument == Id::none
+                            ? wanted == KernelParameter::none || wanted == KernelParameter::indirect
+                            : program().kind(argument) == Kind::none || !machine()[argument].references.empty();
     if (usable) continue;
-    if (const auto setter = choose_call([&](const CallInfo& row) { return row.sets == wanted; })) attempt(*setter, owner, kernel);
+    if (const auto setter = choose_call([&](const CallInfo& row) { return row.sets == wanted; }))
+      attempt(*setter, block, kernel);
   }
 }
 
@@ -287,37 +302,40 @@ void Generator::set_arguments(Id kernel, Id owner) {
 void Generator::prepare(const Op& op) {
   const CallInfo& row = op.form();
   const auto is_unbuilt = [&](Id id) { return program().kind(id) == Kind::program && machine()[id].builds.empty(); };
-  if ((row.creates == Kind::kernel || row.transient == Kind::kernel) && is_unbuilt(op.args[0])) insist_on(Call::build, op.owner, op.args[0]);
-  for (Id input : row.creates == Kind::program || row.transient == Kind::program ? op.operands() : std::span<const Id>()) {
-    if (is_unbuilt(input)) insist_on(Call::compile, op.owner, input);
+  if ((row.creates == Kind::kernel || row.transient == Kind::kernel) && is_unbuilt(op.args[0]))
+    insist_on(Call::build, op.block, op.args[0]);
+  for (Id input :
+       row.creates == Kind::program || row.transient == Kind::program ? op.operands() : std::span<const Id>()) {
+    if (is_unbuilt(input)) insist_on(Call::compile, op.block, input);
   }
-  if (row.is(Trait::runs_kernel)) set_arguments(op.args[1], op.owner);
-  if (!row.is(Trait::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
+  if (row.is(Effect::runs_kernel)) set_arguments(op.args[1], op.block);
+  if (!row.is(Effect::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
   for (size_t count = random_.below(5); count > 0; --count) {
-    const auto records = choose_call([](const CallInfo& other) { return other.is(Trait::records); });
-    const Id recorded = attempt(*records, op.owner, op.args[1]);
+    const auto records = choose_call([](const CallInfo& other) { return other.is(Effect::records); });
+    const Id recorded = attempt(*records, op.block, op.args[1]);
     const Id named = recorded == Id::none ? Id::none : program()[recorded].args[1];
-    if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4)) add(op.owner, Op(Call::release, named));
+    if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4))
+      add(op.block, Op(Call::release, named));
   }
-  add(op.owner, Op(Call::finalize, op.args[1]));
+  add(op.block, Op(Call::finalize, op.args[1]));
 }
 
-void Generator::insist_on(Call build, Id owner, Id program) {
+void Generator::insist_on(Call build, Id block, Id program) {
   const IdList devices = builder_.program().devices(machine()[program].context);
   if (build == Call::build && devices.size() > 1 && random_.one_in(2)) {
-    for (Id device : devices) add(owner, Op(build, program, device));
+    for (Id device : devices) add(block, Op(build, program, device));
     return;
   }
-  const Id made = attempt(build, owner, program);
-  if (made != Id::none && builder_.program()[made].has(Option::notify)) add(owner, Op(Call::await, made));
+  const Id made = attempt(build, block, program);
+  if (made != Id::none && builder_.program()[made].has(Option::notify)) add(block, Op(Call::await, made));
 }
 
-bool Generator::remedy(Op& op, const Breach& breach) {
-  const Id object = breach.object;
+bool Generator::remedy(Op& op, const Rejection& rejection) {
+  const Id object = rejection.object;
   if (object == Id::none) return false;
   const Op culprit = program()[object];
-  const auto then = [&](const Op& first) { return add(op.owner, first) != Id::none; };
-  if (breach.rule == Rule::flush_for_progress) {
+  const auto then = [&](const Op& first) { return add(op.block, first) != Id::none; };
+  if (rejection.rule == Rule::flush_for_progress) {
     // The last release of a queue flushes it too.
     const Id queue = culprit.args[0];
     const bool by_release = queue != op.args[0] && random_.one_in(op.call == Call::poll ? 2 : 6);
@@ -327,45 +345,49 @@ bool Generator::remedy(Op& op, const Breach& breach) {
     return random_.one_in(2) &&
            then(Op(topics_.has(Topic::failures) && random_.one_in(2) ? Call::fail : Call::set, object));
   }
-  if (op.call == Call::await && breach.rule == Rule::no_wait_cycle) return then(Op(Call::release, object));
-  const bool submits_again = op.is(Trait::submits) && culprit.is(Trait::submits);
-  if (!(culprit.is(Trait::command) || culprit.is(Trait::records)) || breach.rule == Rule::no_use_after_drop ||
-      (breach.rule == Rule::valid_call && !submits_again))
+  if (op.call == Call::await && rejection.rule == Rule::no_wait_cycle) return then(Op(Call::release, object));
+  const bool submits_again = op.is(Effect::submits) && culprit.is(Effect::submits);
+  if (!(culprit.is(Effect::command) || culprit.is(Effect::records)) || rejection.rule == Rule::no_use_after_drop ||
+      (rejection.rule == Rule::valid_call && !submits_again))
     return false;
-  const bool waits_help = !op.is(Trait::unmaps) && (!submits_again || op.has(Option::pending) || breach.rule != Rule::valid_call);
-  if (op.is(Trait::may_event) && waits_help && culprit.has(Option::event) && std::ranges::count(op.waits, object) == 0) {
+  const bool waits_help =
+      !op.is(Effect::unmaps) && (!submits_again || op.has(Option::pending) || rejection.rule != Rule::valid_call);
+  if (op.is(Effect::may_event) && waits_help && culprit.has(Option::event) &&
+      std::ranges::count(op.waits, object) == 0) {
     op.waits.push_back(object);
     return true;
   }
-  return !machine().view_in(op.owner).done.has(object) && then(Op(Call::finish, culprit.args[0]));
+  return !machine().view_in(op.block).done.has(object) && then(Op(Call::finish, culprit.args[0]));
 }
 
 Id Generator::insist(Op op) {
   for (int tries = 0; tries < 8; ++tries) {
     const Id added = builder_.add(op);
-    if (added != Id::none || !builder_.breach() || !remedy(op, Breach(*builder_.breach()))) return added;
+    if (added != Id::none || !builder_.rejection() || !remedy(op, Rejection(*builder_.rejection()))) return added;
   }
   return Id::none;
 }
 
 /// `subject` is the first operand, or else names the context to work in.
-Id Generator::attempt(Call call, Id owner, Id subject, bool to_refuse) {
+Id Generator::attempt(Call call, Id block, Id subject, bool to_refuse) {
   constexpr int deepest = 8;
   if (depth_ > deepest || builder_.size() >= largest_generated) return Id::none;
   Op op(call);
-  op.owner = owner;
+  op.block = block;
   op.options = random_options(op.row());
   if (program().in_callback(op)) {
-    if (op.is(Trait::blocks) || op.is(Trait::heavy)) return Id::none;
+    if (op.is(Effect::blocks) || op.is(Effect::heavy)) return Id::none;
     op.options = op.options - Option::blocking;
   }
   ++depth_;
   Id added = Id::none;
-  if (choose_operands(op, subject) && choose_numbers(op) && (op.is(Trait::needs_waits) || form_error(program(), op) == nullptr)) {
+  if (choose_operands(op, subject) && choose_numbers(op) &&
+      (op.is(Effect::needs_waits) || form_error(program(), op) == nullptr)) {
     if (to_refuse) op = spoiled(op, program(), random_);
     if (op.spoil != Spoil::wrong_state) prepare(op);
-    if (op.spoil == Spoil::wrong_state && op.role(0) == Role::change) add(owner, Op(Call::finalize, op.args[0]));
-    if (topics_.has(Topic::ranges) && !op.form().numbers.empty() && !random_.one_in(3)) choose_range(op, machine(), random_);
+    if (op.spoil == Spoil::wrong_state && op.role(0) == Role::change) add(block, Op(Call::finalize, op.args[0]));
+    if (topics_.has(Topic::ranges) && !op.form().numbers.empty() && !random_.one_in(3))
+      choose_range(op, machine(), random_);
     choose_waits(op);
     misplace(op);
     added = insist(op);

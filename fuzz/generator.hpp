@@ -25,11 +25,11 @@ class Generator {
   Generator(Builder& builder, Random& random, Topics topics);
 
   /// Tries one call in the block of `owner`, together with whatever it needs first.
-  void extend(Id owner);
+  void extend(Id block);
 
  private:
   // generator.cpp: one statement.
-  Id attempt(Call call, Id owner, Id subject = Id::none, bool to_refuse = false);
+  Id attempt(Call call, Id block, Id subject = Id::none, bool to_refuse = false);
   /// A call whose description is `wanted`, by weight; of the topics that are on, if there is one.
   std::optional<Call> choose_call(const std::function<bool(const CallInfo&)>& wanted, bool off_topic_too = true);
   Options random_options(const CallInfo& row);
@@ -41,37 +41,37 @@ class Generator {
   /// Makes `op` name something that it must be refused for.
   void misplace(Op& op);
   void prepare(const Op& op);
-  void set_arguments(Id kernel, Id owner);
+  void set_arguments(Id kernel, Id block);
   /// Builds or compiles a program, and waits for that.
-  void insist_on(Call build, Id owner, Id program);
+  void insist_on(Call build, Id block, Id program);
   /// Adds `op`, after statements that remove the reasons to refuse it.
   Id insist(Op op);
-  bool remedy(Op& op, const Breach& breach);
+  bool remedy(Op& op, const Rejection& rejection);
 
   // motifs.cpp: runs of statements that belong together.
   void fill_block(Id callback);
   void race();
-  void chain(Id owner);
+  void chain(Id block);
   void drop_under(Id statement);
   void watch_refused(Id statement);
   void run_clone(Id clone);
-  void lean_on(Id dropped, Id owner);
+  void lean_on(Id dropped, Id block);
   /// Reads what a kernel or a command-buffer has written.
-  void read_back(Id queue, Id runner, Id owner);
+  void read_back(Id queue, Id runner, Id block);
 
-  Id pick_among(const IdSet& ids, Id owner, const auto& wanted) {
+  Id pick_among(const IdSet& ids, Id block, const auto& wanted) {
     absl::InlinedVector<Id, 32> candidates;
-    for (Id id : ids& machine().view_in(owner).returned) {
+    for (Id id : ids& machine().view_in(block).returned) {
       if (wanted(id)) candidates.push_back(id);
     }
     if (candidates.empty()) return Id::none;
     if (random_.one_in(2) && std::ranges::count(candidates, focus_) != 0) return focus_;
     return random_.one_in(3) ? candidates.back() : random_.pick(candidates);
   }
-  Id pick(Kinds kinds, Id context, Id owner);
-  Id obtain(Kinds kinds, Id context, Id owner);
-  Id built_program(Id context, Id owner);
-  Id add(Id owner, Op op);
+  Id pick(Kinds kinds, Id context, Id block);
+  Id obtain(Kinds kinds, Id context, Id block);
+  Id built_program(Id context, Id block);
+  Id add(Id block, Op op);
   const Machine& machine() const { return builder_.machine(); }
   const Program& program() const { return builder_.program(); }
 
@@ -86,13 +86,13 @@ class Generator {
 /// Above this, no statement is added.
 inline constexpr size_t largest_generated = 100;
 
-Machine generate(Random& random, Support support, Lookout* lookout = nullptr);
+Machine generate(Random& random, Support support, Filter* filter = nullptr);
 /// One or two programs in a row, and an exit: with everything released, or with objects alive.
-Machine generate_exiting(Random& random, Support support, Lookout* lookout = nullptr);
+Machine generate_exiting(Random& random, Support support, Filter* filter = nullptr);
 /// Inserts, removes, repeats and changes statements.
-Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout = nullptr);
+Machine mutate(const Program& program, Random& random, Support support, Filter* filter = nullptr);
 /// Interleaves two programs, and lets the second work on objects of the first.
 Machine cross_over(const Program& first, const Program& second, Random& random, Support support,
-                   Lookout* lookout = nullptr);
+                   Filter* filter = nullptr);
 
 }  // namespace cllife

@@ -8,7 +8,7 @@ namespace cllife {
 void Generator::fill_block(Id callback) {
   const Op op = program()[callback];
   const Id subject = op.args[0];
-  if (op.is(Trait::build) && !random_.one_in(3)) add(callback, Op(Call::build_status, subject));
+  if (op.is(Effect::build) && !random_.one_in(3)) add(callback, Op(Call::build_status, subject));
   if (op.intent() == Intent::memory_destructor && random_.one_in(2)) add(callback, Op(Call::free_host, subject));
   if (!topics_.has(Topic::bodies) || random_.one_in(3)) return;
   const Id outer = std::exchange(focus_, subject);
@@ -59,28 +59,30 @@ void Generator::race() {
 }
 
 /// Each command waits for the one before it, whatever its queue.
-void Generator::chain(Id owner) {
-  Id last = obtain(kinds::events, Id::none, owner);
-  for (size_t left = random_.between(5, 40); left > 0 && last != Id::none && builder_.size() < largest_generated; --left) {
-    Op link(Call::marker, pick(Kind::queue, machine()[last].context, owner));
-    link.owner = owner;
+void Generator::chain(Id block) {
+  Id last = obtain(kinds::events, Id::none, block);
+  for (size_t left = random_.between(5, 40); left > 0 && last != Id::none && builder_.size() < largest_generated;
+       --left) {
+    Op link(Call::marker, pick(Kind::queue, machine()[last].context, block));
+    link.block = block;
     link.options = Option::event;
     link.waits = {last};
     const Id added = insist(link);
-    if (random_.one_in(2)) add(owner, Op(Call::release, last));
+    if (random_.one_in(2)) add(block, Op(Call::release, last));
     last = added;
   }
 }
 
-void Generator::read_back(Id queue, Id runner, Id owner) {
+void Generator::read_back(Id queue, Id runner, Id block) {
   Id target = machine()[runner].kernel_args[0];
   for (Id recorded : machine()[runner].recorded)
-    target = program()[recorded].is(Trait::runs_kernel) ? machine()[recorded].kernel_args[0] : program()[recorded].arg(Role::write);
+    target = program()[recorded].is(Effect::runs_kernel) ? machine()[recorded].kernel_args[0]
+                                                         : program()[recorded].arg(Role::write);
   if (target == Id::none) return;
   Op read(*find_call("read", program(), {queue, target, Id::none, Id::none}), queue, target);
   if (form_error(program(), read) != nullptr) return;
   if (topics_.has(Topic::ranges)) read.set(Number::size, program().extent(target));
-  add(owner, read);
+  add(block, read);
 }
 
 /// Drops what a statement has just put to use, and looks at what comes of that.
@@ -88,17 +90,17 @@ void Generator::drop_under(Id statement) {
   const Op op = program()[statement];
   const Id used = op.args[1];
   if (!kinds::counted.has(program().kind(used))) return;
-  if (op.is(Trait::command) && op.is(Trait::runs_kernel) && random_.one_in(topics_.has(Topic::builds) ? 2 : 64)) {
+  if (op.is(Effect::command) && op.is(Effect::runs_kernel) && random_.one_in(topics_.has(Topic::builds) ? 2 : 64)) {
     const Id source = program().parent(used);
-    if (add(op.owner, Op(Call::release, used)) != Id::none) attempt(Call::build, op.owner, source);
-    read_back(op.args[0], used, op.owner);
-  } else if (op.is(Trait::command) && random_.one_in(op.is(Trait::submits) ? 2 : 12)) {
-    if (!op.is(Trait::submits) || random_.one_in(2)) add(op.owner, Op(Call::release, used));
-    read_back(op.args[0], used, op.owner);
-  } else if (op.is(Trait::sets_argument) && kinds::memory.has(program().kind(used)) && topics_.has(Topic::destructors) &&
-             random_.one_in(3)) {
-    Op wait(Call::await, add(op.owner, Op(Call::on_destroy_memory, used)));
-    wait.owner = op.owner;
+    if (add(op.block, Op(Call::release, used)) != Id::none) attempt(Call::build, op.block, source);
+    read_back(op.args[0], used, op.block);
+  } else if (op.is(Effect::command) && random_.one_in(op.is(Effect::submits) ? 2 : 12)) {
+    if (!op.is(Effect::submits) || random_.one_in(2)) add(op.block, Op(Call::release, used));
+    read_back(op.args[0], used, op.block);
+  } else if (op.is(Effect::sets_argument) && kinds::memory.has(program().kind(used)) &&
+             topics_.has(Topic::destructors) && random_.one_in(3)) {
+    Op wait(Call::await, add(op.block, Op(Call::on_destroy_memory, used)));
+    wait.block = op.block;
     insist(wait);
   }
 }
@@ -107,36 +109,36 @@ void Generator::drop_under(Id statement) {
 void Generator::watch_refused(Id statement) {
   const Op op = program()[statement];
   IdList named(op.operands().begin(), op.operands().end());
-  if (op.form().is(Trait::runs_kernel)) named.push_back(machine()[op.args[1]].kernel_args[0]);
+  if (op.form().is(Effect::runs_kernel)) named.push_back(machine()[op.args[1]].kernel_args[0]);
   for (Id object : named) {
     if (kinds::memory.has(program().kind(object)) && machine()[object].callbacks.empty())
-      add(op.owner, Op(Call::on_destroy_memory, object));
+      add(op.block, Op(Call::on_destroy_memory, object));
   }
   const Id context = machine()[statement].context;
   // A context with a destructor needs a program of its own, which is costly.
   const bool has_program = !machine().objects(Kind::program).empty();
   if (context != Id::none && machine()[context].callbacks.empty() && random_.one_in(has_program ? 8 : 2))
-    add(op.owner, Op(Call::on_destroy_context, context));
+    add(op.block, Op(Call::on_destroy_context, context));
 }
 
 /// Only a launch shows what arguments a clone has.
 void Generator::run_clone(Id clone) {
-  const Id owner = program()[clone].owner;
-  const Id further = random_.one_in(3) ? add(owner, Op(Call::clone, clone)) : Id::none;
-  Op launch(Call::launch, obtain(Kind::queue, machine()[clone].context, owner), further != Id::none ? further : clone);
-  launch.owner = owner;
+  const Id block = program()[clone].block;
+  const Id further = random_.one_in(3) ? add(block, Op(Call::clone, clone)) : Id::none;
+  Op launch(Call::launch, obtain(Kind::queue, machine()[clone].context, block), further != Id::none ? further : clone);
+  launch.block = block;
   if (form_error(program(), launch) != nullptr) return;
   prepare(launch);
-  if (insist(launch) != Id::none) read_back(launch.args[0], launch.args[1], owner);
+  if (insist(launch) != Id::none) read_back(launch.args[0], launch.args[1], block);
 }
 
 /// Puts to use something that leans on an object that has just been dropped.
-void Generator::lean_on(Id dropped, Id owner) {
+void Generator::lean_on(Id dropped, Id block) {
   IdSet leaning = machine()[dropped].needed_by;
   for (Id kernel : machine().objects(Kind::kernel)) {
     if (program()[kernel].args[0] == dropped) leaning.add(kernel);
   }
-  const Id survivor = pick_among(leaning & machine().owned(), owner, [](Id) { return true; });
+  const Id survivor = pick_among(leaning & machine().owned(), block, [](Id) { return true; });
   if (survivor == Id::none) return;
   focus_ = survivor;
   for (int draws = 0; draws < 16; ++draws) {
@@ -145,47 +147,50 @@ void Generator::lean_on(Id dropped, Id owner) {
       return parameter.kinds.has(program().kind(survivor)) && parameter.role != Role::release &&
              parameter.role != Role::mention && parameter.role != Role::mapping;
     };
-    if (std::ranges::any_of(row.parameters, takes_it) && attempt(row.call, owner, survivor) != Id::none) return;
+    if (std::ranges::any_of(row.parameters, takes_it) && attempt(row.call, block, survivor) != Id::none) return;
   }
 }
 
-void Generator::extend(Id owner) {
+void Generator::extend(Id block) {
   const Call call = random_.pick(deck_);
   if (call == Call::thread) {
-    if (owner == Id::none && builder_.size() < largest_generated) race();
+    if (block == Id::none && builder_.size() < largest_generated) race();
     return;
   }
-  if (call == Call::barrier && depth_ == 0 && random_.one_in(16)) return chain(owner);
-  const Id added = attempt(call, owner, Id::none, topics_.has(Topic::refusals) && random_.one_in(4));
+  if (call == Call::barrier && depth_ == 0 && random_.one_in(16)) return chain(block);
+  const Id added = attempt(call, block, Id::none, topics_.has(Topic::refusals) && random_.one_in(4));
   if (added == Id::none) return;
   if (program()[added].spoil != Spoil::none) return watch_refused(added);
   drop_under(added);
   if (call == Call::clone && random_.one_in(2)) run_clone(added);
-  if (owner == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
+  if (block == Id::none) focus_ = program().kind(added) != Kind::none ? added : program()[added].args[0];
   const Id subject = program()[added].args[0];
   if (call == Call::release && !machine().owned().has(subject) && depth_ == 0 && random_.one_in(2))
-    lean_on(subject, owner);
+    lean_on(subject, block);
 }
 
-Machine generate(Random& random, Support support, Lookout* lookout) {
-  Builder builder(support, lookout);
+Machine generate(Random& random, Support support, Filter* filter) {
+  Builder builder(support, filter);
   Generator generator(builder, random, random_topics(random));
   const size_t wanted = random.between(8, 56);
   for (size_t tries = 0; tries < 3 * wanted && builder.size() < wanted; ++tries) generator.extend(Id::none);
   return std::move(builder).finish();
 }
 
-Machine generate_exiting(Random& random, Support support, Lookout* lookout) {
+Machine generate_exiting(Random& random, Support support, Filter* filter) {
   std::vector<Machine> plans;
-  for (size_t count = random.between(1, 2); count > 0; --count) plans.push_back(generate(random, support, lookout));
+  for (size_t count = random.between(1, 2); count > 0; --count) plans.push_back(generate(random, support, filter));
   Program program = concatenate(plans).written();
   if (random.one_in(2)) {
-    const auto lets_go = [](const Op& op) { return op.owner == Id::none && op.arg(Role::release) != Id::none && !op.is(Trait::command); };
-    while (!program.ops.empty() && (lets_go(program.ops.back()) || program.ops.back().call == Call::await) && !random.one_in(16))
+    const auto lets_go = [](const Op& op) {
+      return op.block == Id::none && op.arg(Role::release) != Id::none && !op.is(Effect::command);
+    };
+    while (!program.ops.empty() && (lets_go(program.ops.back()) || program.ops.back().call == Call::await) &&
+           !random.one_in(16))
       program.ops.pop_back();
   }
   program.ops.emplace_back(Call::exit);
-  return rebuild(program, support, {}, lookout);
+  return rebuild(program, support, {}, filter);
 }
 
 }  // namespace cllife

@@ -16,17 +16,17 @@ class Stream {
   bool done() const { return next_ == source_.ops.next_id(); }
   const Op& peek() const { return source_[next_]; }
   /// The block that the next statement goes to.
-  Id owner() const { return done() || peek().owner == Id::none ? Id::none : renaming_[peek().owner]; }
+  Id block() const { return done() || peek().block == Id::none ? Id::none : renaming_[peek().block]; }
   /// The next statement is the first of a statement of the main program, and no thread of a race has gone before.
-  bool at_boundary() const { return done() || (peek().owner == Id::none && peek().call != Call::thread); }
+  bool at_boundary() const { return done() || (peek().block == Id::none && peek().call != Call::thread); }
 
   void take(const Op& op) {
-    stand_in((is_costly(op) && !costly_) || builder_.size() >= largest_generated ? Id::none
-                                                                                 : builder_.copy(op, renaming_));
+    cached((is_costly(op) && !costly_) || builder_.size() >= largest_generated ? Id::none
+                                                                               : builder_.copy(op, renaming_));
   }
   void take() { take(peek()); }
   /// Uses `substitute` wherever the next statement is named.
-  void stand_in(Id substitute) {
+  void cached(Id substitute) {
     renaming_[next_] = substitute;
     next_ = id_at(index(next_) + 1);
   }
@@ -64,7 +64,7 @@ Op tweak(const Program& program, Id id, Random& random) {
     op.set(number, random.one_in(2) ? op[number] + payload::cell : op[number] / 2 / payload::cell * payload::cell);
   } else if (choice == 5 && random.one_in(2)) {
     op = op.spoil == Spoil::none ? spoiled(op, program, random) : op.with(Spoil::none);
-  } else if (choice == 0 && op.is(Trait::wait_list)) {
+  } else if (choice == 0 && op.is(Effect::wait_list)) {
     if (const Id event = earlier(kinds::events); event != Id::none) op.waits.push_back(event);
   } else if (choice == 1 && !op.row().options.empty()) {
     absl::InlinedVector<Option, 8> options;
@@ -82,20 +82,20 @@ Op tweak(const Program& program, Id id, Random& random) {
 
 }  // namespace
 
-Machine mutate(const Program& program, Random& random, Support support, Lookout* lookout) {
+Machine mutate(const Program& program, Random& random, Support support, Filter* filter) {
   Topics topics = random_topics(random);
   const bool costly = topics.has(Topic::builds);
   if (random.one_in(2)) {
     for (const Op& op : program.ops) topics |= op.form().topic;
     if (!costly) topics = topics - Topic::builds;
   }
-  Builder builder(support, lookout);
+  Builder builder(support, filter);
   Generator generator(builder, random, topics);
   Stream stream(program, builder, costly);
   const size_t spacing = std::max<size_t>(program.ops.size() / random.between(1, 4), 2);
   const bool crowded = program.ops.size() > largest_generated / 2;
-  const auto insert = [&](Id owner) {
-    for (size_t count = random.between(1, 5); count > 0; --count) generator.extend(owner);
+  const auto insert = [&](Id block) {
+    for (size_t count = random.between(1, 5); count > 0; --count) generator.extend(block);
   };
   while (!stream.done()) {
     if (!random.one_in(spacing)) {
@@ -108,22 +108,22 @@ Machine mutate(const Program& program, Random& random, Support support, Lookout*
       case 2: {
         stream.take();
         const Id last = id_at(std::max<size_t>(builder.size(), 1) - 1);
-        insert(builder.size() != 0 && builder.program()[last].takes_block() ? last : stream.owner());
+        insert(builder.size() != 0 && builder.program()[last].takes_block() ? last : stream.block());
         break;
       }
       case 3:
-      case 4: insert(stream.owner()); break;
+      case 4: insert(stream.block()); break;
       default:
         for (size_t count = random.between(1, crowded ? 8 : 2); count > 0 && !stream.done(); --count)
-          stream.stand_in(Id::none);
+          stream.cached(Id::none);
     }
   }
   if (builder.size() < 8 || random.one_in(2)) insert(Id::none);
   return std::move(builder).finish();
 }
 
-Machine cross_over(const Program& first, const Program& second, Random& random, Support support, Lookout* lookout) {
-  Builder builder(support, lookout);
+Machine cross_over(const Program& first, const Program& second, Random& random, Support support, Filter* filter) {
+  Builder builder(support, filter);
   Stream ours(first, builder, false);
   Stream theirs(second, builder, false);
   const auto shared_object = [&](Kind kind) {
@@ -142,7 +142,7 @@ Machine cross_over(const Program& first, const Program& second, Random& random, 
       const Id existing =
           shareable.has(stream.peek().kind()) && &stream == &theirs ? shared_object(stream.peek().kind()) : Id::none;
       if (existing != Id::none) {
-        stream.stand_in(existing);
+        stream.cached(existing);
       } else {
         stream.take();
       }

@@ -1,6 +1,6 @@
 // A libFuzzer target for cllife's own readers. Any input is read or refused, and what is read can be used.
 
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
 #include "model/error.hpp"
 #include "model/machine.hpp"
 #include "model/text.hpp"

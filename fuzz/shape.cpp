@@ -8,34 +8,35 @@ bool is_any_use(const Listing& pattern, const Op& op) { return op.call == Call::
 bool stands_for(const Listing& pattern, const Op& wanted, const CallInfo& row) {
   if (wanted.form().call == row.call) return true;
   switch (wanted.form().call) {
-    case Call::marker: return row.is(Trait::command);
-    case Call::read: return row.is(Trait::command) && row.parameters[1].kinds == kinds::buffers;
+    case Call::marker: return row.is(Effect::command);
+    case Call::read: return row.is(Effect::command) && row.parameters[1].kinds == kinds::buffers;
     case Call::buffer: return row.creates == Kind::buffer || row.creates == Kind::sub_buffer;
     case Call::context:
     case Call::queue:
     case Call::image:
     case Call::sampler: return row.creates == wanted.form().creates;
-    case Call::launch: return row.is(Trait::command) && row.is(Trait::runs_kernel);
+    case Call::launch: return row.is(Effect::command) && row.is(Effect::runs_kernel);
     case Call::program: return row.call == Call::program_binary;
     case Call::kernel: return row.call == Call::clone;
     default:
-      if (wanted.form().is(Trait::records) && wanted.form().is(Trait::fence)) return row.is(Trait::records);
-      return is_any_use(pattern, wanted) && !row.is(Trait::host);
+      if (wanted.form().is(Effect::records) && wanted.form().is(Effect::fence)) return row.is(Effect::records);
+      return is_any_use(pattern, wanted) && !row.is(Effect::host);
   }
 }
 
 /// A kernel cannot run without its arguments, so the only `set_arg` of a parameter, with an object that nothing else
 /// names, says nothing. `named` is how often each statement is named.
 bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
-  if (!op.is(Trait::sets_argument) || op.row().sets == KernelParameter::indirect || op.row().sets == KernelParameter::extra)
+  if (!op.is(Effect::sets_argument) || op.row().sets == KernelParameter::indirect ||
+      op.row().sets == KernelParameter::extra)
     return false;
   const auto sets_it = [&](const Op& other) {
-    return other.is(Trait::sets_argument) && other.args[0] == op.args[0] && other.slot == op.slot;
+    return other.is(Effect::sets_argument) && other.args[0] == op.args[0] && other.slot == op.slot;
   };
-  const auto runs = [](const Op& other) { return other.form().is(Trait::runs_kernel); };
+  const auto runs = [](const Op& other) { return other.form().is(Effect::runs_kernel); };
   const bool plain = op.args[1] == Id::none || (named[op.args[1]] == 1 && pattern[op.args[1]].options.empty() &&
                                                 !(kinds::allocations | Kind::sub_buffer).has(pattern.kind(op.args[1])));
-  return plain && op.owner == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 &&
+  return plain && op.block == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 &&
          std::ranges::any_of(pattern.ops, runs);
 }
 
@@ -67,15 +68,18 @@ class Shape::Matcher {
 
   const Op& at(Id id) const { return id == last_ ? last_op_ : plan_[id]; }
 
-  bool fits(Id wanted, const Op& op) const { 
+  bool fits(Id wanted, const Op& op) const {
     const Op& pattern = pattern_[wanted];
-    return shape_.fitting_[wanted][static_cast<size_t>(op.form().call)] && (op.spoil == pattern.spoil || is_any_use(pattern_, pattern));
+    return shape_.fitting_[wanted][static_cast<size_t>(op.form().call)] &&
+           (op.spoil == pattern.spoil || is_any_use(pattern_, pattern));
   }
 
   static bool has_numbers(const Op& pattern, const Op& op) {
     for (Number number : pattern.form().numbers) {
       const bool exact = number == Number::name || number == Number::index;
-      if (pattern[number] != pattern.usual(number) && (exact ? op[number] != pattern[number] : op[number] == op.usual(number))) return false;
+      if (pattern[number] != pattern.usual(number) &&
+          (exact ? op[number] != pattern[number] : op[number] == op.usual(number)))
+        return false;
     }
     return true;
   }
@@ -136,15 +140,15 @@ class Shape::Matcher {
     const Op& pattern = pattern_[wanted];
     const bool cloned = pattern.call == Call::kernel && at(id).call == Call::clone;
     const Op& op = cloned ? plan_[plan_.original(at(id).args[0])] : at(id);
-    if (!fits(wanted, op) || !op.options.covers(pattern.options) || !has_numbers(pattern, op) || (op.waits.empty() && !pattern.waits.empty()) ||
-        std::ranges::count(bound_, id) != 0)
+    if (!fits(wanted, op) || !op.options.covers(pattern.options) || !has_numbers(pattern, op) ||
+        (op.waits.empty() && !pattern.waits.empty()) || std::ranges::count(bound_, id) != 0)
       return false;
     bound_[index(wanted)] = id;
     trail_.push_back(wanted);
-    if (!bind(pattern.owner, op.owner)) return false;
+    if (!bind(pattern.block, op.block)) return false;
     const Id subject = pattern.form().call == Call::buffer ? plan_.context(op.args[0]) : op.args[0];
-    return is_any_use(pattern_, pattern) ||
-           (bind(pattern.args[0], subject) && bind(pattern.args[1], op.args[1]) && bind(pattern.args[2], op.args[2]) && bind(pattern.args[3], op.args[3]));
+    return is_any_use(pattern_, pattern) || (bind(pattern.args[0], subject) && bind(pattern.args[1], op.args[1]) &&
+                                             bind(pattern.args[2], op.args[2]) && bind(pattern.args[3], op.args[3]));
   }
 
   const Shape& shape_;
@@ -165,7 +169,8 @@ Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
     Calls& fitting = fitting_.emplace_back();
     for (const CallInfo& row : call_table) fitting[static_cast<size_t>(row.call)] = stands_for(pattern_, op, row);
     if (is_forced(pattern_, op, named)) continue;
-    if (op.kind() == Kind::none || op.is(Trait::command) || op.is(Trait::records) || named[id] == 0) actions_.push_back(id);
+    if (op.kind() == Kind::none || op.is(Effect::command) || op.is(Effect::records) || named[id] == 0)
+      actions_.push_back(id);
     if (fitting.count() == 1) needs_.add(op);
   }
   if (actions_.empty() || pattern_[actions_.back()].call != Call::release) return;
@@ -181,7 +186,8 @@ Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
 
 bool Shape::may_end_with(Call call) const {
   if (actions_.empty()) return false;
-  return pattern_[actions_.back()].spoil != Spoil::none ? call == Call::spoiled : fitting_[actions_.back()][static_cast<size_t>(call)];
+  return pattern_[actions_.back()].spoil != Spoil::none ? call == Call::spoiled
+                                                        : fitting_[actions_.back()][static_cast<size_t>(call)];
 }
 
 Id Shape::ends_at(const Listing& plan, Id id, const Op& op) const {

@@ -11,7 +11,7 @@ State scatter(uint32_t digest) {
 
 void add_model_states(const Machine& plan, std::vector<State>& states) {
   for (Id id : plan.program().ids()) {
-    if (!plan.program()[id].clean_up) states.push_back(scatter(plan[id].situation));
+    if (!plan.program()[id].clean_up) states.push_back(scatter(plan[id].state_hash));
   }
 }
 
@@ -36,7 +36,7 @@ void add_observed_states(const Trace& trace, std::vector<State>& states) {
   }
 }
 
-size_t Commons::count_new(const std::vector<State>& reached) const {
+size_t SharedStatistics::count_new(const std::vector<State>& reached) const {
   absl::InlinedVector<State, 64> found;
   for (State state : reached) {
     if (!seen[state].load(std::memory_order_relaxed) && std::ranges::count(found, state) == 0) found.push_back(state);
@@ -44,7 +44,7 @@ size_t Commons::count_new(const std::vector<State>& reached) const {
   return found.size();
 }
 
-std::optional<State> Commons::mark(const std::vector<State>& reached) {
+std::optional<State> SharedStatistics::mark(const std::vector<State>& reached) {
   std::optional<State> first;
   for (State state : reached) {
     if (seen[state].load(std::memory_order_relaxed) || seen[state].exchange(true)) continue;

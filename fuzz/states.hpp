@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "fuzz/build_budget.hpp"
 #include "fuzz/function_health.hpp"
-#include "fuzz/ration.hpp"
-#include "fuzz/rota.hpp"
+#include "fuzz/schedule_policy.hpp"
 #include "oracle/finding.hpp"
 
 namespace cllife {
@@ -22,7 +22,7 @@ void add_model_states(const Machine& plan, std::vector<State>& states);
 void add_observed_states(const Trace& trace, std::vector<State>& states);
 
 /// What the libFuzzer workers of one campaign share with each other and with their supervisor.
-struct Commons {
+struct SharedStatistics {
   std::array<std::atomic<bool>, state_count> seen;
   std::atomic<uint32_t> states;
   std::array<std::atomic<uint64_t>, rule_count> tested;
@@ -31,8 +31,8 @@ struct Commons {
   std::atomic<uint64_t> notes;
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
-  Ration ration;
-  Rota::Claims claims;
+  BuildBudget build_budget;
+  SchedulePolicy::Claims claims;
   std::atomic<int64_t> budget;  ///< Programs that may still be run.
 
   /// How many different ones nobody has seen.

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "fuzz/breeder.hpp"
-#include "fuzz/known.hpp"
+#include "fuzz/input_selection.hpp"
+#include "known/known_bugs.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -31,28 +31,28 @@ class Fuzzer {
   Fuzzer()
       : supervised_(std::getenv("CLLIFE_SUPERVISED") != nullptr),
         blind_(std::getenv("CLLIFE_BLIND") != nullptr),
-        board_(supervised_ ? Shared<Board>(Descriptor(board_descriptor)) : Shared<Board>()),
-        commons_(supervised_ ? Shared<Commons>(Descriptor(extra_descriptor)) : Shared<Commons>()) {
-    if (supervised_) serve_supervisor(*board_);
-    station_.emplace(*board_);
-    trace_.driver = station_->platform().driver;
-    trace_.root_device = board_->root_device;
+        trace_buffer_(supervised_ ? Shared<TraceBuffer>(Descriptor(trace_buffer_descriptor)) : Shared<TraceBuffer>()),
+        statistics_(supervised_ ? Shared<SharedStatistics>(Descriptor(extra_descriptor)) : Shared<SharedStatistics>()) {
+    if (supervised_) serve_supervisor(*trace_buffer_);
+    worker_context_.emplace(*trace_buffer_);
+    trace_.driver = worker_context_->platform().driver;
+    trace_.root_device = trace_buffer_->root_device;
     support_ = trace_.driver.support;
     Avoidance avoidance;
     if (supervised_) {
-      avoidance = parse_avoidance(board_->request.get());
+      avoidance = parse_avoidance(trace_buffer_->request.get());
     } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
       avoidance = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
     }
-    breeder_.emplace(support_, std::move(avoidance), *commons_);
+    selection_.emplace(support_, std::move(avoidance), *statistics_);
     last_ = Clock::now();
-    rota_.emplace(last_);
+    schedule_policy_.emplace(last_);
   }
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
     Random random(seed);
     const auto parents = [&] {
-      Breeder::Parents programs;
+      InputSelection::Parents programs;
       for (std::string_view text : {parent, other}) {
         if (const Program& program = parsed(text); !program.ops.empty()) programs.push_back(&program);
       }
@@ -60,9 +60,10 @@ class Fuzzer {
     };
     constexpr size_t most_parsed = 8192;
     if (parsed_.size() > most_parsed) parsed_.clear();
-    board_->schedule = rota_->at(last_);
-    plan_ = rota_->next(board_->schedule,
-                        [&] { return blind_ ? breeder_->fresh(random) : breeder_->next(random, parents); });
+    trace_buffer_->schedule = schedule_policy_->at(last_);
+    plan_ = schedule_policy_->next(trace_buffer_->schedule, [&] {
+      return blind_ ? selection_->fresh(random) : selection_->next(random, parents);
+    });
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
       plan_ = Machine(support_);
@@ -77,9 +78,9 @@ class Fuzzer {
     if (input != text_) {
       if (!load(input)) return false;
       // It may be a crash file, from either schedule.
-      board_->schedule = Schedule::host_first;
+      trace_buffer_->schedule = Schedule::host_first;
       if (!supervised_) run(input);
-      board_->schedule = Schedule::parallel;
+      trace_buffer_->schedule = Schedule::parallel;
     }
     if (!plan_.program().ops.empty()) run(input);
     return true;
@@ -87,26 +88,26 @@ class Fuzzer {
 
  private:
   void run(std::string_view input) {
-    board_->phase = Board::Phase::idle;
-    if (supervised_ && --commons_->budget < 0) _exit(0);
-    board_->clear_trace();
-    board_->recent[board_->recent_count % board_->recent.size()].set(input);
-    ++board_->recent_count;
-    station_->impose(board_->schedule, [&] { return free_processor(); });
-    Executor(*station_, plan_, true).run();
-    board_->phase = Board::Phase::idle;
+    trace_buffer_->phase = TraceBuffer::Phase::idle;
+    if (supervised_ && --statistics_->budget < 0) _exit(0);
+    trace_buffer_->clear_trace();
+    trace_buffer_->recent[trace_buffer_->recent_count % trace_buffer_->recent.size()].set(input);
+    ++trace_buffer_->recent_count;
+    worker_context_->impose(trace_buffer_->schedule, [&] { return free_processor(); });
+    Executor(*worker_context_, plan_, true).run();
+    trace_buffer_->phase = TraceBuffer::Phase::idle;
 
     trace_.ops = plan_.program().ops;
-    board_->read(trace_, Ending::complete);
-    const bool sampled = board_->runs % 1024 == 0;
+    trace_buffer_->read(trace_, Ending::complete);
+    const bool sampled = trace_buffer_->runs % 1024 == 0;
     const Judgement judgement = judge(trace_, sampled ? Rigour::cross_check : Rigour::quick);
-    commons_->cross_checked += static_cast<uint64_t>(sampled);
+    statistics_->cross_checked += static_cast<uint64_t>(sampled);
     tally(judgement);
     if (judgement.accusation() != nullptr) accuse();
     learn(input);
     const Clock::time_point now = Clock::now();
-    commons_->ration.charge(plan_, std::chrono::duration<double>(now - std::exchange(last_, now)).count());
-    if (board_->retire) _exit(0);
+    statistics_->build_budget.charge(plan_, std::chrono::duration<double>(now - std::exchange(last_, now)).count());
+    if (trace_buffer_->retire) _exit(0);
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
@@ -129,33 +130,35 @@ class Fuzzer {
 
   int free_processor() const {
     const cpu_set_t allowed = allowed_processors();
-    return Rota::claim(commons_->claims, last_, sched_getcpu(), [&](int one) { return CPU_ISSET(one, &allowed); });
+    return SchedulePolicy::claim(statistics_->claims, last_, sched_getcpu(),
+                                 [&](int one) { return CPU_ISSET(one, &allowed); });
   }
 
   bool load(std::string_view input) {
     const std::optional<Program> program = read(input);
     Machine plan(support_);
-    if (!program || program->probe || first_breach(*program, plan) ||
-        contains_any(plan.program(), breeder_->avoidance().shapes))
+    if (!program || program->probe || first_rejection(*program, plan) ||
+        contains_any(plan.program(), selection_->avoidance().shapes))
       return false;
     // A file that is named on the command line is always run.
-    if (supervised_ && !commons_->ration.affords(plan)) return false;
+    if (supervised_ && !statistics_->build_budget.affords(plan)) return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
   }
 
   void tally(const Judgement& judgement) const {
-    commons_->health.add(trace_);
+    statistics_->health.add(trace_);
     if (trace_.ending == Ending::complete &&
         !std::ranges::contains(judgement.findings, Verdict::inconclusive, &Finding::verdict))
-      commons_->judged.fetch_add(1, std::memory_order_relaxed);
+      statistics_->judged.fetch_add(1, std::memory_order_relaxed);
     for (size_t rule = 0; rule < rule_count; ++rule) {
       if (judgement.tested[rule] != 0)
-        commons_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
+        statistics_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
     }
     for (const Finding& finding : judgement.findings) {
-      if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? commons_->notes : commons_->inconclusive);
+      if (!accuses(finding.verdict))
+        ++(finding.verdict == Verdict::note ? statistics_->notes : statistics_->inconclusive);
     }
   }
 
@@ -175,7 +178,7 @@ class Fuzzer {
     add_model_states(plan_, states_);
     add_observed_states(trace_, states_);
     for (State state : blind_ ? std::vector<State>() : states_) counters[state] = 1;
-    const auto state = commons_->mark(states_);
+    const auto state = statistics_->mark(states_);
     if (!state || !supervised_ || blind_) return;
     try {
       write_file(fmt::format("{:04x}.life", *state), input);
@@ -185,12 +188,12 @@ class Fuzzer {
 
   bool supervised_;
   bool blind_;
-  Shared<Board> board_;
-  Shared<Commons> commons_;
-  std::optional<Station> station_;
+  Shared<TraceBuffer> trace_buffer_;
+  Shared<SharedStatistics> statistics_;
+  std::optional<WorkerContext> worker_context_;
   Support support_;
-  std::optional<Breeder> breeder_;
-  std::optional<Rota> rota_;
+  std::optional<InputSelection> selection_;
+  std::optional<SchedulePolicy> schedule_policy_;
   std::unordered_map<std::string, Program> parsed_;
   Clock::time_point last_;   ///< When the last program ended.
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.

@@ -10,7 +10,7 @@ namespace cllife::layer {
 namespace {
 
 void transfer(InterceptedCall& call, cl_bool blocking, const HostRectangle& host) {
-  const bool to_host = info(*call.row).is(Trait::to_host);
+  const bool to_host = info(*call.row).is(Effect::to_host);
   describe_transfer(call, blocking, to_host ? HostRectangle{} : host, to_host ? host : HostRectangle{});
 }
 

@@ -118,7 +118,7 @@ void InterceptedCall::check_contexts() const {
                    .message = fmt::format("{} is given {} {} of one context and {} {} of another", name(),
                                           with_article(one), one, with_article(other), other),
                    .subject = subject_of(*object),
-                   .premise = is(Trait::wait_list) || is(Trait::command) ? Verdict::violation : Verdict::suspect,
+                   .premise = is(Effect::wait_list) || is(Effect::command) ? Verdict::violation : Verdict::suspect,
                    .related_label = "the other was created",
                    .related = first->created});
   }
@@ -127,7 +127,7 @@ void InterceptedCall::check_contexts() const {
 void InterceptedCall::check_heavy() const {
   const Callback* inside = running_callback();
   if (inside == nullptr || !row) return;
-  const bool blocks = is(Trait::blocks) || options.has(Option::blocking) || (is(Trait::build) && callback == nullptr);
+  const bool blocks = is(Effect::blocks) || options.has(Option::blocking) || (is(Effect::build) && callback == nullptr);
   const Kind kind = info(*row).creates;
   if (!blocks && kind != Kind::context && !kinds::queues.has(kind)) return;
   // The text says so under these two. Appendix A applies it to "OpenCL callback functions", which the rest is inferred
@@ -150,7 +150,7 @@ void InterceptedCall::begin_command() {
   command_->queue = queue;
   command_->function = name();
   command_->site = site();
-  command_->after_all = is(Trait::after_all) && waits_.empty();
+  command_->after_all = is(Effect::after_all) && waits_.empty();
   command_->blocks = options.has(Option::blocking);
   command_->runs_host_code = callback != nullptr;
   for (const Object* listed : waits_) {
@@ -161,7 +161,7 @@ void InterceptedCall::begin_command() {
       command_->after.push_back(std::move(earlier.command));
     }
   }
-  enqueue(command_, is(Trait::fence));
+  enqueue(command_, is(Effect::fence));
   for (size_t i = 0; i < objects_.size(); ++i) {
     if (owned(i) != nullptr && (kinds::memory | Kind::svm).has(object(i)->kind)) {
       accesses.push_back({object(i), access_in(info(*row), i)});
@@ -176,7 +176,7 @@ std::vector<Waiter> InterceptedCall::note_waits() const {
   std::vector<Waiter> waiters;
   for (const Object* listed : waits_) {
     if (listed == nullptr) continue;
-    if (auto waiter = note_waiter(*listed, site(), is(Trait::command))) waiters.push_back(std::move(*waiter));
+    if (auto waiter = note_waiter(*listed, site(), is(Effect::command))) waiters.push_back(std::move(*waiter));
   }
   return waiters;
 }
@@ -184,7 +184,7 @@ std::vector<Waiter> InterceptedCall::note_waits() const {
 void InterceptedCall::enter() {
   check_contexts();
   check_heavy();
-  if (is(Trait::command)) begin_command();
+  if (is(Effect::command)) begin_command();
   if (row == Call::wait || options.has(Option::blocking)) waiting_ = note_waits();
   if (row == Call::wait) {
     for (const Object* listed : waits_) {
@@ -267,7 +267,7 @@ void InterceptedCall::leave(cl_int code, const void* returned) {
     if (callback != nullptr) callback->refused();
   }
   if (changing) *changing = false;
-  if (is(Trait::command)) end_command(code);
+  if (is(Effect::command)) end_command(code);
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     for (const Awaited& awaited : awaited_) awaited.ended();
   }

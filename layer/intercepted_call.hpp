@@ -101,7 +101,7 @@ class InterceptedCall {
   uint64_t answer = 0;
 
  private:
-  bool is(Trait trait) const { return row && info(*row).is(trait); }
+  bool is(Effect trait) const { return row && info(*row).is(trait); }
   Object* look_up(const void* handle, Kinds expected);
   void check_contexts() const;
   void check_heavy() const;

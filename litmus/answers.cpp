@@ -70,7 +70,7 @@ std::vector<Reply> answer_claims(const Machine& plan, Outcomes& outcomes) {
 }
 
 std::string to_terminal(const Reply& reply, const Program& program) {
-  const Narrator say(program);
+  const Explainer say(program);
   std::string text =
       fmt::format("{}: {}{}{}\n{}", reply.question, reply.is == Reply::Is::otherwise ? "WRONG, it is " : "",
                   reply.ruling, reply.grounds, to_terminal(reply.reasons));
@@ -98,7 +98,7 @@ std::string list_orders(const Machine& plan, Outcomes& outcomes, bool& inconclus
     }
   }
   const auto required = [&](size_t a, size_t b) { return early[b][a].is == May::forbidden; };
-  const Narrator say(plan.program());
+  const Explainer say(plan.program());
   const auto name = [&](size_t at) {
     return fmt::format("{} [{}]", say.moment(moments[at]), say.place(moments[at].op()));
   };

@@ -38,11 +38,11 @@ class Witness {
       return history_[id].entered == Stamp::never ? "not reached" : "no return";
     const Record& result = history_.result(id);
     std::string text = result.code != CL_SUCCESS ? error_name(result.code) : "";
-    if (op.is(Trait::build) && op.kind() != Kind::none) text += result.value != 0 ? " a program" : " no program";
+    if (op.is(Effect::build) && op.kind() != Kind::none) text += result.value != 0 ? " a program" : " no program";
     if (op.intent() != Intent::none) return text + (text.empty() ? "" : ", ") + callback(id);
     if (!text.empty()) return text;
     if (op.kind() != Kind::none) return holder(result.value, id, "a new handle");
-    if (!op.is(Trait::query)) return "CL_SUCCESS";
+    if (!op.is(Effect::query)) return "CL_SUCCESS";
     if (answer_of(op.call) == Answer::handle) return holder(result.value, id, "an unknown handle");
     return op.call == Call::status ? status_name(static_cast<int32_t>(result.value))
                                    : std::to_string(static_cast<int32_t>(result.value));

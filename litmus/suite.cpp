@@ -17,7 +17,7 @@ Program checked_program(const std::string& text) {
     return program;
   }
   Machine machine;
-  const auto found = first_breach(program, machine);
+  const auto found = first_rejection(program, machine);
   if (!found || found->first.rule != *program.illegal) {
     throw InputError(fmt::format("this program says that it breaks {}, but it {}", info(*program.illegal).id,
                                  found ? fmt::format("breaks {}", info(found->first.rule).id) : "is legal"));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "fuzz/function_health.hpp"
-#include "fuzz/investigator.hpp"
+#include "minimize/minimizer.hpp"
 #include "model/error.hpp"
 #include "oracle/judge.hpp"
 #include "report/terminal.hpp"
@@ -15,7 +15,7 @@ namespace {
 class Surveyor {
  public:
   Surveyor(const Target& target, const SurveyOptions& options)
-      : runner_(target), investigator_(target, [] { return false; }), options_(options) {
+      : runner_(target), minimizer_(target, [] { return false; }), options_(options) {
     runner_.restart(Birth::forked);
   }
 
@@ -80,7 +80,7 @@ class Surveyor {
     // It takes minimizing to tell, so that is done once for each way in which a program fails.
     const Wanted way = Wanted::again(finding, trace);
     if (std::ranges::contains(known_ways_, way)) return;
-    const KnownBug* bug = find_known(options_.known, {plan, trace, finding}, investigator_);
+    const KnownBug* bug = find_known(options_.known, {plan, trace, finding}, minimizer_);
     if (bug != nullptr) known_ways_.push_back(way);
     cell.is = bug != nullptr ? Cell::Is::known : Cell::Is::fails;
     first_ = finding;
@@ -89,7 +89,7 @@ class Surveyor {
   }
 
   Runner runner_;
-  Investigator investigator_;
+  Minimizer minimizer_;
   FunctionHealth health_{};
   std::vector<Wanted> known_ways_;  ///< Of the program at hand.
   int hangs_ = 0;

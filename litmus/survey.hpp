@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
 #include "litmus/suite.hpp"
 #include "runner/runner.hpp"
 

@@ -120,9 +120,7 @@ class Arguments {
       case Pass::mapping: return operand(position);
       case Pass::pointer: return operand(position, op_.offset_in(position));
       case Pass::address_of: return operands(position, position + 1);
-      case Pass::objects:
-        put(count - position);
-        return count == position ? put(null) : operands(position, count);
+      case Pass::objects: put(count - position); return count == position ? put(null) : operands(position, count);
       case Pass::mapped_pointer: return put(Runtime::mapped, op_.args[position]);
 
       case Pass::platform: return put(Runtime::platform);
@@ -159,9 +157,7 @@ class Arguments {
 
       case Pass::source: return put(Runtime::source);
       case Pass::binaries: return binaries();
-      case Pass::il:
-        put(Runtime::il);
-        return put(sizeof payload::bump_module);
+      case Pass::il: put(Runtime::il); return put(sizeof payload::bump_module);
       case Pass::built_in_name: return put(Runtime::built_in_name);
       case Pass::kernel_name: return sink_.text(payload::kernel(op_.options).name);
       case Pass::build_options: return build_options();
@@ -182,9 +178,7 @@ class Arguments {
         return put(null);
 
       case Pass::made: return put(Runtime::made);
-      case Pass::transients:
-        put(payload::max_transients);
-        return put(Runtime::transients);
+      case Pass::transients: put(payload::max_transients); return put(Runtime::transients);
       case Pass::answer: return answer(false);
       case Pass::answer_to_input: return answer(true);
       case Pass::scratch: return put(Runtime::scratch);
@@ -256,7 +250,8 @@ class Arguments {
   void image_format() {
     sink_.open("cl_image_format", 0);
     member("image_channel_order", offsetof(cl_image_format, image_channel_order), CLLIFE_NAMED(CL_RGBA));
-    member("image_channel_data_type", offsetof(cl_image_format, image_channel_data_type), CLLIFE_NAMED(CL_UNSIGNED_INT32));
+    member("image_channel_data_type", offsetof(cl_image_format, image_channel_data_type),
+           CLLIFE_NAMED(CL_UNSIGNED_INT32));
     sink_.close();
   }
 
@@ -331,7 +326,9 @@ class Arguments {
   void wait_list(std::string_view type, size_t width) {
     const bool pads = spoil_ == Spoil::null_in_list || (spoil_ == Spoil::list_without_count && op_.waits.empty());
     const size_t count = op_.waits.size() + size_t{pads};
-    put(spoil_ == Spoil::list_without_count ? 0 : spoil_ == Spoil::count_without_list ? std::max<size_t>(count, 1) : count);
+    put(spoil_ == Spoil::list_without_count   ? 0
+        : spoil_ == Spoil::count_without_list ? std::max<size_t>(count, 1)
+                                              : count);
     if (count == 0 || spoil_ == Spoil::count_without_list) return put(null);
     sink_.open(type, width);
     for (Id event : op_.waits) sink_.object(event, 0);

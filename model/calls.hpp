@@ -65,23 +65,23 @@ struct Parameter {
 };
 
 /// What a call does besides using its operands in their roles.
-enum class Trait : uint8_t {
-  command,        ///< Goes to the queue that is its first operand.
-  records,        ///< Goes to the command-buffer that is its first operand.
-  wait_list,      ///< Takes a list of events, or of sync-points.
-  may_event,      ///< Can return an event, or a sync-point.
-  needs_event,    ///< Must return an event.
-  needs_waits,    ///< Its list cannot be empty.
-  blocks,         ///< Waits for the driver, whatever its options.
-  may_block,      ///< A driver may wait in it until its command can run.
-  heavy,          ///< Not allowed in a callback, though it may not block.
-  flushes,        ///< Its queue.
-  after_all,      ///< With no wait list, waits for every earlier command of its queue.
-  fence,          ///< Later commands of its queue wait for it.
-  to_host,        ///< Shows the host what it reads.
-  from_host,      ///< Writes what the host gives it.
-  copies_input,   ///< Its host memory may be reused as soon as it returns.
-  strided,        ///< Touches every other cell of a buffer.
+enum class Effect : uint8_t {
+  command,       ///< Goes to the queue that is its first operand.
+  records,       ///< Goes to the command-buffer that is its first operand.
+  wait_list,     ///< Takes a list of events, or of sync-points.
+  may_event,     ///< Can return an event, or a sync-point.
+  needs_event,   ///< Must return an event.
+  needs_waits,   ///< Its list cannot be empty.
+  blocks,        ///< Waits for the driver, whatever its options.
+  may_block,     ///< A driver may wait in it until its command can run.
+  heavy,         ///< Not allowed in a callback, though it may not block.
+  flushes,       ///< Its queue.
+  after_all,     ///< With no wait list, waits for every earlier command of its queue.
+  fence,         ///< Later commands of its queue wait for it.
+  to_host,       ///< Shows the host what it reads.
+  from_host,     ///< Writes what the host gives it.
+  copies_input,  ///< Its host memory may be reused as soon as it returns.
+  strided,       ///< Touches every other cell of a buffer.
   maps,
   unmaps,
   runs_kernel,    ///< Its second operand, with the arguments that it has now.
@@ -178,7 +178,7 @@ struct CallInfo {
   std::array<Argument, 14> arguments = {};
   Kind creates = Kind::none;
   Kind transient = Kind::none;  ///< It makes any number of these, and the runner releases them at once.
-  Flags<Trait> traits = {};
+  Flags<Effect> effects = {};
   Options options = {};
   Options always = {};  ///< Those of `options` that every statement has.
   Flags<Number> numbers = {};
@@ -192,8 +192,10 @@ struct CallInfo {
   int32_t may_return = 0;   ///< An error that it may give though it is valid, with no effect.
   Refusal refusal = {};
 
-  constexpr bool is(Trait trait) const { return traits.has(trait); }
-  constexpr bool passes(Pass pass) const { return std::ranges::find(arguments, pass, &Argument::pass) != arguments.end(); }
+  constexpr bool is(Effect trait) const { return effects.has(trait); }
+  constexpr bool passes(Pass pass) const {
+    return std::ranges::find(arguments, pass, &Argument::pass) != arguments.end();
+  }
 };
 
 extern const std::span<const CallInfo> call_table;

@@ -190,7 +190,8 @@ QueryName query_name(Call call, Kind subject) {
 
 std::span<const QueryName> query_names(Call call, Kind subject) {
   const CallInfo& row = info(call);
-  const std::string_view function = row.function_of_kind != nullptr ? info(subject).*row.function_of_kind : row.function;
+  const std::string_view function =
+      row.function_of_kind != nullptr ? info(subject).*row.function_of_kind : row.function;
   for (const auto& [asked, names] : names_by_function) {
     if (asked == function) return names;
   }

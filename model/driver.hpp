@@ -51,11 +51,29 @@ enum class Capability : uint8_t {
   simultaneous_use,  ///< Of command-buffers.
   sole_of_type,      ///< The platform has no other device of the first one's type.
 };
-inline constexpr auto capability_names = std::to_array<std::string_view>(
-    {"compiler", "linker", "images", "out-of-order", "native-kernels", "sub-devices", "svm", "pipes", "device-queues",
-     "cl_khr_command_buffer", "cl_khr_semaphore", "cl_khr_terminate_context", "cl_APPLE_SetMemObjectDestructor",
-     "cl_arm_shared_virtual_memory", "cl_arm_printf", "cl_intel_unified_shared_memory", "fine-grained-svm", "system-svm",
-     "spir-v", "built-in-kernels", "replaceable-default-queue", "simultaneous-use", "sole-device-of-its-type"});
+inline constexpr auto capability_names = std::to_array<std::string_view>({"compiler",
+                                                                          "linker",
+                                                                          "images",
+                                                                          "out-of-order",
+                                                                          "native-kernels",
+                                                                          "sub-devices",
+                                                                          "svm",
+                                                                          "pipes",
+                                                                          "device-queues",
+                                                                          "cl_khr_command_buffer",
+                                                                          "cl_khr_semaphore",
+                                                                          "cl_khr_terminate_context",
+                                                                          "cl_APPLE_SetMemObjectDestructor",
+                                                                          "cl_arm_shared_virtual_memory",
+                                                                          "cl_arm_printf",
+                                                                          "cl_intel_unified_shared_memory",
+                                                                          "fine-grained-svm",
+                                                                          "system-svm",
+                                                                          "spir-v",
+                                                                          "built-in-kernels",
+                                                                          "replaceable-default-queue",
+                                                                          "simultaneous-use",
+                                                                          "sole-device-of-its-type"});
 inline constexpr Flags<Capability> extensions{
     Capability::command_buffers, Capability::semaphores, Capability::terminate, Capability::apple_destructor,
     Capability::arm_svm,         Capability::arm_printf, Capability::usm};

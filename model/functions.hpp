@@ -15,7 +15,9 @@ struct Function {
   std::string_view name;
   Support needs;  ///< The least of any call that makes it.
 
-  bool is_extension() const { return name.ends_with("KHR") || name.ends_with("INTEL") || name.ends_with("ARM") || name.ends_with("APPLE"); }
+  bool is_extension() const {
+    return name.ends_with("KHR") || name.ends_with("INTEL") || name.ends_with("ARM") || name.ends_with("APPLE");
+  }
 };
 
 /// By name.

@@ -14,9 +14,9 @@ Machine::Machine(Support support, Flushing flushing) : support_(support), flushi
   nodes_.reserve(typical);
 }
 
-std::optional<Breach> Machine::step(const Op& op) {
+std::optional<Rejection> Machine::step(const Op& op) {
   Step next = prepare(op);
-  if (auto breach = judge(next)) return breach;
+  if (auto rejection = judge(next)) return rejection;
   apply(next);
   return std::nullopt;
 }
@@ -27,7 +27,7 @@ void Machine::force(const Op& op) {
 }
 
 Machine::Step Machine::prepare(const Op& op) const {
-  Step step{.op = op, .id = nodes_.next_id(), .view = op.call == Call::thread ? main_ : view_in(op.owner)};
+  Step step{.op = op, .id = nodes_.next_id(), .view = op.call == Call::thread ? main_ : view_in(op.block)};
   const Id subject = op.subject();
   const CallInfo& form = op.form();
   if (op.kind() == Kind::context) {
@@ -38,16 +38,16 @@ Machine::Step Machine::prepare(const Op& op) const {
   const auto imply = [&](Id object) {
     if (object != Id::none) step.implied.push_back(object);
   };
-  if (form.is(Trait::names_device)) imply(program_.device(op));
-  if (form.is(Trait::names_devices)) std::ranges::for_each(program_.devices(step.context), imply);
-  if (form.is(Trait::unmaps)) imply(program_.object(op, 1));
-  if (op.is(Trait::command) && op.arg(Role::release) != Id::none) imply(step.context);
-  if (form.is(Trait::runs_kernel)) step.kernel = op.args[1];
+  if (form.is(Effect::names_device)) imply(program_.device(op));
+  if (form.is(Effect::names_devices)) std::ranges::for_each(program_.devices(step.context), imply);
+  if (form.is(Effect::unmaps)) imply(program_.object(op, 1));
+  if (op.is(Effect::command) && op.arg(Role::release) != Id::none) imply(step.context);
+  if (form.is(Effect::runs_kernel)) step.kernel = op.args[1];
   if (op.call == Call::clone) step.kernel = op.args[0];
 
   if (op.call == Call::clone) {
     step.needs = nodes_[program_.parent(op.args[0])].needs;
-  } else if (op.kind() != Kind::none || op.is(Trait::command) || op.is(Trait::records)) {
+  } else if (op.kind() != Kind::none || op.is(Effect::command) || op.is(Effect::records)) {
     const auto need = [&](Id id) {
       if (id != Id::none && nodes_[id].kind != Kind::none) step.needs |= nodes_[id].needs;
     };
@@ -55,12 +55,12 @@ Machine::Step Machine::prepare(const Op& op) const {
     std::ranges::for_each(step.implied, need);
     if (step.kernel != Id::none) std::ranges::for_each(nodes_[step.kernel].kernel_args, need);
   }
-  if (op.is(Trait::command)) prepare_command(step);
-  if (op.is(Trait::records)) prepare_record(step);
-  if (op.is(Trait::submits)) {
+  if (op.is(Effect::command)) prepare_command(step);
+  if (op.is(Effect::records)) prepare_record(step);
+  if (op.is(Effect::submits)) {
     for (Id recorded : nodes_[op.args[1]].recorded)
       list_accesses(program_[recorded], nodes_[recorded].kernel_args, step.id, step.accesses);
-  } else if (op.is(Trait::command) || op.is(Trait::records)) {
+  } else if (op.is(Effect::command) || op.is(Effect::records)) {
     list_accesses(op, nodes_[step.kernel != Id::none ? step.kernel : subject].kernel_args, step.id, step.accesses);
   }
 
@@ -68,24 +68,24 @@ Machine::Step Machine::prepare(const Op& op) const {
   const Id released = op.arg(Role::release);
   if (released != Id::none && !kinds::events.has(nodes_[released].kind)) {
     const bool waits_for_users = kinds::allocations.has(nodes_[released].kind) || program_.in_callback(op);
-    step.relies |= waits_for_users && (op.is(Trait::command) || !users(released).empty());
+    step.relies |= waits_for_users && (op.is(Effect::command) || !users(released).empty());
   }
   // After a termination a user event's callback might run at once, and drop the event before it is set.
   step.relies |=
-      program_.kind(released) == Kind::user_event && op.owner != Id::none && program_[op.owner].args[0] == released;
+      program_.kind(released) == Kind::user_event && op.block != Id::none && program_[op.block].args[0] == released;
   if (step.terminates && !terminates_) {
     for (Id callback : trusting(step.view)) step.relies |= nodes_[callback].has_body;
   }
-  step.relies |= op.is(Trait::needs_order);
+  step.relies |= op.is(Effect::needs_order);
   return step;
 }
 
 /// Only sync-points and barriers order recorded commands, since early revisions say nothing of the queue's order.
 void Machine::prepare_record(Step& step) const {
   const Op& op = step.op;
-  const bool after_all = op.is(Trait::after_all) && op.waits.empty();
+  const bool after_all = op.is(Effect::after_all) && op.waits.empty();
   for (Id earlier : nodes_[op.args[0]].recorded) {
-    if (!after_all && !program_[earlier].is(Trait::fence) && std::ranges::count(op.waits, earlier) == 0) continue;
+    if (!after_all && !program_[earlier].is(Effect::fence) && std::ranges::count(op.waits, earlier) == 0) continue;
     step.before.done |= nodes_[earlier].before.done;
     step.before.done.add(earlier);
   }
@@ -110,28 +110,28 @@ void Machine::prepare_command(Step& step) const {
   for (Id earlier : nodes_[op.args[0]].commands.descending()) {
     // A driver may run an out-of-order queue in order, so any earlier command can hold this one up.
     step.gates |= nodes_[earlier].gates;
-    const bool ordered = (after_all || program_[earlier].is(Trait::fence)) && step.view.returned.has(earlier);
+    const bool ordered = (after_all || program_[earlier].is(Effect::fence)) && step.view.returned.has(earlier);
     if (ordered && !step.before.done.has(earlier)) learn_completion(earlier, step.before);
   }
   step.gates = unset(step.gates, step.view);
 }
 
-void Machine::learn_completion(Id event, Past& view) const {
+void Machine::learn_completion(Id event, HappensBefore& view) const {
   // A command that is terminated need not have waited for anything.
   view |= terminates_ ? nodes_[event].knows : nodes_[event].before;
   view.done.add(event);
 }
 
-Past Machine::view_if_terminated(Id callback) const {
+HappensBefore Machine::view_if_terminated(Id callback) const {
   const Id event = program_[callback].args[0];
-  Past view = nodes_[callback].knows;
+  HappensBefore view = nodes_[callback].knows;
   view |= nodes_[event].knows;
   view.returned.add(callback);
   for (Id id : {event, callback}) view.done.add(id);
   return view;
 }
 
-IdSet Machine::trusting(const Past& view) const {
+IdSet Machine::trusting(const HappensBefore& view) const {
   IdSet found;
   for (Id id : unawaited_) {
     if (program_[id].call == Call::on_complete && !view.done.has(program_[id].args[0]) &&
@@ -141,9 +141,9 @@ IdSet Machine::trusting(const Past& view) const {
   return found;
 }
 
-void Machine::flush(Id queue, Past& view) const { view.flushed |= nodes_[queue].commands & view.returned; }
+void Machine::flush(Id queue, HappensBefore& view) const { view.flushed |= nodes_[queue].commands & view.returned; }
 
-int Machine::reference_for(Id object, const Past& view, bool to_release) const {
+int Machine::reference_for(Id object, const HappensBefore& view, bool to_release) const {
   const auto& references = nodes_[object].references;
   int position = static_cast<int>(references.size());
   while (--position >= 0) {
@@ -154,13 +154,13 @@ int Machine::reference_for(Id object, const Past& view, bool to_release) const {
 }
 
 void Machine::apply(Step& step) {
-  const uint32_t digest = step.op.clean_up ? 0 : situation(step);
+  const uint32_t digest = step.op.clean_up ? 0 : state_hash(step);
   const Op& op = step.op;
   program_.ops.push_back(op);
   Node& node = nodes_.emplace_back();
   node.kind = op.kind();
   node.context = step.context;
-  node.situation = digest;
+  node.state_hash = digest;
   node.knows = step.view;
   step.needs.add(step.id);
   add_needs(step.id, step.needs);
@@ -178,16 +178,16 @@ void Machine::apply(Step& step) {
 
   apply_references(step);
   apply_state(step);
-  if (op.is(Trait::command)) apply_command(step);
-  if (op.is(Trait::records)) node.before = std::move(step.before);
+  if (op.is(Effect::command)) apply_command(step);
+  if (op.is(Effect::records)) node.before = std::move(step.before);
   apply_accesses(step);
   step.view.returned.add(step.id);
   synchronize(step);
 
-  if (op.owner != Id::none) {
-    nodes_[op.owner].has_body = true;
-    nodes_[op.owner].view = step.view;
-    if (program_[op.owner].call == Call::thread) joined_ |= step.view;
+  if (op.block != Id::none) {
+    nodes_[op.block].has_body = true;
+    nodes_[op.block].view = step.view;
+    if (program_[op.block].call == Call::thread) joined_ |= step.view;
   } else if (op.call == Call::thread) {
     ++threads_;
     joined_ |= step.view;
@@ -227,9 +227,9 @@ void Machine::apply_references(const Step& step) {
       if (node.references.empty()) owned_.remove(object);
       node.uses.add(step.id);
       node.releases.add(step.id);
-      if (op.owner != Id::none && program_[op.owner].call == Call::on_complete &&
-          program_[op.owner].args[0] == object) {
-        node.dropping_callback = op.owner;
+      if (op.block != Id::none && program_[op.block].call == Call::on_complete &&
+          program_[op.block].args[0] == object) {
+        node.dropping_callback = op.block;
       }
       if (kinds::events.has(node.kind)) continue;
       sensitive_.add(step.id);
@@ -259,21 +259,21 @@ void Machine::apply_state(const Step& step) {
   for (size_t i = 0; i < op.args.size(); ++i) {
     if (const auto rule = op.row().parameters[i].kept) pin(op.args[i], id, *rule);
   }
-  if (op.intent() != Intent::none && !op.is(Trait::command) && op.kind() == Kind::none)
+  if (op.intent() != Intent::none && !op.is(Effect::command) && op.kind() == Kind::none)
     nodes_[first].callbacks.push_back(id);
-  if (op.is(Trait::build)) {
+  if (op.is(Effect::build)) {
     nodes_[op.kind() == Kind::program ? id : first].builds.push_back(id);
     for (Id program : {id, first, second, op.args[2]}) {
       if (op.has(Option::notify) && program_.kind(program) == Kind::program)
         pin(program, id, Rule::program_drop_or_rebuild);
     }
   }
-  if (op.is(Trait::sets_argument)) nodes_[first].kernel_args[op.slot] = second != Id::none ? second : id;
+  if (op.is(Effect::sets_argument)) nodes_[first].kernel_args[op.slot] = second != Id::none ? second : id;
   if (step.kernel != Id::none && op.spoil == Spoil::none) nodes_[id].kernel_args = nodes_[step.kernel].kernel_args;
-  if (op.is(Trait::unmaps)) nodes_[second].unmapped_by = id;
-  if (op.is(Trait::command) && program_.kind(second) == Kind::semaphore) nodes_[second].last_turn = id;
+  if (op.is(Effect::unmaps)) nodes_[second].unmapped_by = id;
+  if (op.is(Effect::command) && program_.kind(second) == Kind::semaphore) nodes_[second].last_turn = id;
   if (op.kind() == Kind::command_buffer && !op.has(Option::holding)) pin(first, id, Rule::command_buffer_lifetime);
-  if (op.is(Trait::records)) {
+  if (op.is(Effect::records)) {
     nodes_[first].recorded.push_back(id);
     add_needs(first, step.needs);
     for (Id object : op.operands().subspan(1)) {
@@ -303,7 +303,7 @@ void Machine::apply_command(Step& step) {
   node.doomed = step.terminates;
   nodes_[step.op.args[0]].commands.add(step.id);
   commands_.add(step.id);
-  if (step.op.is(Trait::to_host)) reads_.add(step.id);
+  if (step.op.is(Effect::to_host)) reads_.add(step.id);
   sensitive_.add(step.id);
   for (Id event : step.op.waits) {
     nodes_[event].waiters.add(step.id);
@@ -316,15 +316,15 @@ void Machine::synchronize(Step& step) {
   const Op& op = step.op;
   const Id subject = op.args[0];
   Node& node = nodes_[step.id];
-  Past& view = step.view;
+  HappensBefore& view = step.view;
   if (op.blocks()) sensitive_.add(step.id);
-  const auto learn = [&](Id event, Past& into) {
+  const auto learn = [&](Id event, HappensBefore& into) {
     const IdSet unknown = reads_ - into.done;
     learn_completion(event, into);
     for (Id read : unknown& into.done) node.checks.push_back(read);
   };
 
-  if (op.is(Trait::body)) {
+  if (op.is(Effect::body)) {
     node.view = view;
     node.view.done.add(step.id);
     if (op.call == Call::on_complete) learn(subject, node.view);
@@ -336,7 +336,7 @@ void Machine::synchronize(Step& step) {
     // Before OpenCL 2.2 a blocking write promises only that its source can be reused.
     if (op.arg(Role::read) != Id::none) learn(step.id, view);
   }
-  if (op.is(Trait::flushes)) flush(subject, view);
+  if (op.is(Effect::flushes)) flush(subject, view);
   switch (op.call) {
     case Call::release:
       if (nodes_[subject].kind == Kind::queue && (flushing_ == Flushing::every_release || dropped(subject, view)))
@@ -370,7 +370,7 @@ void Machine::synchronize(Step& step) {
 
 bool Machine::precedes(Id first, Id second) const {
   // A callback knows of its registration, and may still run inside it.
-  for (Id block = program_[second].owner; block != Id::none; block = program_[block].owner) {
+  for (Id block = program_[second].block; block != Id::none; block = program_[block].block) {
     if (block == first) return false;
   }
   return nodes_[second].knows.returned.has(first);
@@ -393,25 +393,26 @@ void Machine::adopt_heading(const Program& source) {
 
 namespace {
 
-std::optional<std::pair<Breach, Id>> take_all(const Program& program, Machine& machine) {
+std::optional<std::pair<Rejection, Id>> take_all(const Program& program, Machine& machine) {
   machine.adopt_heading(program);
   for (Id id : program.ids()) {
     if (program.probe && program[id].call != Call::thread) {
       machine.force(program[id]);
-    } else if (const auto breach = machine.step(program[id])) {
-      return std::pair(*breach, id);
+    } else if (const auto rejection = machine.step(program[id])) {
+      return std::pair(*rejection, id);
     }
   }
-  const auto breach = machine.wind_up();
-  if (!breach || program.probe) return std::nullopt;
-  return std::pair(*breach, breach->object);
+  const auto rejection = machine.clean_up();
+  if (!rejection || program.probe) return std::nullopt;
+  return std::pair(*rejection, rejection->object);
 }
 
 }  // namespace
 
-std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine) {
+std::optional<std::pair<Rejection, Id>> first_rejection(const Program& program, Machine& machine) {
   const auto found = take_all(program, machine);
-  if (!found || (found->first.rule != Rule::flush_for_progress && found->first.rule != Rule::no_wait_cycle)) return found;
+  if (!found || (found->first.rule != Rule::flush_for_progress && found->first.rule != Rule::no_wait_cycle))
+    return found;
   // A program that takes the text at its word is legal. If it then waits in vain, the oracle makes that a note.
   Machine trusting(machine.support(), Machine::Flushing::every_release);
   if (take_all(program, trusting)) return found;
@@ -421,12 +422,12 @@ std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machin
 
 Machine admit(const Program& program, Support support) {
   Machine machine(support);
-  const auto found = first_breach(program, machine);
+  const auto found = first_rejection(program, machine);
   if (!found) return machine;
-  const auto& [breach, statement] = *found;
-  const RuleInfo& rule = info(breach.rule);
-  const std::string cause = fmt::format(fmt::runtime(breach.cause),
-                                        breach.object == Id::none ? "" : names_of(machine.program())[breach.object]);
+  const auto& [rejection, statement] = *found;
+  const RuleInfo& rule = info(rejection.rule);
+  const std::string cause = fmt::format(
+      fmt::runtime(rejection.cause), rejection.object == Id::none ? "" : names_of(machine.program())[rejection.object]);
   const std::string hint =
       rule.group == RuleGroup::question
           ? fmt::format("; the specification leaves this open, so only 'probe {}' may try it", rule.id)

@@ -7,14 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "model/happens_before.hpp"
 #include "model/obligations.hpp"
-#include "model/past.hpp"
 #include "model/program.hpp"
 
 namespace cllife {
 
 /// Why a statement is refused: some schedule could break `rule`, or `rule` is an open question.
-struct Breach {
+struct Rejection {
   Rule rule;
   std::string_view cause;  ///< `{}` stands for `object`.
   Id object = Id::none;
@@ -52,8 +52,8 @@ class Machine {
   struct Node {
     Kind kind = Kind::none;
     Id context = Id::none;
-    Past knows;              ///< On entry.
-    uint32_t situation = 0;  ///< A digest of the state in which the call was made, unless it is clean-up.
+    HappensBefore knows;      ///< On entry.
+    uint32_t state_hash = 0;  ///< A digest of the state in which the call was made, unless it is clean-up.
 
     // An object.
     absl::InlinedVector<Reference, 1> references;
@@ -65,7 +65,7 @@ class Machine {
     IdSet waiters;  ///< The commands that list this event.
     absl::InlinedVector<Pin, 2> pins;
     IdList callbacks;
-    IdSet commands;  ///< Of a queue.
+    IdSet commands;                   ///< Of a queue.
     Id set_by = Id::none;             ///< Of a user event.
     Id dropping_callback = Id::none;  ///< Of a user event: its CL_COMPLETE callback that releases it.
     Id terminated_by = Id::none;      ///< Of a context.
@@ -83,13 +83,13 @@ class Machine {
     std::pmr::vector<uint32_t> contents;  ///< For each cell. Empty while all are unknown.
 
     // A command.
-    Past before;                       ///< What has happened when it starts.
-    IdSet gates;                       ///< The user events that might hold it up.
-    bool doomed = false;               ///< It lists a user event that fails.
+    HappensBefore before;                       ///< What has happened when it starts.
+    IdSet gates;                                ///< The user events that might hold it up.
+    bool doomed = false;                        ///< It lists a user event that fails.
     absl::InlinedVector<uint32_t, 4> expected;  ///< What a read or a map shows in each of its cells.
 
     // A callback or a thread.
-    Past view;  ///< What its last statement so far knows.
+    HappensBefore view;  ///< What its last statement so far knows.
     bool has_body = false;
 
     /// The reads whose data can be checked once this has returned or, for a CL_COMPLETE callback, has begun.
@@ -102,12 +102,12 @@ class Machine {
   explicit Machine(Support support = Support::everything(), Flushing flushing = Flushing::last_release);
 
   /// Appends `op`, unless it is refused. It must have passed `check_form`.
-  std::optional<Breach> step(const Op& op);
+  std::optional<Rejection> step(const Op& op);
   /// Appends `op` whatever it may break, as a probe does.
   void force(const Op& op);
   /// Appends the clean-up: sets user events, waits for callbacks and commands, releases everything, awaits destructors.
   /// A program that cannot be wound up is not legal.
-  std::optional<Breach> wind_up();
+  std::optional<Rejection> clean_up();
 
   const Program& program() const { return program_; }
   /// The program without its clean-up.
@@ -135,9 +135,9 @@ class Machine {
   /// Under every schedule, `first` has returned when `second` is entered.
   bool precedes(Id first, Id second) const;
   /// What a statement with that owner would know.
-  const Past& view_in(Id owner) const { return owner == Id::none ? joined_ : nodes_[owner].view; }
+  const HappensBefore& view_in(Id block) const { return block == Id::none ? joined_ : nodes_[block].view; }
   /// The state of the host memory of `storage` for someone who knows `view`.
-  obligation::Borrower borrower(Id storage, const Past& view) const;
+  obligation::Borrower borrower(Id storage, const HappensBefore& view) const;
 
  private:
   /// What follows from a statement, worked out once for both judging and applying it.
@@ -145,15 +145,15 @@ class Machine {
     const Op& op;
     Id id;
     Id context = Id::none;
-    Past view = {};
-    Past before = {};
+    HappensBefore view = {};
+    HappensBefore before = {};
     IdSet gates = {};
     IdSet needs = {};
-    IdList implied = {};        ///< Objects that must be owned though the statement does not name them.
-    Id kernel = Id::none;       ///< Whose arguments it takes.
+    IdList implied = {};   ///< Objects that must be owned though the statement does not name them.
+    Id kernel = Id::none;  ///< Whose arguments it takes.
     Accesses accesses = {};
     Spoil spoil = Spoil::none;  ///< Where `op` is a spoiled call made whole again: what was wrong with it.
-    bool is_gated = false;  ///< Its own wait list may hold it behind a user event.
+    bool is_gated = false;      ///< Its own wait list may hold it behind a user event.
     bool terminates = false;
     bool relies = false;  ///< It is legal only if commands really complete in order.
   };
@@ -168,59 +168,59 @@ class Machine {
   void apply_state(const Step& step);
   void apply_command(Step& step);
   void synchronize(Step& step);
-  void flush(Id queue, Past& view) const;
-  void learn_completion(Id event, Past& view) const;
+  void flush(Id queue, HappensBefore& view) const;
+  void learn_completion(Id event, HappensBefore& view) const;
   /// What a CL_COMPLETE callback knows at its start, if its command need not have waited for anything.
-  Past view_if_terminated(Id callback) const;
+  HappensBefore view_if_terminated(Id callback) const;
   /// The CL_COMPLETE callbacks that may be still to come, and take more than that for granted.
-  IdSet trusting(const Past& view) const;
+  IdSet trusting(const HappensBefore& view) const;
   /// The reference of `object` that a use, or a release, could be charged to; -1 if there is none.
-  int reference_for(Id object, const Past& view, bool to_release) const;
+  int reference_for(Id object, const HappensBefore& view, bool to_release) const;
 
-  // situation.cpp
-  uint32_t situation(const Step& step) const;
+  // state.cpp
+  uint32_t state_hash(const Step& step) const;
 
   // contents.cpp
   void list_accesses(const Op& op, const KernelArguments& arguments, Id command, Accesses& accesses) const;
-  std::optional<Breach> judge_aliases(const Step& step) const;
-  std::optional<Breach> judge_accesses(const Step& step) const;
-  std::optional<Breach> judge_access(const Step& step, const Access& access, const Access& earlier) const;
+  std::optional<Rejection> judge_aliases(const Step& step) const;
+  std::optional<Rejection> judge_accesses(const Step& step) const;
+  std::optional<Rejection> judge_access(const Step& step, const Access& access, const Access& earlier) const;
   void apply_accesses(const Step& step);
   void run(Id command);
 
   // legality.cpp
-  std::optional<Breach> judge(const Step& step) const;
-  std::optional<Breach> judge_spoiled(const Step& step) const;
-  std::optional<Breach> judge_exit(const Step& step) const;
-  std::optional<Breach> judge_place(const Step& step) const;
-  std::optional<Breach> judge_references(const Step& step) const;
-  std::optional<Breach> judge_use(const Step& step, Id object, Role role) const;
-  std::optional<Breach> judge_release(const Step& step, Id object) const;
-  std::optional<Breach> judge_command(const Step& step) const;
+  std::optional<Rejection> judge(const Step& step) const;
+  std::optional<Rejection> judge_spoiled(const Step& step) const;
+  std::optional<Rejection> judge_exit(const Step& step) const;
+  std::optional<Rejection> judge_place(const Step& step) const;
+  std::optional<Rejection> judge_references(const Step& step) const;
+  std::optional<Rejection> judge_use(const Step& step, Id object, Role role) const;
+  std::optional<Rejection> judge_release(const Step& step, Id object) const;
+  std::optional<Rejection> judge_command(const Step& step) const;
 
   // validity.cpp
-  std::optional<Breach> judge_state(const Step& step) const;
+  std::optional<Rejection> judge_state(const Step& step) const;
   class Validity;
 
   // progress.cpp
-  std::optional<Breach> judge_progress(const Step& step) const;
+  std::optional<Rejection> judge_progress(const Step& step) const;
   /// A wait that lists a user event that fails. It returns an error, perhaps before its other events have ended.
   bool is_cut_short(const Op& op) const;
-  bool is_set(Id user_event, const Past& view) const;
+  bool is_set(Id user_event, const HappensBefore& view) const;
   /// Those of `user_events` that may not have been set.
-  IdSet unset(IdSet user_events, const Past& view) const;
-  bool dropped(Id object, const Past& view) const;
+  IdSet unset(IdSet user_events, const HappensBefore& view) const;
+  bool dropped(Id object, const HappensBefore& view) const;
   /// A build of a program that has had a kernel. How soon that stops standing in its way is an open question.
   bool follows_kernels(Id program, Id build) const;
   /// The first command that needs `object` and is not known to be complete.
-  Id pending_user(Id object, const Past& view) const;
+  Id pending_user(Id object, const HappensBefore& view) const;
   IdSet users(Id object) const { return nodes_[object].needed_by & commands_; }
   /// Its queue and its context are both dropped before it is known to be complete, so a driver might terminate it.
   bool may_lose_its_context(Id command) const;
-  bool lets_go(const Pin& pin, const Past& view) const;
+  bool lets_go(const Pin& pin, const HappensBefore& view) const;
   /// An object that is not known to be dropped, and through which a driver might hold `object`.
-  Id possible_holder(Id object, const Past& view) const;
-  class Outlook;
+  Id possible_holder(Id object, const HappensBefore& view) const;
+  class ProgressCheck;
 
   Support support_;
   Flushing flushing_;
@@ -233,9 +233,9 @@ class Machine {
   IdSet reads_;
   IdSet gating_;              ///< User events that were unset when a command listed them.
   IdList callback_releases_;  ///< Releases of anything but events, in callbacks.
-  IdSet sensitive_;  ///< What must not race with a command that is put behind a gate: releases, waits, enqueues.
-  Past main_;        ///< What the main program knew before the threads that are running, if any.
-  Past joined_;      ///< What it knows after joining them.
+  IdSet sensitive_;       ///< What must not race with a command that is put behind a gate: releases, waits, enqueues.
+  HappensBefore main_;    ///< What the main program knew before the threads that are running, if any.
+  HappensBefore joined_;  ///< What it knows after joining them.
   size_t threads_ = 0;
   bool terminates_ = false;
   bool relies_ = false;
@@ -248,6 +248,6 @@ class Machine {
 Machine admit(const Program& program, Support support = Support::everything());
 
 /// The first reason to refuse a program, if there is one, and the statement that it concerns.
-std::optional<std::pair<Breach, Id>> first_breach(const Program& program, Machine& machine);
+std::optional<std::pair<Rejection, Id>> first_rejection(const Program& program, Machine& machine);
 
 }  // namespace cllife

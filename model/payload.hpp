@@ -80,7 +80,8 @@ constexpr KernelSource kernel(Options options) {
   if (options.has(Option::speak)) {
     return {"speak", "#ifdef cl_arm_printf\nkernel void speak() { printf(\"cllife\\n\"); }\n#endif\n", {}};
   }
-  return {"bump", "kernel void bump(global uint* data) { data[get_global_id(0)] += 1; }\n", {data, none, none, indirect}};
+  return {
+      "bump", "kernel void bump(global uint* data) { data[get_global_id(0)] += 1; }\n", {data, none, none, indirect}};
 }
 
 /// The source of a program that does not hold the kernels above; empty for the others.

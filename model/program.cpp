@@ -26,15 +26,15 @@ const char* operand_error(const Listing& listing, const Op& op) {
       if (parameter.exists() && !parameter.optional) return "needs more arguments";
     } else if (!parameter.exists() || (i != 0 && op.args[i - 1] == Id::none)) {
       return "has too many arguments";
-    } else if (parameter.role == Role::mapping && (!exists(op.args[i]) || !listing[op.args[i]].is(Trait::maps))) {
+    } else if (parameter.role == Role::mapping && (!exists(op.args[i]) || !listing[op.args[i]].is(Effect::maps))) {
       return "needs the name of a map statement";
     } else if (!exists(op.args[i]) || !parameter.kinds.has(listing.kind(listing.object(op, i)))) {
       return "cannot take that kind of object there (handle-kind)";
     }
   }
-  if (!op.waits.empty() && !op.form().is(Trait::wait_list)) return "takes no wait list";
-  if (op.form().is(Trait::needs_waits) && op.waits.empty()) return "needs at least one event";
-  const bool records = op.form().is(Trait::records);
+  if (!op.waits.empty() && !op.form().is(Effect::wait_list)) return "takes no wait list";
+  if (op.form().is(Effect::needs_waits) && op.waits.empty()) return "needs at least one event";
+  const bool records = op.form().is(Effect::records);
   for (Id id : op.waits) {
     if (!exists(id) || !(records ? Kinds(Kind::sync_point) : kinds::events).has(listing.kind(id)))
       return records ? "can wait only for recorded commands" : "can wait only for events (handle-kind)";
@@ -59,7 +59,7 @@ const char* number_error(const Listing& listing, const Op& op) {
   }
   if (op.form().creates == Kind::sub_buffer && op[Number::offset] % payload::alignment != 0)
     return "takes an offset that is a multiple of 512";
-  if (op.form().is(Trait::runs_kernel) && op[Number::size] > payload::max_launch) return "takes a size up to 1024";
+  if (op.form().is(Effect::runs_kernel) && op[Number::size] > payload::max_launch) return "takes a size up to 1024";
   if (op.has(Option::image_3d) && op[Number::size] == payload::cell) return "needs a size of at least 128 for 3d";
   return nullptr;
 }
@@ -67,18 +67,18 @@ const char* number_error(const Listing& listing, const Op& op) {
 }  // namespace
 
 size_t Op::host_size() const {
-  if (options.meets({Option::use_host_ptr, Option::copy_host_ptr}) || (is(Trait::host) && kind() == Kind::svm))
+  if (options.meets({Option::use_host_ptr, Option::copy_host_ptr}) || (is(Effect::host) && kind() == Kind::svm))
     return (*this)[Number::size];
   if (!form().passes(Pass::data)) return 0;
-  return form().is(Trait::copies_input) ? payload::cell : (*this)[Number::size];
+  return form().is(Effect::copies_input) ? payload::cell : (*this)[Number::size];
 }
 
 size_t Op::span() const {
-  return form().is(Trait::strided) ? 2 * size_t{(*this)[Number::size]} - payload::cell : (*this)[Number::size];
+  return form().is(Effect::strided) ? 2 * size_t{(*this)[Number::size]} - payload::cell : (*this)[Number::size];
 }
 
 Id Listing::parent(Id id) const {
-  if (ops[id].is(Trait::command)) return ops[id].args[0];
+  if (ops[id].is(Effect::command)) return ops[id].args[0];
   return operand_where(ops[original(id)], &Parameter::parent);
 }
 
@@ -102,8 +102,8 @@ IdList Listing::devices(Id context) const {
 }
 
 bool Listing::same_device(Id first, Id second) const {
-  return first == second ||
-         (kind(first) != Kind::sub_device && kind(second) != Kind::sub_device && root_index(first) == root_index(second));
+  return first == second || (kind(first) != Kind::sub_device && kind(second) != Kind::sub_device &&
+                             root_index(first) == root_index(second));
 }
 
 size_t Listing::root_index(Id device) const {
@@ -135,8 +135,8 @@ Support Listing::needs(const Op& op) const {
   const auto from = [&](Version version) { need.version = std::max(need.version, version); };
   for (Option option : op.options) need = need | info(option).needs;
   if (row.call == Call::retain || row.call == Call::release) from(info(kind(op.args[0])).since);
-  if (row.is(Trait::query)) from(question(op).since);
-  if (row.is(Trait::runs_kernel) && op[Number::offset] != 0) from({1, 1});
+  if (row.is(Effect::query)) from(question(op).since);
+  if (row.is(Effect::runs_kernel) && op[Number::offset] != 0) from({1, 1});
   need.devices = static_cast<uint8_t>(op[Number::index] + 1);
   // The lists of errors are those of OpenCL 1.2 and later.
   if (op.spoil != Spoil::none) from({1, 2});
@@ -161,10 +161,10 @@ Support Program::needs() const {
 const char* form_error(const Listing& listing, const Op& op) {
   const CallInfo& row = op.form();
   if (const char* cause = operand_error(listing, op)) return cause;
-  if (!(row.is(Trait::may_event) ? row.options | Option::event : row.options).covers(op.options) ||
+  if (!(row.is(Effect::may_event) ? row.options | Option::event : row.options).covers(op.options) ||
       !op.options.covers(row.always))
     return "does not take that option";
-  if (row.is(Trait::needs_event) && !op.has(Option::event)) return "needs a name for its event";
+  if (row.is(Effect::needs_event) && !op.has(Option::event)) return "needs a name for its event";
   if (op.options.size() > 1 &&
       std::ranges::any_of(exclusive_options, [&](Options group) { return (op.options & group).size() > 1; }))
     return "has options that exclude each other";
@@ -172,7 +172,7 @@ const char* form_error(const Listing& listing, const Op& op) {
   if (op.spoil != Spoil::none && op.options.meets(unspoilable_options))
     return "cannot be refused with blocking, notify or no_errcode";
   if (op.spoil != Spoil::none && refusal_errors(listing, op).empty()) return "cannot be refused in that way";
-  if (op.owner != Id::none && op.owner >= listing.ops.next_id()) return "is inside something that does not exist yet";
+  if (op.block != Id::none && op.block >= listing.ops.next_id()) return "is inside something that does not exist yet";
   return nullptr;
 }
 
@@ -193,7 +193,7 @@ ById<std::string> names_of(const Listing& listing) {
     const Op& op = listing[id];
     auto family = static_cast<size_t>(op.kind());
     if (op.kind() == Kind::none && op.passed_intent() != Intent::none) family = callbacks;
-    if (op.kind() == Kind::none && op.form().is(Trait::command)) family = commands;
+    if (op.kind() == Kind::none && op.form().is(Effect::command)) family = commands;
     do {
       names[id] = family == callbacks ? "cb" : family == commands ? "cmd" : kind_table[family].name;
       if (++counts[family] > 1) names[id] += fmt::format_int(counts[family]).c_str();

@@ -20,7 +20,11 @@ inline constexpr Operands no_operands{Id::none, Id::none, Id::none, Id::none};
 struct Op {
   Op() = default;
   explicit Op(Call what, Id first = Id::none, Id second = Id::none, Id third = Id::none)
-      : call(what), slot(row().slot), numbers{row().size}, options(row().always), args{first, second, third, Id::none} {}
+      : call(what),
+        slot(row().slot),
+        numbers{row().size},
+        options(row().always),
+        args{first, second, third, Id::none} {}
 
   Call call = Call::context;
   /// Where `call` is Call::spoiled: the call that is made, and what is wrong with it.
@@ -30,7 +34,7 @@ struct Op {
   bool clean_up = false;  ///< Added by the model after the last written statement.
   std::array<uint16_t, number_words.size()> numbers{};
   Options options;
-  Id owner = Id::none;  ///< The callback or thread whose block it is in.
+  Id block = Id::none;  ///< The callback or thread whose block it is in.
   uint32_t line = 0;
   Operands args = no_operands;
   IdList waits;
@@ -39,7 +43,7 @@ struct Op {
   const CallInfo& row() const { return info(call); }
   /// How it is written and made.
   const CallInfo& form() const { return info(spoil == Spoil::none ? call : spoiled_call); }
-  bool is(Trait trait) const { return row().is(trait); }
+  bool is(Effect trait) const { return row().is(trait); }
   bool has(Option option) const { return options.has(option); }
   uint16_t operator[](Number number) const { return numbers[static_cast<size_t>(number)]; }
   void set(Number number, size_t value) { numbers[static_cast<size_t>(number)] = static_cast<uint16_t>(value); }
@@ -57,13 +61,13 @@ struct Op {
   /// The driver has to refuse it.
   bool refused() const { return spoil != Spoil::none || row().refusal.code != 0; }
 
-  bool blocks() const { return is(Trait::blocks) || has(Option::blocking); }
-  bool may_block() const { return blocks() || is(Trait::may_block); }
+  bool blocks() const { return is(Effect::blocks) || has(Option::blocking); }
+  bool may_block() const { return blocks() || is(Effect::may_block); }
   bool maps_for_writing() const { return options.meets({Option::for_writing, Option::invalidate}); }
   /// The kind of object that it makes.
   Kind kind() const {
     if (!has(Option::event) || spoil != Spoil::none) return row().creates;
-    return is(Trait::records) ? Kind::sync_point : Kind::event;
+    return is(Effect::records) ? Kind::sync_point : Kind::event;
   }
   /// The callback that it passes, and the one that it registers.
   Intent passed_intent() const {
@@ -73,11 +77,11 @@ struct Op {
   /// Its host memory may be reused as soon as it returns.
   bool input_is_copied() const {
     return spoil == Spoil::none &&
-           (has(Option::copy_host_ptr) || is(Trait::copies_input) || (has(Option::blocking) && is(Trait::from_host)));
+           (has(Option::copy_host_ptr) || is(Effect::copies_input) || (has(Option::blocking) && is(Effect::from_host)));
   }
   /// How many bytes of host memory it needs.
   size_t host_size() const;
-  bool takes_block() const { return is(Trait::body) && (is(Trait::host) || intent() != Intent::none); }
+  bool takes_block() const { return is(Effect::body) && (is(Effect::host) || intent() != Intent::none); }
   /// What it is chiefly about, which gives it its context.
   Id subject() const { return args[0] == Id::none && !waits.empty() ? waits.front() : args[0]; }
   std::span<const Id> operands() const { return {args.begin(), std::ranges::find(args, Id::none)}; }
@@ -111,7 +115,7 @@ struct Op {
   /// Lines are not part of the meaning.
   bool operator==(const Op& other) const {
     return call == other.call && spoiled_call == other.spoiled_call && spoil == other.spoil && slot == other.slot &&
-           numbers == other.numbers && options == other.options && owner == other.owner && args == other.args &&
+           numbers == other.numbers && options == other.options && block == other.block && args == other.args &&
            waits == other.waits;
   }
 };
@@ -155,18 +159,19 @@ struct Listing {
   Id original(Id kernel) const;
   /// Whether a command comes after every earlier one of its queue.
   bool follows_all(const Op& command) const {
-    return !ops[command.args[0]].has(Option::out_of_order) || (command.is(Trait::after_all) && command.waits.empty());
+    return !ops[command.args[0]].has(Option::out_of_order) || (command.is(Effect::after_all) && command.waits.empty());
   }
   /// Whether a driver may have to compile.
   bool compiles() const {
-    return std::ranges::any_of(ops, [](const Op& op) { return op.kind() == Kind::program || op.is(Trait::build); });
+    return std::ranges::any_of(ops, [](const Op& op) { return op.kind() == Kind::program || op.is(Effect::build); });
   }
   /// Whether a build of it may fail for what it holds.
   bool is_unsound(Id program) const {
-    return ops[program].options.meets({Option::broken, Option::unresolved}) || ops[program].row().passes(Pass::built_in_name);
+    return ops[program].options.meets({Option::broken, Option::unresolved}) ||
+           ops[program].row().passes(Pass::built_in_name);
   }
   /// False in the main program and its threads.
-  bool in_callback(const Op& op) const { return op.owner != Id::none && ops[op.owner].intent() != Intent::none; }
+  bool in_callback(const Op& op) const { return op.block != Id::none && ops[op.block].intent() != Intent::none; }
 
   Support needs(const Op& op) const;
   /// The OpenCL function of an operation; empty for what the host does by itself.

@@ -79,7 +79,7 @@ class Parser {
   void open_block() {
     if (last_ == Id::none) refuse("a block needs a callback or a thread in front of it");
     const Op& op = program_.ops[last_];
-    if (!op.is(Trait::body)) refuse("{} takes no block here", op.form().verb);
+    if (!op.is(Effect::body)) refuse("{} takes no block here", op.form().verb);
     if (!op.takes_block()) refuse("a block needs the option notify");
     if (open_.size() == max_nesting) refuse("blocks are nested deeper than the limit of {}", max_nesting);
     open_.push_back(std::exchange(last_, Id::none));
@@ -146,7 +146,7 @@ class Parser {
     listed_ += op.waits.size();
     if (listed_ > max_listed_events) refuse("more events in wait lists than the limit of {}", max_listed_events);
     op.line = line_;
-    op.owner = open_.empty() ? Id::none : open_.back();
+    op.block = open_.empty() ? Id::none : open_.back();
     check_form(program_, op);
 
     last_ = program_.ops.next_id();
@@ -163,12 +163,12 @@ class Parser {
     Op op;
     Options options;
     for (Call call : calls) options |= info(call).options;
-    if (has_name && row.is(Trait::may_event)) op.options |= Option::event;
+    if (has_name && row.is(Effect::may_event)) op.options |= Option::event;
     Flags<Number> given;
     Spoil spoil = Spoil::none;
     std::string_view asked;
     size_t count = 0;
-    bool in_list = row.is(Trait::wait_list) && !row.parameters[0].exists();
+    bool in_list = row.is(Effect::wait_list) && !row.parameters[0].exists();
     for (size_t at = 0; at < words.size(); ++at) {
       const std::string_view word = words[at];
       const bool wants_argument = count < op.args.size() && row.parameters[count].exists();
@@ -194,7 +194,7 @@ class Parser {
       } else if (word == "upper" && row.creates == Kind::sub_buffer && !is_object) {
         op.set(Number::offset, payload::alignment);
         given |= Number::offset;
-      } else if (word == "no_event" && row.is(Trait::may_event)) {
+      } else if (word == "no_event" && row.is(Effect::may_event)) {
         op.options = op.options - Option::event;
       } else if (in_list) {
         op.waits.push_back(named(word));
@@ -224,7 +224,8 @@ class Parser {
   uint16_t number(std::string_view word) const {
     uint16_t value = 0;
     const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-    if (end != word.end() || error != std::errc()) refuse("{} is not a number up to {}", shown(word), payload::max_size);
+    if (end != word.end() || error != std::errc())
+      refuse("{} is not a number up to {}", shown(word), payload::max_size);
     return value;
   }
 
@@ -276,8 +277,8 @@ ById<char> needs_name(const Program& program) {
   for (Id id : program.ids()) {
     const Op& op = program[id];
     const bool given = index(id) < program.names.size() && !program.names[id].empty();
-    needed[id] =
-        static_cast<char>(given || op.kind() != Kind::none || op.has(Option::event) || (op.intent() != Intent::none && !op.is(Trait::command)));
+    needed[id] = static_cast<char>(given || op.kind() != Kind::none || op.has(Option::event) ||
+                                   (op.intent() != Intent::none && !op.is(Effect::command)));
     op.each_named([&](Id named) { needed[named] = 1; });
   }
   for (const Claim& claim : program.claims) needed[claim.first.op] = needed[claim.second.op] = 1;
@@ -347,20 +348,20 @@ std::string to_text(const Program& program) {
   for (Rule rule : program.about) text += fmt::format("about {}\n", info(rule).id);
 
   std::vector<Id> open;
-  const auto close_blocks = [&](Id owner) {
-    while (!open.empty() && open.back() != owner) {
+  const auto close_blocks = [&](Id block) {
+    while (!open.empty() && open.back() != block) {
       open.pop_back();
       text.append(2 * open.size(), ' ').append("}\n");
     }
   };
   for (Id id : program.ids()) {
     const Op& op = program[id];
-    close_blocks(op.owner);
+    close_blocks(op.block);
     text.append(2 * open.size(), ' ');
     if (named[id] != 0) text.append(names[id]).append(" = ");
     append_statement(text, program, op, names);
-    if (named[id] != 0 && op.form().is(Trait::may_event) && !op.has(Option::event)) text += " no_event";
-    if (index(id) + 1 < program.ops.size() && program[id_at(index(id) + 1)].owner == id) {
+    if (named[id] != 0 && op.form().is(Effect::may_event) && !op.has(Option::event)) text += " no_event";
+    if (index(id) + 1 < program.ops.size() && program[id_at(index(id) + 1)].block == id) {
       text += " {";
       open.push_back(id);
     }

@@ -4,7 +4,7 @@
 
 namespace cllife {
 
-bool Machine::is_set(Id user_event, const Past& view) const {
+bool Machine::is_set(Id user_event, const HappensBefore& view) const {
   return view.returned.has(nodes_[user_event].set_by) || view.done.has(user_event);
 }
 
@@ -15,18 +15,18 @@ bool Machine::is_cut_short(const Op& op) const {
          });
 }
 
-IdSet Machine::unset(IdSet user_events, const Past& view) const {
+IdSet Machine::unset(IdSet user_events, const HappensBefore& view) const {
   for (Id gate : user_events) {
     if (is_set(gate, view)) user_events.remove(gate);
   }
   return user_events;
 }
 
-bool Machine::dropped(Id object, const Past& view) const {
+bool Machine::dropped(Id object, const HappensBefore& view) const {
   return nodes_[object].references.empty() && view.returned.covers(nodes_[object].releases);
 }
 
-Id Machine::pending_user(Id object, const Past& view) const { return (users(object) - view.done).first(); }
+Id Machine::pending_user(Id object, const HappensBefore& view) const { return (users(object) - view.done).first(); }
 
 bool Machine::may_lose_its_context(Id command) const {
   const auto outlasts_it = [&](Id object) {
@@ -48,28 +48,28 @@ bool Machine::follows_kernels(Id program, Id build) const {
 
 bool Machine::may_fail(Id call) const {
   const Op& op = program_[call];
-  if (program_.probe || op.refused() || op.is(Trait::may_fail) || op.call == Call::on_destroy_program) return true;
-  if (op.row().may_return != 0 && !op.is(Trait::command)) return true;
+  if (program_.probe || op.refused() || op.is(Effect::may_fail) || op.call == Call::on_destroy_program) return true;
+  if (op.row().may_return != 0 && !op.is(Effect::command)) return true;
   if (op.row().transient == Kind::kernel) return program_.is_unsound(op.args[0]);
-  if (op.is(Trait::build) && op.kind() == Kind::none)
+  if (op.is(Effect::build) && op.kind() == Kind::none)
     return program_.is_unsound(op.args[0]) || follows_kernels(op.args[0], call);
   if (op.call == Call::wait && op.waits.size() == 1 && nodes_[op.waits.front()].kind == Kind::user_event) return true;
   if (is_cut_short(op)) return true;
-  return terminates_ && (op.call == Call::wait || op.call == Call::finish || op.is(Trait::query));
+  return terminates_ && (op.call == Call::wait || op.call == Call::finish || op.is(Effect::query));
 }
 
 bool Machine::leaves_work_behind() const {
   for (Id id : nodes_.ids()) {
-    const bool work = program_[id].is(Trait::command) || destructor_intents.has(program_[id].intent());
+    const bool work = program_[id].is(Effect::command) || destructor_intents.has(program_[id].intent());
     if (work && !joined_.done.has(id)) return true;
   }
   return false;
 }
 
-bool Machine::lets_go(const Pin& pin, const Past& view) const {
+bool Machine::lets_go(const Pin& pin, const HappensBefore& view) const {
   const Op& holder = program_[pin.holder];
-  if (holder.is(Trait::maps)) return view.returned.has(nodes_[pin.holder].unmapped_by);
-  if (holder.is(Trait::build)) return view.done.has(pin.holder);
+  if (holder.is(Effect::maps)) return view.returned.has(nodes_[pin.holder].unmapped_by);
+  if (holder.is(Effect::build)) return view.done.has(pin.holder);
   for (Id id : nodes_[pin.holder].needed_by) {
     if (nodes_[id].kind != Kind::event && !dropped(id, view)) return false;
   }
@@ -78,7 +78,7 @@ bool Machine::lets_go(const Pin& pin, const Past& view) const {
 
 // A driver may count references of its own (Glossary: Reference Count), so this assumes that a queue holds on to its
 // commands, an event to its queue and its wait list, and a user event to its waiters, long after they have ended.
-Id Machine::possible_holder(Id object, const Past& view) const {
+Id Machine::possible_holder(Id object, const HappensBefore& view) const {
   if (!dropped(object, view)) return object;
   IdSet reaching;  // Whatever could hold `object`.
   absl::InlinedVector<Id, 64> work;
@@ -93,7 +93,7 @@ Id Machine::possible_holder(Id object, const Past& view) const {
     const Op& op = program_[held];
     const bool never_deleted = op.call == Call::user_event && !is_set(held, view);
     if (never_deleted || !dropped(held, view)) return held;
-    if (op.is(Trait::command)) {
+    if (op.is(Effect::command)) {
       reach(op.args[0]);
       for (Id event : op.waits) {
         if (nodes_[event].kind == Kind::user_event) reach(event);
@@ -105,77 +105,78 @@ Id Machine::possible_holder(Id object, const Past& view) const {
 }
 
 /// Answers, for one waiter, whether something is bound to happen. Each answer is the reason why it is not.
-class Machine::Outlook {
+class Machine::ProgressCheck {
  public:
-  Outlook(const Machine& machine, const Past& view) : machine_(machine), view_(view) {}
+  ProgressCheck(const Machine& machine, const HappensBefore& view) : machine_(machine), view_(view) {}
 
-  std::optional<Breach> gets_set(Id gate) {
+  std::optional<Rejection> gets_set(Id gate) {
     if (machine_.is_set(gate, view_)) return std::nullopt;
     const Id setter = machine_[gate].set_by;
-    if (setter == Id::none || runs(setter)) return Breach{Rule::no_wait_cycle, "user event {} may never be set", gate};
+    if (setter == Id::none || runs(setter))
+      return Rejection{Rule::no_wait_cycle, "user event {} may never be set", gate};
     return std::nullopt;
   }
 
-  std::optional<Breach> gets_set(const IdSet& gates) {
+  std::optional<Rejection> gets_set(const IdSet& gates) {
     for (Id gate : gates) {
-      if (auto breach = gets_set(gate)) return breach;
+      if (auto rejection = gets_set(gate)) return rejection;
     }
     return std::nullopt;
   }
 
   /// `flushes`: the waiter flushes the event's queue itself.
-  std::optional<Breach> completes(Id event, bool flushes) {
+  std::optional<Rejection> completes(Id event, bool flushes) {
     if (view_.done.has(event)) return std::nullopt;
     if (machine_[event].kind == Kind::user_event) return gets_set(event);
     if (!flushes && !view_.flushed.has(event))
-      return Breach{Rule::flush_for_progress, "{} has not been flushed", event};
+      return Rejection{Rule::flush_for_progress, "{} has not been flushed", event};
     return gets_set(machine_[event].gates);
   }
 
-  std::optional<Breach> fires(Id callback) {
+  std::optional<Rejection> fires(Id callback) {
     if (bound_.has(callback)) return std::nullopt;
-    if (asked_.has(callback)) return Breach{Rule::no_wait_cycle, "callback {} may never run", callback};
+    if (asked_.has(callback)) return Rejection{Rule::no_wait_cycle, "callback {} may never run", callback};
     asked_.add(callback);
-    auto breach = runs(callback);
-    if (!breach) breach = triggered(callback);
-    if (!breach) bound_.add(callback);
-    return breach;
+    auto rejection = runs(callback);
+    if (!rejection) rejection = triggered(callback);
+    if (!rejection) bound_.add(callback);
+    return rejection;
   }
 
  private:
   /// A thread waits only for statements earlier in the source, so it cannot be waiting for the one that asks.
-  std::optional<Breach> runs(Id statement) {
+  std::optional<Rejection> runs(Id statement) {
     const Op& op = machine_.program_[statement];
     if (view_.returned.has(statement) || !machine_.program_.in_callback(op)) return std::nullopt;
-    return fires(op.owner);
+    return fires(op.block);
   }
 
-  std::optional<Breach> triggered(Id callback) {
+  std::optional<Rejection> triggered(Id callback) {
     const Op& op = machine_.program_[callback];
     const Id subject = op.args[0];
-    if (op.is(Trait::build)) return std::nullopt;
+    if (op.is(Effect::build)) return std::nullopt;
     switch (op.intent()) {
       case Intent::event_status: return reaches_status(op, callback);
-      case Intent::apple_destructor: return Breach{Rule::apple_destructor, "{} may never run", callback};
+      case Intent::apple_destructor: return Rejection{Rule::apple_destructor, "{} may never run", callback};
       case Intent::context_error:
         if (view_.returned.has(machine_[callback].terminated_by)) return std::nullopt;
-        return Breach{Rule::no_wait_cycle, "the error callback of {} may never run", callback};
+        return Rejection{Rule::no_wait_cycle, "the error callback of {} may never run", callback};
       default: break;
     }
-    if (op.is(Trait::command)) return Breach{Rule::valid_call, "{} is a command: wait for its event", callback};
+    if (op.is(Effect::command)) return Rejection{Rule::valid_call, "{} is a command: wait for its event", callback};
     if (const Id holder = machine_.possible_holder(subject, view_); holder != Id::none) {
-      return Breach{Rule::no_wait_cycle, "the destructor need not run while {} is owned or unset", holder};
+      return Rejection{Rule::no_wait_cycle, "the destructor need not run while {} is owned or unset", holder};
     }
     for (Id command : machine_.users(subject)) {
-      if (auto breach = completes(command, false)) return breach;
+      if (auto rejection = completes(command, false)) return rejection;
     }
     return std::nullopt;
   }
 
-  std::optional<Breach> reaches_status(const Op& op, Id callback) {
+  std::optional<Rejection> reaches_status(const Op& op, Id callback) {
     const Id event = op.args[0];
     if (op.call == Call::on_complete) return completes(event, false);
-    const Breach open{Rule::early_callback_on_error, "{} need not run", callback};
+    const Rejection open{Rule::early_callback_on_error, "{} need not run", callback};
     if (machine_[event].kind == Kind::event)
       return machine_.terminates_ || machine_.may_lose_its_context(event) ? open : completes(event, false);
     const Id setter = machine_[event].set_by;
@@ -184,33 +185,34 @@ class Machine::Outlook {
   }
 
   const Machine& machine_;
-  const Past& view_;
+  const HappensBefore& view_;
   IdSet asked_;
   IdSet bound_;
 };
 
-std::optional<Breach> Machine::judge_progress(const Step& step) const {
+std::optional<Rejection> Machine::judge_progress(const Step& step) const {
   const Op& op = step.op;
   if (op.call == Call::fail && !step.view.returned.covers(sensitive_)) {
-    return Breach{Rule::failure_propagation, "another thread may be waiting for something that this failure prevents"};
+    return Rejection{Rule::failure_propagation,
+                     "another thread may be waiting for something that this failure prevents"};
   }
   if (!op.may_block()) return std::nullopt;
-  Outlook outlook(*this, step.view);
-  if (op.is(Trait::command)) return outlook.gets_set(step.gates);
-  if (op.call == Call::await) return outlook.fires(op.args[0]);
-  if (op.call == Call::poll) return outlook.completes(op.args[0], false);
+  ProgressCheck progress(*this, step.view);
+  if (op.is(Effect::command)) return progress.gets_set(step.gates);
+  if (op.call == Call::await) return progress.fires(op.args[0]);
+  if (op.call == Call::poll) return progress.completes(op.args[0], false);
   if (op.arg(Role::release) != Id::none) {
     // A free that blocks may wait for any command of its context, and flushes none.
     for (Id command : commands_) {
       if (nodes_[command].context != step.context) continue;
-      if (auto breach = outlook.completes(command, false)) return breach;
+      if (auto rejection = progress.completes(command, false)) return rejection;
     }
     return std::nullopt;
   }
   IdSet awaited = op.call == Call::wait ? IdSet() : nodes_[op.args[0]].commands;
   for (Id event : op.waits) awaited.add(event);
   for (Id event : awaited) {
-    if (auto breach = outlook.completes(event, true)) return breach;
+    if (auto rejection = progress.completes(event, true)) return rejection;
   }
   return std::nullopt;
 }

@@ -29,16 +29,17 @@ int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argu
       const Kind kind = listing.kind(listing.object(op, argument.operand));
       // For a core function the loader needs the first handle, and so answers by itself.
       const bool reaches_driver = argument.operand != 0 || (op.form().needs.capabilities.meets(extensions) &&
-                                                            !op.form().is(Trait::query) && !kinds::memory.has(kind));
+                                                            !op.form().is(Effect::query) && !kinds::memory.has(kind));
       return reaches_driver ? null_error(kind) : 0;
     }
     case Pass::wait_list:
       // The commands that free SVM name no such error.
-      if (op.spoil == Spoil::other_context) return op.form().parameters[1].role == Role::release ? 0 : CL_INVALID_CONTEXT;
+      if (op.spoil == Spoil::other_context)
+        return op.form().parameters[1].role == Role::release ? 0 : CL_INVALID_CONTEXT;
       if (!miscounted && op.spoil != Spoil::null_in_list) return 0;
-      if (!op.form().is(Trait::needs_waits)) return CL_INVALID_EVENT_WAIT_LIST;
+      if (!op.form().is(Effect::needs_waits)) return CL_INVALID_EVENT_WAIT_LIST;
       if (miscounted) return CL_INVALID_VALUE;
-      return op.form().is(Trait::command) ? 0 : CL_INVALID_EVENT;
+      return op.form().is(Effect::command) ? 0 : CL_INVALID_EVENT;
     case Pass::sync_points:
       if (op.spoil == Spoil::other_context) return CL_INVALID_CONTEXT;
       return miscounted ? CL_INVALID_SYNC_POINT_WAIT_LIST_KHR : 0;
@@ -65,30 +66,42 @@ absl::InlinedVector<int32_t, 3> refusal_errors(const Listing& listing, const Op&
   absl::InlinedVector<int32_t, 3> errors{error};
   if (row.may_return != 0) errors.push_back(row.may_return);
   // A range that is moved may come to overlap the other.
-  if (op.spoil == Spoil::out_of_bounds && op.args[2] != Id::none && listing.storage(op.args[1]) == listing.storage(op.args[2]))
+  if (op.spoil == Spoil::out_of_bounds && op.args[2] != Id::none &&
+      listing.storage(op.args[1]) == listing.storage(op.args[2]))
     errors.push_back(CL_MEM_COPY_OVERLAP);
   // Another mapping may overlap it.
-  if (row.is(Trait::maps) && row.state_error != error && row.state_error != 0) errors.push_back(row.state_error);
+  if (row.is(Effect::maps) && row.state_error != error && row.state_error != 0) errors.push_back(row.state_error);
   return errors;
 }
 
 Rule refusal_rule(const Op& op) {
   if (op.spoil == Spoil::none) return op.row().refusal.rule;
-  const bool null_object = std::ranges::count(null_spoils, op.spoil) != 0 &&
-                           !op.form().parameters[1].kinds.meets(kinds::allocations);
+  const bool null_object =
+      std::ranges::count(null_spoils, op.spoil) != 0 && !op.form().parameters[1].kinds.meets(kinds::allocations);
   return null_object ? Rule::null_handle_error : Rule::refused_call_is_inert;
 }
 
 std::string_view fault_of(Spoil spoil) {
-  constexpr auto faults = std::to_array<std::string_view>(
-      {"", "is given NULL for its first object", "is given NULL for its second object", "is given NULL for its third object",
-       "is given NULL for a pointer that it needs", "is given NULL for its callback", "is given user data but no callback",
-       "is given a count but no wait list", "is given a wait list with a count of 0", "is given a wait list with NULL in it",
-       "is given an object of another context", "is given a device that is not in its context",
-       "is given a range or an index that is out of bounds", "is given a destination that overlaps its source",
-       "is given a size that it cannot take", "is given flags that it cannot take", "is given a value that it cannot take",
-       "is given a name that does not exist", "is given a host pointer that does not fit its flags",
-       "is made on an object that is in the wrong state for it"});
+  constexpr auto faults = std::to_array<std::string_view>({"",
+                                                           "is given NULL for its first object",
+                                                           "is given NULL for its second object",
+                                                           "is given NULL for its third object",
+                                                           "is given NULL for a pointer that it needs",
+                                                           "is given NULL for its callback",
+                                                           "is given user data but no callback",
+                                                           "is given a count but no wait list",
+                                                           "is given a wait list with a count of 0",
+                                                           "is given a wait list with NULL in it",
+                                                           "is given an object of another context",
+                                                           "is given a device that is not in its context",
+                                                           "is given a range or an index that is out of bounds",
+                                                           "is given a destination that overlaps its source",
+                                                           "is given a size that it cannot take",
+                                                           "is given flags that it cannot take",
+                                                           "is given a value that it cannot take",
+                                                           "is given a name that does not exist",
+                                                           "is given a host pointer that does not fit its flags",
+                                                           "is made on an object that is in the wrong state for it"});
   static_assert(faults.size() == spoil_words.size());
   return faults.at(static_cast<size_t>(spoil));
 }

@@ -119,7 +119,8 @@ struct RuleInfo {
   std::string_view source;  ///< Where the specification says so, or where the question is discussed.
   std::string_view anchor;  ///< In the API specification.
   std::string_view summary;
-  Verdict strongest = group == RuleGroup::question ? Verdict::note : Verdict::violation;  ///< That a breach can have.
+  Verdict strongest =
+      group == RuleGroup::question ? Verdict::note : Verdict::violation;  ///< That a rejection can have.
 };
 
 std::span<const RuleInfo> all_rules();

@@ -73,7 +73,7 @@ void append_op(fmt::memory_buffer& text, const Trace& trace, Id id) {
   }
   if (op.spoil != Spoil::none) fmt::format_to(out, FMT_COMPILE(",\"refused\":\"{}\""), word(spoil_words, op.spoil));
   if (op.slot != op.form().slot) fmt::format_to(out, FMT_COMPILE(",\"slot\":{}"), op.slot);
-  if (op.owner != Id::none) fmt::format_to(out, FMT_COMPILE(",\"in\":{}"), index(op.owner));
+  if (op.block != Id::none) fmt::format_to(out, FMT_COMPILE(",\"in\":{}"), index(op.block));
   if (op.line != 0) fmt::format_to(out, FMT_COMPILE(",\"line\":{}"), op.line);
   if (op.clean_up) fmt::format_to(out, ",\"clean_up\":true");
   if (index(id) < trace.names.size() && !trace.names[id].empty())
@@ -219,7 +219,7 @@ class Reader {
       } else if (key == "after") {
         for (Element named : value.get_array().value()) op.waits.push_back(earlier(named));
       } else if (key == "in") {
-        op.owner = earlier(value);
+        op.block = earlier(value);
       } else if (key == "slot") {
         slot = number<uint8_t>(value);
       } else if (key == "line") {

@@ -22,10 +22,11 @@ class Machine::Validity {
     if (step.spoil == Spoil::other_device) wanted_error_ = CL_INVALID_DEVICE;
   }
 
-  std::optional<Breach> judge() && {
+  std::optional<Rejection> judge() && {
     const bool terminated =
         step_.context != Id::none && step_.context != step_.id && nodes_[step_.context].terminated_by != Id::none;
-    require(!terminated || (step_.spoil == Spoil::none && (op_.is(Trait::outlasts_termination) || op_.is(Trait::query) || op_.is(Trait::host))),
+    require(!terminated || (step_.spoil == Spoil::none &&
+                            (op_.is(Effect::outlasts_termination) || op_.is(Effect::query) || op_.is(Effect::host))),
             "{} may have been terminated", step_.context);
     if (op_.args[2] != Id::none || op_.kind() == Kind::context) distinct_operands();
     devices();
@@ -34,13 +35,13 @@ class Machine::Validity {
     }
     if (program_.kind(first_) == Kind::program || program_.kind(second_) == Kind::program) programs();
     if (program_.kind(first_) == Kind::kernel) kernel();
-    if (op_.is(Trait::runs_kernel)) launch();
-    if (op_.is(Trait::unmaps)) unmap();
+    if (op_.is(Effect::runs_kernel)) launch();
+    if (op_.is(Effect::unmaps)) unmap();
     if (op_.arg(Role::change) != Id::none && program_.kind(first_) == Kind::command_buffer) recording();
-    if (op_.is(Trait::submits)) submit();
+    if (op_.is(Effect::submits)) submit();
     particular();
     require(wanted_error_ == 0 || has_wanted_error_, "nothing is sure to be wrong with it, so it need not be refused");
-    return breach_;
+    return rejection_;
   }
 
  private:
@@ -49,12 +50,12 @@ class Machine::Validity {
     if (valid) return;
     if (error != 0 && error == wanted_error_) {
       has_wanted_error_ = true;
-    } else if (!breach_) {
-      breach_ = Breach{Rule::valid_call, cause, object};
+    } else if (!rejection_) {
+      rejection_ = Rejection{Rule::valid_call, cause, object};
     }
   }
   void obey(obligation::Broken rule, std::string_view cause, Id object) {
-    if (rule && !breach_) breach_ = Breach{*rule, cause, object};
+    if (rule && !rejection_) rejection_ = Rejection{*rule, cause, object};
   }
   bool exists(const auto& wanted) const { return std::ranges::any_of(program_.ops, wanted); }
   bool has_one_device(Id context) const { return program_[context].args[1] == Id::none; }
@@ -76,7 +77,8 @@ class Machine::Validity {
       require(std::ranges::any_of(members, [&](Id member) { return program_.same_device(member, second_); }),
               "{} is not a device of this context", second_, related ? 0 : CL_INVALID_DEVICE);
     }
-    if (op_.kind() == Kind::usm || op_.kind() == Kind::semaphore || (op_.call == Call::device_of && !kinds::queues.has(program_.kind(first_))))
+    if (op_.kind() == Kind::usm || op_.kind() == Kind::semaphore ||
+        (op_.call == Call::device_of && !kinds::queues.has(program_.kind(first_))))
       require(has_one_device(step_.context), "{} has several devices", step_.context);
     if (op_.row().needs.capabilities.has(Capability::built_in_kernels)) {
       require(has_one_device(step_.context) && program_.root_index(program_.device(op_)) == 0,
@@ -94,12 +96,13 @@ class Machine::Validity {
       const bool fits = row.allocator == Allocator::none ? made_by != Allocator::arm : made_by == row.allocator;
       require(fits, "{} is from another family of allocation calls", object);
     }
-    if (op_.is(Trait::needs_migratable)) require(program_[object].is(Trait::makes_migratable), "{} is no shared allocation", object);
+    if (op_.is(Effect::needs_migratable))
+      require(program_[object].is(Effect::makes_migratable), "{} is no shared allocation", object);
     if (parameter.base || (row.numbers.has(Number::offset) && parameter.role != Role::use))
       require(op_.offset_in(operand) + op_.span() <= program_.extent(object), "the range is not within {}", object);
 
-    const bool host_reads = op_.is(Trait::to_host) || (op_.is(Trait::maps) && !op_.has(Option::invalidate));
-    const bool host_writes = op_.is(Trait::from_host) || op_.maps_for_writing();
+    const bool host_reads = op_.is(Effect::to_host) || (op_.is(Effect::maps) && !op_.has(Option::invalidate));
+    const bool host_writes = op_.is(Effect::from_host) || op_.maps_for_writing();
     require(!(host_reads && options.meets({Option::host_write_only, Option::host_no_access})) &&
                 !(host_writes && options.meets({Option::host_read_only, Option::host_no_access})),
             "the flags of {} keep the host from that", object, CL_INVALID_OPERATION);
@@ -129,7 +132,8 @@ class Machine::Validity {
     if (nodes_[second_].unmapped_by != Id::none) obey(Rule::map_discipline, "{} has been unmapped before", second_);
     // The pointer is not to be used before then, and handing it to an unmap may count as a use.
     if (!step_.view.done.has(second_)) obey(Rule::map_discipline, "map {} may not be complete", second_);
-    require(program_.same_device(program_.device(map), program_.device(op_)), "{} was mapped on another device", second_);
+    require(program_.same_device(program_.device(map), program_.device(op_)), "{} was mapped on another device",
+            second_);
   }
 
   bool is_over(Id build) const {
@@ -150,7 +154,8 @@ class Machine::Validity {
     for (Id build : nodes_[program].builds | std::views::reverse) {
       const Id only = program_[build].call == Call::build ? program_[build].args[1] : Id::none;
       if (!makes_executable(build)) break;
-      if (!machine_.follows_kernels(program, build) && (only == Id::none || program_.same_device(only, device))) return true;
+      if (!machine_.follows_kernels(program, build) && (only == Id::none || program_.same_device(only, device)))
+        return true;
     }
     return false;
   }
@@ -164,16 +169,16 @@ class Machine::Validity {
   bool is_left_alone(Id program) const {
     for (Id use : nodes_[program].uses - step_.view.returned) {
       const Op& other = program_[use];
-      if (other.call != Call::retain && other.call != Call::release && !other.is(Trait::query)) return false;
+      if (other.call != Call::retain && other.call != Call::release && !other.is(Effect::query)) return false;
     }
     for (Id use : nodes_[program].uses) {
-      if (program_[use].is(Trait::build) && !is_over(use)) return false;
+      if (program_[use].is(Effect::build) && !is_over(use)) return false;
     }
     return true;
   }
 
   void programs() {
-    if (op_.is(Trait::build) && op_.kind() == Kind::none) build();
+    if (op_.is(Effect::build) && op_.kind() == Kind::none) build();
     if (op_.row().creates == Kind::program || op_.row().transient == Kind::program) link();
     if (op_.kind() == Kind::kernel || op_.row().transient == Kind::kernel) create_kernels();
     if (op_.call == Call::rebuild)
@@ -194,17 +199,19 @@ class Machine::Validity {
     }
     if (!machine_.follows_kernels(first_, step_.id)) return;
     // The driver may refuse it, and so it must leave the program as it is.
-    require(op_.call == Call::build && !op_.has(Option::notify), "{} has had kernels, so only a plain build may follow", first_);
-    for (Id kernel : nodes_[first_].needed_by& machine_.objects(Kind::kernel)) {
+    require(op_.call == Call::build && !op_.has(Option::notify), "{} has had kernels, so only a plain build may follow",
+            first_);
+    for (Id kernel : nodes_[first_].needed_by & machine_.objects(Kind::kernel)) {
       if (program_.parent(kernel) == first_)
         require(machine_.dropped(kernel, step_.view), "kernel {} may still be attached", kernel);
     }
   }
 
   void link() {
-    const bool fails = op_.is(Trait::may_fail);
+    const bool fails = op_.is(Effect::may_fail);
     require(is_built(second_, false), "{} may not be compiled yet", second_);
-    if (fails) return require(program_[second_].has(Option::unresolved), "{} lacks nothing; make it unresolved", second_);
+    if (fails)
+      return require(program_[second_].has(Option::unresolved), "{} lacks nothing; make it unresolved", second_);
     if (program_[second_].has(Option::unresolved)) obey(Rule::failed_link, "{} cannot be linked", second_);
     require(has_all_kernels(second_), "{} does not hold the kernels", second_);
     if (const Id other = op_.args[2]; other != Id::none)
@@ -222,17 +229,20 @@ class Machine::Validity {
             never_built ? CL_INVALID_PROGRAM_EXECUTABLE : 0);
     const bool holds_it = transient ? step_.spoil == Spoil::none : is_il(first_) && !op_.options.meets(kernel_options);
     require(has_all_kernels(first_) || holds_it, "{} does not hold that kernel", first_);
-    if (op_.has(Option::speak)) require(program_[step_.context].has(Option::printf), "{} has no printf callback", step_.context);
+    if (op_.has(Option::speak))
+      require(program_[step_.context].has(Option::printf), "{} has no printf callback", step_.context);
   }
 
-  payload::KernelSource source_of(Id kernel) const { return payload::kernel(program_[program_.original(kernel)].options); }
+  payload::KernelSource source_of(Id kernel) const {
+    return payload::kernel(program_[program_.original(kernel)].options);
+  }
 
   void kernel() {
-    if (op_.is(Trait::sets_argument))
+    if (op_.is(Effect::sets_argument))
       require(source_of(first_).parameters.at(op_.slot) == op_.row().sets, "{} has no such parameter", first_);
-    if (op_.is(Trait::query) && op_.row().may_return == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+    if (op_.is(Effect::query) && op_.row().may_return == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
       require(source_of(first_).parameters[0] != KernelParameter::none, "{} has no parameter", first_);
-    if (op_.is(Trait::names_device))
+    if (op_.is(Effect::names_device))
       require(is_built_for(program_.parent(first_), program_.device(op_)), "{} is not built for that device", first_);
   }
 
@@ -240,15 +250,19 @@ class Machine::Validity {
     const KernelArguments& arguments = nodes_[second_].kernel_args;
     const auto parameters = source_of(second_).parameters;
     for (size_t slot = 0; slot < arguments.size(); ++slot) {
-      const bool needed = parameters.at(slot) != KernelParameter::none && parameters.at(slot) != KernelParameter::indirect;
-      require(!needed || arguments[slot] != Id::none, "{} has arguments that are not set", second_, CL_INVALID_KERNEL_ARGS);
+      const bool needed =
+          parameters.at(slot) != KernelParameter::none && parameters.at(slot) != KernelParameter::indirect;
+      require(!needed || arguments[slot] != Id::none, "{} has arguments that are not set", second_,
+              CL_INVALID_KERNEL_ARGS);
     }
     require(is_built_for(program_.parent(second_), program_.device(op_)), "{} is not built for that device", second_);
     if (arguments[0] != Id::none)
-      require(op_[Number::offset] + op_.span() <= program_.extent(arguments[0]), "the range is not within {}", arguments[0]);
-    if (!op_.is(Trait::records)) return;
+      require(op_[Number::offset] + op_.span() <= program_.extent(arguments[0]), "the range is not within {}",
+              arguments[0]);
+    if (!op_.is(Effect::records)) return;
     // Only memory objects are certain to be supported.
-    const bool has_pointer = std::ranges::any_of(arguments, [&](Id id) { return kinds::allocations.has(program_.kind(id)); });
+    const bool has_pointer =
+        std::ranges::any_of(arguments, [&](Id id) { return kinds::allocations.has(program_.kind(id)); });
     require(!has_pointer && parameters[0] != KernelParameter::none, "{} prints, or takes a pointer", second_);
   }
 
@@ -260,8 +274,9 @@ class Machine::Validity {
   void submit() {
     const Id own = program_.parent(second_);
     const auto properties = [&](Id queue) { return program_[queue].options - Option::no_errcode; };
-    require(properties(own) == properties(first_) && program_.same_device(program_.device(own), program_.device(first_)),
-            "{} was made for another sort of queue", second_);
+    require(
+        properties(own) == properties(first_) && program_.same_device(program_.device(own), program_.device(first_)),
+        "{} was made for another sort of queue", second_);
     require(nodes_[second_].finalized_by != Id::none, "{} is not finalized", second_, CL_INVALID_OPERATION);
     if (program_[second_].has(Option::simultaneous)) return;
     const Id pending = machine_.pending_user(second_, op_.has(Option::pending) ? step_.before : step_.view);
@@ -280,7 +295,8 @@ class Machine::Validity {
     }
     // With no default queue, no answer is specified.
     if (program_.kind(second_) == Kind::device_queue) {
-      require(program_[second_].has(Option::as_default) && program_.same_device(program_.device(second_), program_.device(op_)),
+      require(program_[second_].has(Option::as_default) &&
+                  program_.same_device(program_.device(second_), program_.device(op_)),
               "{} is not the default queue of this device", second_);
     }
     switch (op_.call) {
@@ -302,13 +318,15 @@ class Machine::Validity {
         return obey(obligation::free_host_memory(machine_.borrower(first_, step_.view)),
                     "no destructor of {} is known to have begun", first_);
       case Call::command_buffer:
-        return require(!program_[first_].has(Option::out_of_order), "{} is out of order, which need not be supported", first_);
+        return require(!program_[first_].has(Option::out_of_order), "{} is out of order, which need not be supported",
+                       first_);
       case Call::signal:
       case Call::wait_semaphore: {
         const Id last = nodes_[second_].last_turn;
         const bool signalled = last != Id::none && program_[last].call == Call::signal;
-        return require(signalled == (op_.call == Call::wait_semaphore) && (last == Id::none || step_.before.done.has(last)),
-                       "signals and waits on {} must take turns", second_);
+        return require(
+            signalled == (op_.call == Call::wait_semaphore) && (last == Id::none || step_.before.done.has(last)),
+            "signals and waits on {} must take turns", second_);
       }
       case Call::terminate:
         for (Id id : nodes_.ids()) require(step_.view.returned.has(id), "{} may race with the termination", id);
@@ -329,9 +347,9 @@ class Machine::Validity {
   Id second_;
   int32_t wanted_error_ = 0;  ///< For which the call is to be refused.
   bool has_wanted_error_ = false;
-  std::optional<Breach> breach_;
+  std::optional<Rejection> rejection_;
 };
 
-std::optional<Breach> Machine::judge_state(const Step& step) const { return Validity(*this, step).judge(); }
+std::optional<Rejection> Machine::judge_state(const Step& step) const { return Validity(*this, step).judge(); }
 
 }  // namespace cllife

@@ -24,7 +24,7 @@ void add_program_order(const Program& program, Order& order) {
   std::vector<Id> running;
   for (Id id : program.ids()) {
     const Op& op = program[id];
-    std::optional<Moment>& previous = op.owner == Id::none ? last_in_main : last[op.owner];
+    std::optional<Moment>& previous = op.block == Id::none ? last_in_main : last[op.block];
     if (previous) then(*previous, entered(id));
     then(entered(id), returned(id));
     if (runs_a_block(op)) {
@@ -35,7 +35,7 @@ void add_program_order(const Program& program, Order& order) {
       running.push_back(id);
       continue;
     }
-    if (op.owner == Id::none) {
+    if (op.block == Id::none) {
       for (Id thread : std::exchange(running, {})) then(ended(thread), entered(id));
     }
     if (op.call == Call::await) then(ended(op.args[0]), returned(id));
@@ -84,7 +84,7 @@ Moment moment_of(const Listing& listing, Point point) {
   if (point.phase == Phase::call || point.phase == Phase::ret)
     return point.phase == Phase::call ? entered(point.op) : returned(point.op);
   if (runs_a_block(op)) return begins ? began(point.op) : ended(point.op);
-  if (op.is(Trait::command)) return begins ? started(point.op) : completed(point.op);
+  if (op.is(Effect::command)) return begins ? started(point.op) : completed(point.op);
   if (op.call == Call::user_event && !begins) return completed(point.op);
   return begins ? entered(point.op) : returned(point.op);
 }
@@ -152,20 +152,20 @@ Safety Outcomes::may_free(Id statement) {
     if (early.is != Possibility::Is::forbidden || worst.destructor_entered) continue;
     worst.destructor_entered = true;
     safety.reasons = std::move(early.reasons);
-    safety.reasons.push_back(
-        Narrator::rule(Rule::host_ptr_free_at_destructor, "once a destructor has begun, the host memory may be freed"));
+    safety.reasons.push_back(Explainer::rule(Rule::host_ptr_free_at_destructor,
+                                             "once a destructor has begun, the host memory may be freed"));
   }
   for (Id id : worst.destructor_entered ? IdRange{0, 0} : program.ids()) {
     const Op& op = program[id];
     const bool releases = op.call == Call::release && kinds::memory.has(program.kind(op.args[0])) &&
                           program.storage(op.args[0]) == storage;
-    if (!releases && !(op.is(Trait::command) && plan_[id].needs.has(storage))) continue;
+    if (!releases && !(op.is(Effect::command) && plan_[id].needs.has(storage))) continue;
     const Moment needed_until = releases ? entered(id) : finished(id);
     Possibility early = ask(needed_until);
     if (early.is != Possibility::Is::allowed) continue;
     (releases ? worst.owned : worst.in_use) = true;
     safety.witness = std::move(early.witness);
-    safety.reasons = {Narrator::rule(
+    safety.reasons = {Explainer::rule(
         Rule::keep_host_ptr,
         fmt::format("the memory is needed until {}, which may come later", say_.moment(needed_until)), true)};
     if (!releases) break;
@@ -174,7 +174,7 @@ Safety Outcomes::may_free(Id statement) {
   if (broken == Rule::keep_host_ptr) safety.is = Safety::Is::unsafe;
   if (broken == Rule::early_host_ptr_free) {
     safety.is = unsure ? Safety::Is::inconclusive : Safety::Is::open;
-    safety.reasons = {Narrator::rule(
+    safety.reasons = {Explainer::rule(
         *broken, "the object is dropped and its commands have finished, but only a destructor is a stated all-clear")};
   }
   return safety;
@@ -186,7 +186,7 @@ std::vector<Moment> Outcomes::landmarks() const {
   for (Id id : program.ids()) {
     const Op& op = program[id];
     if (op.intent() != Intent::none) moments.push_back(began(id));
-    if (op.is(Trait::command)) moments.push_back(completed(id));
+    if (op.is(Effect::command)) moments.push_back(completed(id));
     if (!op.clean_up && (op.call == Call::release || op.call == Call::set || op.call == Call::fail))
       moments.push_back(entered(id));
   }

@@ -53,7 +53,7 @@ class Outcomes {
   Order order_;
   Clauses clauses_;
   std::optional<Solver> solver_;
-  Narrator say_;
+  Explainer say_;
 };
 
 /// What a claim's point means. `begin` and `end` are those of a callback or host function, else of a command, else of

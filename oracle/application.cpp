@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "oracle/court.hpp"
+#include "oracle/check_context.hpp"
 
 namespace cllife {
 namespace {
@@ -22,7 +22,7 @@ std::map<Id, Remains> remains_of_contexts(const History& history) {
     const Op& op = history.op(call);
     const History::Life& life = history[call];
     Remains& of_context = remains[life.context];
-    of_context.pending |= op.is(Trait::command) && life.settled == Stamp::never;
+    of_context.pending |= op.is(Effect::command) && life.settled == Stamp::never;
     of_context.mappings += static_cast<int>(op.call == Call::map) - static_cast<int>(op.call == Call::unmap);
     if (op.kind() == Kind::none) continue;
     of_context.owned |= life.owned > 0;
@@ -32,16 +32,16 @@ std::map<Id, Remains> remains_of_contexts(const History& history) {
 }
 
 /// `exit` is when the layer had waited for late callbacks in vain, with the driver still at work.
-void report_lost_destructor(Court& court, Id callback, const Remains& remains, Stamp exit) {
-  const bool of_context = court.trace[callback].intent() == Intent::context_destructor;
+void report_lost_destructor(CheckContext& context, Id callback, const Remains& remains, Stamp exit) {
+  const bool of_context = context.trace[callback].intent() == Intent::context_destructor;
   Finding finding{.rule = of_context ? Rule::context_eventually_deleted : Rule::mem_eventually_deleted,
                   .verdict = Verdict::suspect,
                   .symptom = "a destructor is never called",
-                  .expected = fmt::format("{} is called", court.say.callback(callback)),
-                  .observed = fmt::format("{} was never called", court.say.callback(callback)),
+                  .expected = fmt::format("{} is called", context.say.callback(callback)),
+                  .observed = fmt::format("{} was never called", context.say.callback(callback)),
                   .culprit = callback};
   std::vector<Reason> premises{{"the program released every object of that context", "the trace"}};
-  if (remains.pending || remains.mappings > 0 || court.history.unreliable(court.history[callback].context)) {
+  if (remains.pending || remains.mappings > 0 || context.history.unreliable(context.history[callback].context)) {
     finding.rule = remains.mappings > 0 ? Rule::release_while_mapped : Rule::context_drop_in_flight;
     finding.verdict = Verdict::note;
     premises.push_back({"it left a mapping, or a command that it had not waited for", "the trace"});
@@ -55,11 +55,11 @@ void report_lost_destructor(Court& court, Id callback, const Remains& remains, S
   } else {
     premises.push_back({"it then waited before it exited", "deadline"});
   }
-  court.report(std::move(finding), std::move(premises));
+  context.report(std::move(finding), std::move(premises));
 }
 
-void judge_destructors(Court& court) {
-  const History& history = court.history;
+void judge_destructors(CheckContext& context) {
+  const History& history = context.history;
   const auto& calls = history.calls();
   const auto exit = std::ranges::find(calls, Call::exit, [&](Id call) { return history.op(call).call; });
   const auto remains = remains_of_contexts(history);
@@ -67,19 +67,20 @@ void judge_destructors(Court& court) {
     const Intent intent = history.op(call).intent();
     if (intent != Intent::memory_destructor && intent != Intent::context_destructor) continue;
     const Remains& of_context = remains.at(history[call].context);
-    if (!history.succeeded(call) || of_context.owned || !court.has_room()) continue;
-    court.count(intent == Intent::memory_destructor ? Rule::mem_eventually_deleted : Rule::context_eventually_deleted);
+    if (!history.succeeded(call) || of_context.owned || !context.has_room()) continue;
+    context.count(intent == Intent::memory_destructor ? Rule::mem_eventually_deleted
+                                                      : Rule::context_eventually_deleted);
     if (history[call].began == Stamp::never)
-      report_lost_destructor(court, call, of_context, exit != calls.end() ? history[*exit].entered : Stamp::never);
+      report_lost_destructor(context, call, of_context, exit != calls.end() ? history[*exit].entered : Stamp::never);
   }
 }
 
 }  // namespace
 
-void judge_application(Court& court) {
-  if (court.trace.origin != Origin::application) return;
-  if (court.trace.ending == Ending::complete) judge_destructors(court);
-  for (Finding& finding : court.judgement.findings) {
+void judge_application(CheckContext& context) {
+  if (context.trace.origin != Origin::application) return;
+  if (context.trace.ending == Ending::complete) judge_destructors(context);
+  for (Finding& finding : context.judgement.findings) {
     if (finding.rule != Rule::crash || finding.reasons.empty()) continue;
     finding.verdict = std::max(finding.verdict, Verdict::suspect);
     finding.reasons.front() = {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "oracle/court.hpp"
+#include "oracle/check_context.hpp"
 
 namespace cllife {
 namespace {
@@ -12,7 +12,7 @@ Rule promise(const History& history, Id wait) {
   const Op& op = history.op(wait);
   if (op.call == Call::poll) {
     const Op& command = history.op(op.args[0]);
-    const bool released = command.is(Trait::command) && history.dropped_by(command.args[0], history[wait].entered);
+    const bool released = command.is(Effect::command) && history.dropped_by(command.args[0], history[wait].entered);
     return released ? Rule::queue_release_flushes : Rule::hang;
   }
   if (op.call != Call::await) return Rule::hang;
@@ -32,19 +32,20 @@ std::vector<Id> open_calls(const History& history) {
     if (history[call].returned == Stamp::never && history.op(call).call != Call::thread) open.push_back(call);
   }
   std::ranges::sort(open, std::greater{},
-                    [&](Id call) { return std::pair(!history.op(call).is(Trait::host), history[call].entered); });
+                    [&](Id call) { return std::pair(!history.op(call).is(Effect::host), history[call].entered); });
   return open;
 }
 
-std::vector<Reason> whereabouts(const Court& court, const std::vector<Id>& open) {
+std::vector<Reason> whereabouts(const CheckContext& context, const std::vector<Id>& open) {
   std::vector<Reason> reasons{
-      Narrator::rule(Rule::crash, "the program keeps every application rule, under every schedule")};
+      Explainer::rule(Rule::crash, "the program keeps every application rule, under every schedule")};
   for (Id call : open | std::views::reverse) {
-    const Id owner = court.trace[call].owner;
+    const Id block = context.trace[call].block;
     reasons.push_back(
-        {fmt::format("{} was entered{}", court.say.call(call),
-                     court.trace.in_callback(court.trace[call]) ? " inside callback " + court.say.name(owner) : ""),
-         court.say.place(call)});
+        {fmt::format(
+             "{} was entered{}", context.say.call(call),
+             context.trace.in_callback(context.trace[call]) ? " inside callback " + context.say.name(block) : ""),
+         context.say.place(call)});
   }
   return reasons;
 }
@@ -62,8 +63,8 @@ Id dropped_meanwhile(const History& history, const std::vector<Id>& open) {
   return found;
 }
 
-/// A command was terminated, a command-buffer is relied on to hold objects, or only a context keeps a dropped sub-device,
-/// where clReleaseDevice names only queues.
+/// A command was terminated, a command-buffer is relied on to hold objects, or only a context keeps a dropped
+/// sub-device, where clReleaseDevice names only queues.
 bool is_on_weak_ground(const History& history) {
   return std::ranges::any_of(history.calls(), [&](Id call) {
     const Op& op = history.op(call);
@@ -80,7 +81,9 @@ bool is_on_weak_ground(const History& history) {
   });
 }
 
-bool has_exited(const History& history) { return std::ranges::any_of(history.calls(), [&](Id call) { return history.op(call).call == Call::exit; }); }
+bool has_exited(const History& history) {
+  return std::ranges::any_of(history.calls(), [&](Id call) { return history.op(call).call == Call::exit; });
+}
 
 /// Whether an event keeps its context is an open question.
 bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
@@ -91,48 +94,50 @@ bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
   });
 }
 
-void judge_crash(Court& court, const std::vector<Id>& open) {
-  const Trace& trace = court.trace;
-  const Id dropped = dropped_meanwhile(court.history, open);
-  const bool exited = has_exited(court.history);
-  std::string where = open.empty() || trace[open.front()].is(Trait::host) ? "" : " during " + court.say.call(open.front());
+void judge_crash(CheckContext& context, const std::vector<Id>& open) {
+  const Trace& trace = context.trace;
+  const Id dropped = dropped_meanwhile(context.history, open);
+  const bool exited = has_exited(context.history);
+  std::string where =
+      open.empty() || trace[open.front()].is(Effect::host) ? "" : " during " + context.say.call(open.front());
   if (exited) where = " while it exited";
   const std::string observed = fmt::format("the process died of {}{}", trace.cause, where);
-  std::vector<Reason> reasons = whereabouts(court, open);
+  std::vector<Reason> reasons = whereabouts(context, open);
   if (dropped != Id::none) {
     reasons.push_back(
-        {fmt::format("{} was owned on entry, so it may be dropped before the call returns", court.say.name(dropped)),
+        {fmt::format("{} was owned on entry, so it may be dropped before the call returns", context.say.name(dropped)),
          "inferred"});
   }
-  const bool leaves_objects =
-      exited && std::ranges::any_of(court.history.calls(), [&](Id call) { return court.history[call].owned > 0 && trace.kind(call) != Kind::none; });
+  const bool leaves_objects = exited && std::ranges::any_of(context.history.calls(), [&](Id call) {
+                                return context.history[call].owned > 0 && trace.kind(call) != Kind::none;
+                              });
   if (leaves_objects) reasons.push_back({"a process may exit with objects alive, if nothing is at work", "inferred"});
   reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
-  court.report({.rule = Rule::crash,
-                .verdict = verdict_for(dropped != Id::none || leaves_objects || is_on_weak_ground(court.history) ||
-                                       leans_on_an_event(court.history, open)),
-                .symptom = "the process crashes",
-                .expected = "a legal program runs to its end",
-                .observed = observed,
-                .reasons = std::move(reasons),
-                .culprit = open.empty() ? Id::none : open.front()});
+  context.report({.rule = Rule::crash,
+                  .verdict = verdict_for(dropped != Id::none || leaves_objects || is_on_weak_ground(context.history) ||
+                                         leans_on_an_event(context.history, open)),
+                  .symptom = "the process crashes",
+                  .expected = "a legal program runs to its end",
+                  .observed = observed,
+                  .reasons = std::move(reasons),
+                  .culprit = open.empty() ? Id::none : open.front()});
 }
 
-std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding& finding) {
-  const History& history = court.history;
+std::vector<Reason> lost_callback(const CheckContext& context, Id callback, const Finding& finding) {
+  const History& history = context.history;
   const Op& op = history.op(callback);
-  std::vector<Reason> reasons{
-      {fmt::format("{} registers {}", court.say.call(callback), court.say.name(callback)), court.say.place(callback)}};
+  std::vector<Reason> reasons{{fmt::format("{} registers {}", context.say.call(callback), context.say.name(callback)),
+                               context.say.place(callback)}};
   if (destructor_intents.has(op.intent())) {
-    std::ranges::copy(stake_premises(court, {finding.rule, op.args[0]}), std::back_inserter(reasons));
+    std::ranges::copy(blame_premises(context, {finding.rule, op.args[0]}), std::back_inserter(reasons));
     reasons.push_back({"no command needs it, and all that could hold it has been dropped", "the program"});
-  } else if (const Id setter = op.intent() == Intent::event_status && court.trace.kind(op.args[0]) == Kind::user_event
+  } else if (const Id setter = op.intent() == Intent::event_status && context.trace.kind(op.args[0]) == Kind::user_event
                                    ? history.setter(op.args[0])
                                    : Id::none;
              setter != Id::none) {
-    reasons.push_back({court.say.call(setter) + " ends the event", court.say.place(setter)});
+    reasons.push_back({context.say.call(setter) + " ends the event", context.say.place(setter)});
   }
-  reasons.push_back(Narrator::rule(finding.rule, "so " + finding.expected));
+  reasons.push_back(Explainer::rule(finding.rule, "so " + finding.expected));
   reasons.push_back({"but it was not, though the driver had fallen idle", "deadline"});
   return reasons;
 }
@@ -141,7 +146,7 @@ std::vector<Reason> lost_callback(const Court& court, Id callback, const Finding
 bool a_set_is_in_doubt(const History& history) {
   return std::ranges::any_of(history.ops().ops, [&](const Op& op) {
     if (op.call != Call::set && op.call != Call::fail) return false;
-    for (Id block = op.owner; block != Id::none; block = history.op(block).owner) {
+    for (Id block = op.block; block != Id::none; block = history.op(block).block) {
       const Id context = history[block].context;
       if (history.op(block).intent() == Intent::event_status && history.succeeded(block) &&
           history[block].began == Stamp::never && history[context].tainted && history.setter(context) == Id::none &&
@@ -154,22 +159,23 @@ bool a_set_is_in_doubt(const History& history) {
 
 /// A command whose queue has since been released, but neither for the last time nor flushed in another way.
 bool is_flushed_only_by_an_early_release(const History& history, Id command) {
-  if (!history.op(command).is(Trait::command) || history[command].settled != Stamp::never) return false;
+  if (!history.op(command).is(Effect::command) || history[command].settled != Stamp::never) return false;
   const Id queue = history.op(command).args[0];
   bool released = false;
   for (Id call : history.calls()) {
     const Op& op = history.op(call);
     if (!history.precedes(command, call)) continue;
     const auto is_on_queue = [&](Id event) { return history.op(event).args[0] == queue; };
-    if (op.args[0] == queue ? op.is(Trait::flushes) || op.blocks() : op.call == Call::wait && std::ranges::any_of(op.waits, is_on_queue))
+    if (op.args[0] == queue ? op.is(Effect::flushes) || op.blocks()
+                            : op.call == Call::wait && std::ranges::any_of(op.waits, is_on_queue))
       return false;
     released |= op.call == Call::release && op.args[0] == queue;
   }
   return released && history[queue].dropped == Stamp::never;
 }
 
-/// False only if the call certainly waits for no event or command that is `stuck`. A command is taken to wait for all of
-/// its queue, and a semaphore, a thread or a destructor for anything.
+/// False only if the call certainly waits for no event or command that is `stuck`. A command is taken to wait for all
+/// of its queue, and a semaphore, a thread or a destructor for anything.
 bool may_wait_for(const History& history, Id wait, const auto& stuck) {
   IdList work{wait};
   ById<char> seen(history.ops().ops.size());
@@ -178,16 +184,16 @@ bool may_wait_for(const History& history, Id wait, const auto& stuck) {
     work.pop_back();
     if (std::exchange(seen[id], 1) != 0) continue;
     const Op& op = history.op(id);
-    if (stuck(id) || op.is(Trait::may_block)) return true;
+    if (stuck(id) || op.is(Effect::may_block)) return true;
     if (op.call == Call::await) {
       const Op& callback = history.op(op.args[0]);
       if (callback.intent() != Intent::event_status || !history.succeeded(op.args[0])) return true;
       work.push_back(callback.args[0]);
     } else if (kinds::queues.has(op.kind())) {
       std::ranges::copy_if(history.calls(), std::back_inserter(work), [&](Id call) {
-        return history.op(call).is(Trait::command) && history.op(call).args[0] == id;
+        return history.op(call).is(Effect::command) && history.op(call).args[0] == id;
       });
-    } else if (op.is(Trait::command) || op.call == Call::finish || op.call == Call::poll) {
+    } else if (op.is(Effect::command) || op.call == Call::finish || op.call == Call::poll) {
       work.push_back(op.args[0]);
     }
     work.insert(work.end(), op.waits.begin(), op.waits.end());
@@ -201,7 +207,9 @@ std::optional<Rule> open_fate(const History& history, Id wait) {
   const Op& op = history.op(wait);
   const Id context = history[wait].context;
   if (!op.may_block()) return std::nullopt;
-  const auto is_unset = [&](Id id) { return history.op(id).call == Call::user_event && history.setter(id) == Id::none; };
+  const auto is_unset = [&](Id id) {
+    return history.op(id).call == Call::user_event && history.setter(id) == Id::none;
+  };
   if (a_set_is_in_doubt(history) && may_wait_for(history, wait, is_unset)) return Rule::failure_propagation;
   const auto is_unflushed = [&](Id id) { return is_flushed_only_by_an_early_release(history, id); };
   if (std::ranges::any_of(history.calls(), is_unflushed) && may_wait_for(history, wait, is_unflushed))
@@ -223,16 +231,17 @@ std::optional<Rule> open_fate(const History& history, Id wait) {
               : std::nullopt;
 }
 
-void judge_hang(Court& court, const std::vector<Id>& open) {
-  const History& history = court.history;
+void judge_hang(CheckContext& context, const std::vector<Id>& open) {
+  const History& history = context.history;
   const Id stuck = open.empty() ? Id::none : open.front();
   const Rule rule = stuck == Id::none ? Rule::hang : promise(history, stuck);
-  Finding finding{.rule = rule,
-                  .verdict = Verdict::suspect,
-                  .symptom = "a call never returns",
-                  .expected = "a legal program runs to its end",
-                  .observed = stuck == Id::none ? "the process stood still" : court.say.call(stuck) + " did not return",
-                  .culprit = stuck};
+  Finding finding{
+      .rule = rule,
+      .verdict = Verdict::suspect,
+      .symptom = "a call never returns",
+      .expected = "a legal program runs to its end",
+      .observed = stuck == Id::none ? "the process stood still" : context.say.call(stuck) + " did not return",
+      .culprit = stuck};
   if (const auto question = stuck == Id::none ? std::nullopt : open_fate(history, stuck)) {
     finding.rule = *question;
     finding.verdict = Verdict::note;
@@ -241,39 +250,39 @@ void judge_hang(Court& court, const std::vector<Id>& open) {
                                                                : "the command may complete, be terminated, or neither";
   } else if (stuck != Id::none && history.op(stuck).call == Call::poll) {
     finding.symptom = "a flushed command never completes";
-    finding.expected = fmt::format("{} has been flushed, and completes", court.say.name(history.op(stuck).args[0]));
-    finding.observed = fmt::format("polling never saw {} complete", court.say.name(history.op(stuck).args[0]));
+    finding.expected = fmt::format("{} has been flushed, and completes", context.say.name(history.op(stuck).args[0]));
+    finding.observed = fmt::format("polling never saw {} complete", context.say.name(history.op(stuck).args[0]));
   } else if (rule != Rule::hang) {
     const Id callback = history.op(stuck).args[0];
     const Intent intent = history.op(callback).intent();
     finding.symptom = fmt::format("a callback ({}) is never called", intent_names.at(static_cast<size_t>(intent)));
-    finding.expected = fmt::format("{} is called", court.say.callback(callback));
-    finding.observed = fmt::format("{} was never called", court.say.callback(callback));
-    finding.reasons = lost_callback(court, callback, finding);
+    finding.expected = fmt::format("{} is called", context.say.callback(callback));
+    finding.observed = fmt::format("{} was never called", context.say.callback(callback));
+    finding.reasons = lost_callback(context, callback, finding);
     finding.culprit = callback;
   } else {
-    finding.reasons = whereabouts(court, open);
+    finding.reasons = whereabouts(context, open);
     finding.reasons.push_back({"but " + finding.observed, "deadline"});
   }
-  court.report(std::move(finding));
+  context.report(std::move(finding));
 }
 
 }  // namespace
 
-void judge_ending(Court& court) {
-  const History& history = court.history;
-  for (Rule always : {Rule::crash, Rule::hang}) court.count(always);
+void judge_ending(CheckContext& context) {
+  const History& history = context.history;
+  for (Rule always : {Rule::crash, Rule::hang}) context.count(always);
   for (Id call : history.calls()) {
     const Op& op = history.op(call);
-    if (op.call == Call::await || op.call == Call::poll) court.count(promise(history, call));
+    if (op.call == Call::await || op.call == Call::poll) context.count(promise(history, call));
     // A driver that never calls the error callback has still had its chance to call it late.
     if (op.call == Call::on_destroy_context && history[call].began != Stamp::never &&
         history.op(op.args[0]).has(Option::notify)) {
-      court.count(Rule::context_notify_stops);
+      context.count(Rule::context_notify_stops);
     }
   }
-  if (court.trace.ending == Ending::crash) judge_crash(court, open_calls(history));
-  if (court.trace.ending == Ending::hang) judge_hang(court, open_calls(history));
+  if (context.trace.ending == Ending::crash) judge_crash(context, open_calls(history));
+  if (context.trace.ending == Ending::hang) judge_hang(context, open_calls(history));
 }
 
 }  // namespace cllife

@@ -36,7 +36,7 @@ std::vector<const Constraint*> in_sequence(std::span<const Constraint> links) {
 
 }  // namespace
 
-const std::string& Narrator::name(Id id) const {
+const std::string& Explainer::name(Id id) const {
   constexpr size_t most_to_name_at_once = 100'000;
   if (listing_.ops.size() > most_to_name_at_once) {
     return spare_.emplace_back(fmt::format("{}_{}", info(listing_.kind(id)).name, index(id)));
@@ -45,31 +45,31 @@ const std::string& Narrator::name(Id id) const {
   return names_[id];
 }
 
-std::string Narrator::call(Id id) const {
+std::string Explainer::call(Id id) const {
   const Op& op = listing_[id];
   std::vector<std::string> arguments;
   const CallInfo& row = op.form();
   for (Id named : row.call == Call::wait ? std::span<const Id>(op.waits) : op.operands()) {
-    if (arguments.empty() || !row.is(Trait::query)) arguments.push_back(name(named));
+    if (arguments.empty() || !row.is(Effect::query)) arguments.push_back(name(named));
   }
   if (op.row().refusal.rule == Rule::null_handle_error) arguments.emplace_back("NULL");
   if (op.call == Call::set || op.call == Call::set_again) arguments.emplace_back("CL_COMPLETE");
   if (op.call == Call::fail) arguments.emplace_back("an error");
   if (op.intent() == Intent::event_status) arguments.push_back(status_name(registered_status(op.call)));
-  if (row.is(Trait::query)) arguments.emplace_back(listing_.question(op).name);
+  if (row.is(Effect::query)) arguments.emplace_back(listing_.question(op).name);
   if (op.spoil != Spoil::none) arguments.emplace_back(spoil_words.at(static_cast<size_t>(op.spoil)));
-  return fmt::format("{}({})", op.is(Trait::host) ? std::string(op.row().verb) : listing_.function(id),
+  return fmt::format("{}({})", op.is(Effect::host) ? std::string(op.row().verb) : listing_.function(id),
                      fmt::join(arguments, ", "));
 }
 
-std::string Narrator::callback(Id id) const {
+std::string Explainer::callback(Id id) const {
   const Op& op = listing_[id];
-  if (op.kind() != Kind::none || op.is(Trait::command)) return "the callback of " + name(id);
+  if (op.kind() != Kind::none || op.is(Effect::command)) return "the callback of " + name(id);
   return fmt::format("{} {} of {}", destructor_intents.has(op.intent()) ? "destructor" : "callback", name(id),
                      name(op.args[0]));
 }
 
-std::string Narrator::moment(Moment moment) const {
+std::string Explainer::moment(Moment moment) const {
   if (moment == end_of_trace) return "the trace ends";
   const Id id = moment.op();
   const Intent intent = listing_[id].intent();
@@ -91,24 +91,24 @@ std::string Narrator::moment(Moment moment) const {
   }
 }
 
-std::string Narrator::place(Id id) const {
+std::string Explainer::place(Id id) const {
   if (listing_[id].clean_up) return "clean-up";
   return listing_[id].line == 0 ? "" : fmt::format("line {}", listing_[id].line);
 }
 
-Reason Narrator::rule(Rule rule, std::string text, bool inferred) {
+Reason Explainer::rule(Rule rule, std::string text, bool inferred) {
   const RuleInfo& row = info(rule);
   return {std::move(text),
           fmt::format("{}{}, OpenCL {}+", inferred ? "inferred from " : "", row.source, to_string(row.since))};
 }
 
-std::string Narrator::sentence(const Constraint& constraint) const {
+std::string Explainer::sentence(const Constraint& constraint) const {
   const auto [first, second, clause] = constraint;
   return fmt::format(fmt::runtime(info(clause).text), name(first.op()), name(second.op()), call(first.op()),
                      call(second.op()), moment(first), moment(second));
 }
 
-std::vector<Reason> Narrator::chain(const Order& core) const {
+std::vector<Reason> Explainer::chain(const Order& core) const {
   std::vector<Reason> reasons;
   for (const Constraint* next : in_sequence(core.constraints)) {
     const ClauseInfo& clause = info(next->clause);

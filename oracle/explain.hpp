@@ -10,9 +10,9 @@
 namespace cllife {
 
 /// Words for the operations of one program or trace.
-class Narrator {
+class Explainer {
  public:
-  explicit Narrator(const Listing& listing) : listing_(listing) {}
+  explicit Explainer(const Listing& listing) : listing_(listing) {}
 
   const std::string& name(Id id) const;
   /// As in "clReleaseMemObject(buf)".

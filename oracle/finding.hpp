@@ -38,7 +38,9 @@ struct Term {
   size_t cell = 0;  ///< Of data.
 
   static Term constant(int64_t value) { return {Of::constant, Id::none, value}; }
-  static Term data(Id op, Check check, size_t cell) { return {Of::data, op, static_cast<int64_t>(check), Stage::entered, cell}; }
+  static Term data(Id op, Check check, size_t cell) {
+    return {Of::data, op, static_cast<int64_t>(check), Stage::entered, cell};
+  }
   static Term at(Moment moment) { return {Of::moment, moment.op(), 0, moment.stage()}; }
   bool operator==(const Term&) const = default;
 };

@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
-#include "oracle/court.hpp"
+#include "oracle/check_context.hpp"
 
 namespace cllife {
 namespace {
@@ -25,7 +25,8 @@ size_t type_of(Kind kind) {
 
 class Handles {
  public:
-  explicit Handles(Court& court) : court_(court), history_(court.history), ops_(court.trace), say_(court.say) {
+  explicit Handles(CheckContext& context)
+      : context_(context), history_(context.history), ops_(context.trace), say_(context.say) {
     constexpr size_t typical = 28;
     holders_.reserve(typical);
   }
@@ -46,7 +47,7 @@ class Handles {
         return names(call, ops_.parent(subject));
       case Call::device_of:
         // An application's context may have several devices.
-        if (court_.trace.origin != Origin::application) names_device(call, ops_.device(subject));
+        if (context_.trace.origin != Origin::application) names_device(call, ops_.device(subject));
         return;
       default: return;
     }
@@ -58,7 +59,7 @@ class Handles {
   /// OpenCL 1.1 may give one object for equal sub-buffers. An application's trace does not show their regions.
   bool may_be_one(Id first, Id second) const {
     const bool same_region =
-        court_.trace.origin == Origin::application || ops_[first].numbers == ops_[second].numbers;
+        context_.trace.origin == Origin::application || ops_[first].numbers == ops_[second].numbers;
     return history_.version() < Version{1, 2} && ops_.kind(first) == Kind::sub_buffer &&
            ops_.kind(second) == Kind::sub_buffer && ops_.parent(first) == ops_.parent(second) && same_region;
   }
@@ -66,7 +67,7 @@ class Handles {
   /// Only spans that are certainly owned are compared: from a creation's return to the entry of the drop. Whether
   /// uniqueness reaches across kinds of object is an open question.
   void unique(Id object) {
-    court_.count(Rule::handle_unique);
+    context_.count(Rule::handle_unique);
     const uint64_t handle = history_.result(object).value;
     const auto [holder, fresh] = holders_.try_emplace(std::pair(handle, type_of(ops_.kind(object))), object);
     const Id other = std::exchange(holder->second, object);
@@ -76,7 +77,7 @@ class Handles {
       evidence.push_back(
           {Term::at(returned(object)), Is::less, Term::at(entered(history_.record(history_[other].dropped).op))});
     }
-    court_.report(
+    context_.report(
         {.rule = Rule::handle_unique,
          .verdict = identity_verdict(),
          .symptom = "two owned objects share a handle",
@@ -89,8 +90,8 @@ class Handles {
 
   void names_device(Id query, Id device) {
     if (device != Id::none) return names(query, device);
-    if (court_.trace.root_device != 0 && court_.trace.origin != Origin::application) {
-      expect(query, court_.trace.root_device, {Of::root_handle}, "the root device", Rule::handle_unique);
+    if (context_.trace.root_device != 0 && context_.trace.origin != Origin::application) {
+      expect(query, context_.trace.root_device, {Of::root_handle}, "the root device", Rule::handle_unique);
     }
   }
 
@@ -102,18 +103,18 @@ class Handles {
   }
 
   void expect(Id query, uint64_t handle, Term term, std::string_view what, Rule rule) {
-    court_.count(rule);
+    context_.count(rule);
     const uint64_t answer = history_.result(query).value;
     if (answer == handle) return;
-    court_.report({.rule = rule,
-                   .verdict = rule == Rule::handle_unique ? identity_verdict() : Verdict::violation,
-                   .symptom = fmt::format("{} gives another handle", ops_[query].row().verb),
-                   .expected = fmt::format("{} gives {}", say_.call(query),
-                                           what.empty() ? "the handle of " + say_.name(term.op) : std::string(what)),
-                   .observed = fmt::format("{} gave {}", say_.call(query), answer == 0 ? "NULL" : "another handle"),
-                   .evidence = {{{Of::answer, query}, Is::unequal, term}},
-                   .culprit = query,
-                   .stamp = history_[query].returned});
+    context_.report({.rule = rule,
+                     .verdict = rule == Rule::handle_unique ? identity_verdict() : Verdict::violation,
+                     .symptom = fmt::format("{} gives another handle", ops_[query].row().verb),
+                     .expected = fmt::format("{} gives {}", say_.call(query),
+                                             what.empty() ? "the handle of " + say_.name(term.op) : std::string(what)),
+                     .observed = fmt::format("{} gave {}", say_.call(query), answer == 0 ? "NULL" : "another handle"),
+                     .evidence = {{{Of::answer, query}, Is::unequal, term}},
+                     .culprit = query,
+                     .stamp = history_[query].returned});
   }
 
   /// A driver may add references of its own, so only a count that is too low says anything.
@@ -123,9 +124,9 @@ class Handles {
     const int64_t least = root ? 1 : history_[query].owned;
     const auto answer = static_cast<int64_t>(history_.result(query).value);
     const Rule rule = root ? Rule::root_device_fixed : Rule::refcount_floor;
-    court_.count(rule);
+    context_.count(rule);
     if (root ? answer == 1 : answer >= least) return;
-    court_.report(
+    context_.report(
         {.rule = rule,
          .verdict = verdict_for(!root),
          .symptom = root ? "a root device's count is not 1" : "a count is too low",
@@ -136,19 +137,19 @@ class Handles {
          .stamp = history_[query].returned});
   }
 
-  Court& court_;
+  CheckContext& context_;
   const History& history_;
   const Listing& ops_;
-  const Narrator& say_;
+  const Explainer& say_;
   absl::flat_hash_map<std::pair<uint64_t, size_t>, Id> holders_;
 };
 
 }  // namespace
 
-void judge_handles(Court& court) {
-  Handles handles(court);
-  for (const Record& record : court.trace.records) {
-    if (record.tag == Tag::ret && court.history.succeeded(record.op) && court.has_room()) handles.judge(record.op);
+void judge_handles(CheckContext& context) {
+  Handles handles(context);
+  for (const Record& record : context.trace.records) {
+    if (record.tag == Tag::ret && context.history.succeeded(record.op) && context.has_room()) handles.judge(record.op);
   }
 }
 

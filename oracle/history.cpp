@@ -37,12 +37,12 @@ class History::Sweep {
       lives_[id].owned = lives_[subject].owned - static_cast<int32_t>(std::ranges::count_if(unsure_, retains));
       counting_.push_back(id);
     }
-    if (op.is(Trait::command)) enqueue(id);
+    if (op.is(Effect::command)) enqueue(id);
     for (size_t i = 0; i < op.operands().size(); ++i) {
       if (op.role(i) == Role::release) release(op.args[i], now);
     }
-    if (op.is(Trait::sets_argument)) set_argument(op);
-    if (op.is(Trait::records)) add_used(op, recorded_[subject]);
+    if (op.is(Effect::sets_argument)) set_argument(op);
+    if (op.is(Effect::records)) add_used(op, recorded_[subject]);
     if (op.kind() == Kind::kernel || op.row().transient == Kind::kernel) lives_[subject].attached = true;
     if (destructor_intents.has(op.intent())) lives_[subject].watched = true;
     switch (op.call) {
@@ -66,7 +66,7 @@ class History::Sweep {
     if (op.call == Call::await && ops_[op.args[0]].call == Call::on_complete)
       complete_.push_back(ops_[op.args[0]].args[0]);
     settle(now);
-    if (op.is(Trait::command)) {
+    if (op.is(Effect::command)) {
       for (Id event : op.waits) {
         if (ops_.kind(event) == Kind::user_event && lives_[event].settled == Stamp::never) gates_.insert(event);
       }
@@ -98,7 +98,8 @@ class History::Sweep {
       const Role role = op.role(i);
       if (role == Role::release) {
         require(obligation::release(state(object), Kinds::all()), object);
-        require(obligation::release_behind_gate(ops_.kind(object), !gates_.empty() && op.call == Call::release && lives_[object].owned == 1),
+        require(obligation::release_behind_gate(
+                    ops_.kind(object), !gates_.empty() && op.call == Call::release && lives_[object].owned == 1),
                 object);
       } else if (role != Role::mention && role != Role::mapping) {
         require(obligation::use(state(object), Kinds::all()), object);
@@ -107,7 +108,7 @@ class History::Sweep {
     for (Id event : op.waits) {
       if (ops_.kind(event) != Kind::sync_point) require(obligation::use(state(event), Kinds::all()), event);
     }
-    if (op.blocks()) require(obligation::heavy_call(ops_.in_callback(op)), op.owner);
+    if (op.blocks()) require(obligation::heavy_call(ops_.in_callback(op)), op.block);
   }
 
   bool is_argument(Id object) const {
@@ -125,7 +126,7 @@ class History::Sweep {
 
   void add_used(const Op& op, auto& used) {
     for (size_t i = 1; i < op.operands().size(); ++i) used.push_back(ops_.object(op, i));
-    if (op.is(Trait::runs_kernel)) {
+    if (op.is(Effect::runs_kernel)) {
       for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);
     }
   }
@@ -135,10 +136,10 @@ class History::Sweep {
     auto& used = history_.used_;
     lives_[id].used = static_cast<uint32_t>(used.size());
     add_used(op, used);
-    if (op.is(Trait::submits)) std::ranges::copy(recorded_[op.args[1]], std::back_inserter(used));
+    if (op.is(Effect::submits)) std::ranges::copy(recorded_[op.args[1]], std::back_inserter(used));
     lives_[id].used_count = static_cast<uint16_t>(used.size() - lives_[id].used);
     pending_[op.args[0]].all.commands.push_back(id);
-    if (op.is(Trait::fence)) pending_[op.args[0]].fences.commands.push_back(id);
+    if (op.is(Effect::fence)) pending_[op.args[0]].fences.commands.push_back(id);
   }
 
   void release(Id object, Stamp now) {
@@ -162,7 +163,7 @@ class History::Sweep {
       const Id id = complete_.back();
       complete_.pop_back();
       const Op& op = ops_[id];
-      if (!op.is(Trait::command) || lives_[id].settled != Stamp::never) continue;
+      if (!op.is(Effect::command) || lives_[id].settled != Stamp::never) continue;
       lives_[id].settled = now;
       // A command that is terminated need not have waited for anything.
       if (std::ranges::any_of(op.waits, [&](Id event) { return lives_[event].doomed; })) continue;
@@ -217,7 +218,7 @@ History::History(const Machine& machine, Version version)
     lives_[id].entered = Stamp{2 * index(id)};
     lives_[id].returned = Stamp{2 * index(id) + 1};
     sweep.enter(id, lives_[id].entered);
-    if (op(id).owner == Id::none) sweep.leave(id, lives_[id].returned);
+    if (op(id).block == Id::none) sweep.leave(id, lives_[id].returned);
   }
   finish();
 }
@@ -272,15 +273,16 @@ void History::finish() {
     Life& context = lives_[life.context];
     context.refusing |= made.spoil != Spoil::none;
     context.holding |= made.has(Option::holding);
-    if (made.is(Trait::build) && made.kind() == Kind::none) {
-      context.in_turns |= lives_[subject].built && ops().kind(made.args[1]) != Kind::program && made.args[1] != Id::none;
+    if (made.is(Effect::build) && made.kind() == Kind::none) {
+      context.in_turns |=
+          lives_[subject].built && ops().kind(made.args[1]) != Kind::program && made.args[1] != Id::none;
       lives_[subject].built = true;
     }
     if (made.call == Call::terminate) {
       context.tainted = true;
       disturb(life.context, life.entered);
     }
-    if (!made.is(Trait::command)) continue;
+    if (!made.is(Effect::command)) continue;
     for (Id event : made.waits) {
       if (op(event).call != Call::user_event || !lives_[event].doomed) continue;
       life.doomed = context.tainted = true;
@@ -305,12 +307,12 @@ Id History::disturbance(Id context) const {
   if (found == disturbances_.end()) return Id::none;
   const Id call = entered_at(found->second.first);
   // What a thread or a callback does may be overtaken by later statements.
-  return trace_ == nullptr && op(call).owner != Id::none && found->second.has_rivals ? Id::none : call;
+  return trace_ == nullptr && op(call).block != Id::none && found->second.has_rivals ? Id::none : call;
 }
 
 bool History::in_doubt(Id command) const {
   const Life& life = lives_[command];
-  if (!op(command).is(Trait::command) || life.doomed) return false;
+  if (!op(command).is(Effect::command) || life.doomed) return false;
   if (life.settled == Stamp::never) return true;
   const auto found = disturbances_.find(life.context);
   return lives_[life.context].tainted && (found == disturbances_.end() || life.settled > found->second.first);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "oracle/court.hpp"
+#include "oracle/check_context.hpp"
 
 namespace cllife {
 namespace {
@@ -26,8 +26,8 @@ std::vector<Moment> witnesses(const History& history, const Order& core) {
   return seen;
 }
 
-void report_order(Court& court, const Order& core) {
-  const History& history = court.history;
+void report_order(CheckContext& context, const Order& core) {
+  const History& history = context.history;
   const std::vector<Moment> seen = witnesses(history, core);
   const Clause clause = blame(core);
   Finding finding{.rule = info(clause).rule,
@@ -35,15 +35,15 @@ void report_order(Court& court, const Order& core) {
                   .symptom = fmt::format("an order breaks {}", info(info(clause).rule).id),
                   .expected = "the rules leave some order possible",
                   .observed = "they contradict each other",
-                  .reasons = court.say.chain(core)};
+                  .reasons = context.say.chain(core)};
   if (seen.size() < 2) {
     finding.verdict = Verdict::inconclusive;
-    return court.report(std::move(finding));
+    return context.report(std::move(finding));
   }
   std::vector<std::string> story;
   for (size_t i = 0; i < seen.size(); ++i) {
     const Id op = seen[i].op();
-    story.push_back(court.say.moment(seen[i]));
+    story.push_back(context.say.moment(seen[i]));
     if (history.stamp(seen[i]) < history.stamp(end_of_trace)) {
       finding.culprit = op;
       if (finding.stamp == Stamp::never) finding.stamp = history.stamp(seen[i]);
@@ -65,8 +65,8 @@ void report_order(Court& court, const Order& core) {
       const bool too_late = link.clause == Clause::seen_incomplete;
       const auto status = status_name(static_cast<int32_t>(history.result(query).value));
       const auto place = std::ranges::find(seen, too_late ? link.first : link.second) - seen.begin();
-      story.at(static_cast<size_t>(place)) = fmt::format("{} gives {}", court.say.call(query), status);
-      const std::string& event = court.say.name(history.op(query).args[0]);
+      story.at(static_cast<size_t>(place)) = fmt::format("{} gives {}", context.say.call(query), status);
+      const std::string& event = context.say.name(history.op(query).args[0]);
       if (seen.size() == 2) {
         finding.expected = too_late ? fmt::format("{} is complete once {}", event, story[0])
                                     : fmt::format("{} is not {} before {}", event, status, story[1]);
@@ -88,62 +88,63 @@ void report_order(Court& court, const Order& core) {
     finding.verdict = Verdict::note;
   }
   finding.reasons.push_back({"but in the trace " + finding.observed, "observed"});
-  court.report(std::move(finding));
+  context.report(std::move(finding));
 }
 
-void report_unsettled(Court& court, std::string observed) {
-  court.judgement.findings.push_back({.rule = Rule::event_status_order,
-                                      .verdict = Verdict::inconclusive,
-                                      .symptom = "the order of the trace was not settled",
-                                      .expected = "the solvers agree on an answer",
-                                      .observed = std::move(observed)});
+void report_unsettled(CheckContext& context, std::string observed) {
+  context.judgement.findings.push_back({.rule = Rule::event_status_order,
+                                        .verdict = Verdict::inconclusive,
+                                        .symptom = "the order of the trace was not settled",
+                                        .expected = "the solvers agree on an answer",
+                                        .observed = std::move(observed)});
 }
 
-Solution solve(Court& court, const Order& order, Clauses clauses, Rigour rigour) {
-  const History& history = court.history;
+Solution solve(CheckContext& context, const Order& order, Clauses clauses, Rigour rigour) {
+  const History& history = context.history;
   Solution solution = solve_by_graph(history, order, clauses);
   if (solution.outcome == Outcome::unsettled) {
     // Beyond this Z3 has no answer within any time that a user would wait.
     constexpr size_t most_for_z3 = 50'000;
     if (order.constraints.size() <= most_for_z3) solution = solve_by_z3(history, order, clauses);
-    if (solution.outcome == Outcome::unsettled) report_unsettled(court, "too many enqueues race for the solver's time");
+    if (solution.outcome == Outcome::unsettled)
+      report_unsettled(context, "too many enqueues race for the solver's time");
     return solution;
   }
   const bool confirm = solution.outcome == Outcome::broken && rigour != Rigour::quick;
   if (!confirm && rigour != Rigour::cross_check) return solution;
   Solution second = solve_by_z3(history, confirm ? solution.core : order, clauses);
   if (second.outcome == solution.outcome) return second;
-  report_unsettled(court, second.outcome == Outcome::unsettled
-                              ? "Z3 ran out of time"
-                              : "the graph check and Z3 disagree, which is a bug in cllife");
+  report_unsettled(context, second.outcome == Outcome::unsettled
+                                ? "Z3 ran out of time"
+                                : "the graph check and Z3 disagree, which is a bug in cllife");
   return {Outcome::unsettled};
 }
 
-void judge_order(Court& court, Rigour rigour) {
-  const Order order = order_of(court.history);
+void judge_order(CheckContext& context, Rigour rigour) {
+  const Order order = order_of(context.history);
   for (const Constraint& constraint : order.constraints) {
-    if (!is_link(constraint.clause)) court.count(info(constraint.clause).rule);
+    if (!is_link(constraint.clause)) context.count(info(constraint.clause).rule);
   }
   // After a finding its clause is set aside, so that one fault does not hide another.
   Clauses clauses = all_clauses();
   while (true) {
-    Solution solution = solve(court, order, clauses, rigour);
+    Solution solution = solve(context, order, clauses, rigour);
     if (solution.outcome != Outcome::broken) return;
     if (rests_on_inference(solution.core)) {
-      Solution stated = solve(court, order, clauses & stated_clauses(), rigour);
+      Solution stated = solve(context, order, clauses & stated_clauses(), rigour);
       if (stated.outcome == Outcome::broken) solution = std::move(stated);
     }
-    report_order(court, solution.core);
+    report_order(context, solution.core);
     clauses.reset(static_cast<size_t>(blame(solution.core)));
   }
 }
 
 }  // namespace
 
-void Court::report(Finding finding, std::vector<Reason> premises) {
+void CheckContext::report(Finding finding, std::vector<Reason> premises) {
   if (finding.reasons.empty()) {
     finding.reasons = std::move(premises);
-    finding.reasons.push_back(Narrator::rule(finding.rule, finding.expected));
+    finding.reasons.push_back(Explainer::rule(finding.rule, finding.expected));
     finding.reasons.push_back(
         {"but " + finding.observed, finding.culprit == Id::none ? "" : say.place(finding.culprit)});
   }
@@ -154,10 +155,12 @@ void Court::report(Finding finding, std::vector<Reason> premises) {
     finding.reasons.insert(finding.reasons.end() - 1, {std::move(premise), std::move(basis)});
   };
   if (context != Id::none && history[context].tainted && finding.rule != Rule::terminate_context)
-    weaken(fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)), "Execution Model");
+    weaken(fmt::format("a command of {} was terminated, which leaves the driver some freedom", say.name(context)),
+           "Execution Model");
   if (context != Id::none && history[context].holding && !trace[finding.culprit].refused())
     weaken("a command-buffer should hold the objects that it names", "Command-Buffers, advisory");
-  if (context != Id::none && history[context].refusing && !trace[finding.culprit].refused() && finding.rule != Rule::crash)
+  if (context != Id::none && history[context].refusing && !trace[finding.culprit].refused() &&
+      finding.rule != Rule::crash)
     weaken("a call that is refused leaves everything as it was", "inferred");
   if (context != Id::none && history[context].exhausted && finding.rule != Rule::crash)
     finding.verdict = Verdict::inconclusive;
@@ -171,18 +174,18 @@ void Court::report(Finding finding, std::vector<Reason> premises) {
 
 Judgement judge(const Trace& trace, Rigour rigour) {
   const History history(trace);
-  Court court{trace, history};
-  judge_results(court);
-  judge_handles(court);
-  judge_callbacks(court);
-  judge_data(court);
-  judge_order(court, rigour);
-  judge_ending(court);
-  judge_application(court);
-  std::ranges::sort(court.judgement.findings, {}, [](const Finding& finding) {
+  CheckContext context{trace, history};
+  judge_results(context);
+  judge_handles(context);
+  judge_callbacks(context);
+  judge_data(context);
+  judge_order(context, rigour);
+  judge_ending(context);
+  judge_application(context);
+  std::ranges::sort(context.judgement.findings, {}, [](const Finding& finding) {
     return std::tuple(!accuses(finding.verdict), finding.stamp, finding.verdict, finding.rule);
   });
-  return std::move(court.judgement);
+  return std::move(context.judgement);
 }
 
 }  // namespace cllife

@@ -63,11 +63,11 @@ class Rules {
       const Op& op = history_.op(id);
       if (kinds::owned.has(op.kind())) creation(id, op);
       if (op.call == Call::release) reference(op.args[0], entered(id));
-      if (op.is(Trait::command)) command(id, op);
+      if (op.is(Effect::command)) command(id, op);
       if (op.intent() == Intent::event_status) event_callback(id, op);
       if (!history_.succeeded(id)) continue;
       if (destructor_intents.has(op.intent()) && op.intent() != Intent::apple_destructor) destructor(id, op);
-      if (op.is(Trait::command) || op.call == Call::finish) queue(id, op);
+      if (op.is(Effect::command) || op.call == Call::finish) queue(id, op);
       if (op.blocks()) wait(id, op);
       if (op.call == Call::status && history_.trace() != nullptr) status(id, op);
     }
@@ -90,7 +90,7 @@ class Rules {
     if (reliable(call)) return order_.constraints.push_back(constraint);
     if (!governed(call)) return;
     const Id disturbance = history_.disturbance(history_[call].context);
-    if (history_.op(call).is(Trait::command) && history_[call].settled < history_[disturbance].entered)
+    if (history_.op(call).is(Effect::command) && history_[call].settled < history_[disturbance].entered)
       return order_.constraints.push_back(constraint);
     order_.choices.push_back({constraint, {entered(disturbance), constraint.second, disturbed}});
   }
@@ -181,7 +181,8 @@ class Rules {
     for (Id object : history_.used_by(id)) {
       keep_program(object, finished(id));
       if (!kinds::memory.has(kind(object)) || !history_[object].watched) continue;
-      order_.add(op.is(Trait::submits) ? recorded_command_keeps_memory : command_keeps_memory, finished(id), expires(object));
+      order_.add(op.is(Effect::submits) ? recorded_command_keeps_memory : command_keeps_memory, finished(id),
+                 expires(object));
       // Terminated or not, a native kernel that is running uses its buffer.
       const bool runs = has_function && (history_.trace() == nullptr || history_[id].began != Stamp::never);
       if (runs && !reliable(id)) order_.add(command_keeps_memory, ended(id), expires(object));
@@ -191,7 +192,7 @@ class Rules {
   }
 
   bool follows(Id later, Id earlier) const {
-    return history_.ops().follows_all(history_.op(later)) || history_.op(earlier).is(Trait::fence);
+    return history_.ops().follows_all(history_.op(later)) || history_.op(earlier).is(Effect::fence);
   }
 
   /// Host-Side and Device-Side Commands: in-order queues, markers, barriers and clFinish.
@@ -209,7 +210,7 @@ class Rules {
     if (!reliable(id)) queue.all.add(id);
     if (!governed(id)) return;
     const bool in_order = !history_.op(op.args[0]).has(Option::out_of_order);
-    const bool orders = in_order || op.is(Trait::fence) || op.is(Trait::after_all);
+    const bool orders = in_order || op.is(Effect::fence) || op.is(Effect::after_all);
     const auto behind = [&](Id later, Id earlier) {
       return follows(later, earlier) ? std::optional(Constraint{completed(earlier), started(later), queue_order})
                                      : std::nullopt;
@@ -217,7 +218,7 @@ class Rules {
     const auto ordered = [&](Id earlier) {
       const auto constraint = behind(id, earlier);
       if (constraint) until_disturbed(id, *constraint);
-      return constraint && (in_order || op.is(Trait::fence) || !history_.op(earlier).is(Trait::fence));
+      return constraint && (in_order || op.is(Effect::fence) || !history_.op(earlier).is(Effect::fence));
     };
     const auto racing = [&](Id other) {
       if (reliable(id)) race(order_, other, id, behind(id, other), behind(other, id));

@@ -1,6 +1,6 @@
 add_executable(cllife-properties programs.cpp model_properties.cpp solver_properties.cpp driver_properties.cpp)
 cllife_precompile(cllife-properties)
-target_link_libraries(cllife-properties PRIVATE cllife::fuzz cllife::report rapidcheck GTest::gtest_main)
+target_link_libraries(cllife-properties PRIVATE cllife::known cllife::report rapidcheck GTest::gtest_main)
 add_dependencies(cllife-properties cllife-worker)
 install(TARGETS cllife-properties RUNTIME DESTINATION bin)
 

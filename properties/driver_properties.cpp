@@ -1,7 +1,7 @@
 // Properties of a real driver. CLLIFE_DRIVER chooses it as --driver does, and CLLIFE_KNOWN names a file of known bugs.
 
-#include "fuzz/investigator.hpp"
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
+#include "minimize/minimizer.hpp"
 #include "model/text.hpp"
 #include "oracle/allowed.hpp"
 #include "oracle/judge.hpp"
@@ -13,10 +13,11 @@ namespace {
 
 class Driver : public testing::Test {
  protected:
-  /// Known bugs are avoided by their shapes. Where one has so many that they cannot all be known, so is its gist.
+  /// Known bugs are avoided by their shapes. Where one has so many that they cannot all be known, so is its feature
+  /// set.
   rc::Gen<Program> for_this_driver() const {
     Avoidance avoidance = avoidance_of(known_);
-    for (Damper& damper : avoidance.dampers) damper = {outline(damper.gist), UINT32_MAX};
+    for (Throttle& throttle : avoidance.throttles) throttle = {outline(throttle.features), UINT32_MAX};
     return programs(support_, std::move(avoidance));
   }
 

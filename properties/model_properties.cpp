@@ -1,4 +1,4 @@
-#include "fuzz/shrink.hpp"
+#include "minimize/shrink.hpp"
 #include "model/text.hpp"
 #include "properties/programs.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 /// Legal as a user's file would be found legal: read from its text by a model that has seen nothing else.
 bool is_legal(const Program& program, Support support = Support::everything()) {
   Machine machine(support);
-  return !first_breach(parse_program(to_text(program)), machine);
+  return !first_rejection(parse_program(to_text(program)), machine);
 }
 
 TEST(Programs, AreLegalOnWhateverTheDriverSupports) {
@@ -64,8 +64,8 @@ TEST(Programs, ContainTheirOwnShapeUntilItIsAvoided) {
     const std::vector<Shape> shapes{Shape(program)};
     const Machine plan = admit(program);
     RC_ASSERT(contains_any(plan.program(), shapes));
-    Lookout lookout({shapes, {}});
-    RC_ASSERT(!contains_any(rebuild(program, plan.support(), {}, &lookout).program(), shapes));
+    Filter filter({shapes, {}});
+    RC_ASSERT(!contains_any(rebuild(program, plan.support(), {}, &filter).program(), shapes));
   });
 }
 

@@ -1,6 +1,6 @@
 #include "properties/programs.hpp"
 
-#include "fuzz/shrink.hpp"
+#include "minimize/shrink.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -10,7 +10,7 @@ rc::Gen<uint64_t> seeds() {
 }
 
 rc::Gen<Program> programs(Support support, Avoidance avoidance) {
-  const auto avoided = std::make_shared<Lookout>(std::move(avoidance));
+  const auto avoided = std::make_shared<Filter>(std::move(avoidance));
   const auto made = rc::gen::map(seeds(), [=](uint64_t seed) {
     Random random(seed);
     avoided->draw(random);

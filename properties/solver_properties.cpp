@@ -66,7 +66,7 @@ Trace scrambled_trace(const Program& program, Random& random) {
     const Op& op = program[id];
     records.push_back({.tag = Tag::call, .op = id});
     const Record result{.tag = Tag::ret, .op = id, .value = op.call == Call::status ? random.below(4) : index(id) + 1};
-    (op.owner != Id::none ? late : records).push_back(result);
+    (op.block != Id::none ? late : records).push_back(result);
     if (op.intent() != Intent::none && !random.one_in(8))
       late.push_back({.tag = Tag::callback, .intent = op.intent(), .op = id});
     while (!late.empty() && (random.one_in(3) || id_at(index(id) + 1) == program.ops.next_id())) {

@@ -17,13 +17,15 @@ class CCalls::Printer final : public ArgumentSink {
     const Function& function = all_functions()[function_index(op_.form().call, c_.program_.kind(op_.args[0]))];
     pass_arguments(c_.program_, id_, *this);
     if (by_revision_) return fmt::format("RECORD({}, {})", function.name, fmt::join(arguments_, ", "));
-    return fmt::format("{}({})", function.is_extension() ? fmt::format("EXTENSION({})", function.name) : std::string(function.name),
-                       fmt::join(arguments_, ", "));
+    return fmt::format(
+        "{}({})", function.is_extension() ? fmt::format("EXTENSION({})", function.name) : std::string(function.name),
+        fmt::join(arguments_, ", "));
   }
 
   void constants(std::span<const Constant> flags) override {
     std::vector<std::string> words;
-    for (const Constant& flag : flags) words.push_back(flag.name.empty() ? std::to_string(flag.value) : std::string(flag.name));
+    for (const Constant& flag : flags)
+      words.push_back(flag.name.empty() ? std::to_string(flag.value) : std::string(flag.name));
     // RECORD has no prototype to widen a number.
     const bool widen = by_revision_ && type_.empty() && flags.size() == 1 && flags.front().name.empty();
     put(words.empty() ? "0" : fmt::format("{}{}", widen ? "(size_t)" : "", fmt::join(words, " | ")));
@@ -50,11 +52,14 @@ class CCalls::Printer final : public ArgumentSink {
     const std::string_view type = std::exchange(type_, "");
     const std::vector<std::string> members = std::exchange(members_, {});
     if (!is_structure_ && named_ && members.size() == 1 && type.starts_with("cl_")) return put("&" + members.front());
-    put(fmt::format("{}({}{}){{{}}}", is_structure_ ? "&" : "", type, is_structure_ ? "" : "[]", fmt::join(members, ", ")));
+    put(fmt::format("{}({}{}){{{}}}", is_structure_ ? "&" : "", type, is_structure_ ? "" : "[]",
+                    fmt::join(members, ", ")));
   }
 
  private:
-  void put(const std::string& word) { (type_.empty() ? arguments_ : members_).push_back(std::exchange(designator_, "") + word); }
+  void put(const std::string& word) {
+    (type_.empty() ? arguments_ : members_).push_back(std::exchange(designator_, "") + word);
+  }
 
   std::string spelling(Runtime value, Id of) const {
     const std::string& self = c_.name(id_);
@@ -109,7 +114,7 @@ const std::string& CCalls::name(Id id) const {
 std::string CCalls::callback_name(Id id) const {
   const Op& op = program_[id];
   if (op.call == Call::thread || op.call == Call::at_exit) return fmt::format("{}_{}", op.row().verb, names_[id]);
-  return op.kind() == Kind::none && !op.form().is(Trait::command) ? names_[id] : names_[id] + "_callback";
+  return op.kind() == Kind::none && !op.form().is(Effect::command) ? names_[id] : names_[id] + "_callback";
 }
 
 std::string CCalls::host_name(Id id) const {

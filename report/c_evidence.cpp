@@ -19,7 +19,7 @@ std::string print(std::string_view label, std::string_view format, std::string_v
 
 }  // namespace
 
-CEvidence::CEvidence(const Case& item, const CCalls& c, CVariables& variables)
+CEvidence::CEvidence(const Reproducer& item, const CCalls& c, CVariables& variables)
     : item_(item), plan_(item.plan), program_(plan_.program()), c_(c), variables_(variables) {
   for (const Evidence& fact : item.finding.evidence) terms_.insert(terms_.end(), {fact.left, fact.right});
   std::erase_if(terms_, [](const Term& term) { return term.of == Of::constant || term.of == Of::root_handle; });
@@ -36,7 +36,7 @@ void CEvidence::place_test() {
   inline_ = std::ranges::all_of(terms_, local) && terms_.front().of != Of::handle;
   const bool cut_short = std::ranges::count(terms_, Term::at(end_of_trace)) != 0;
   for (const Record& record : cut_short ? item_.trace.records : std::vector<Record>()) {
-    if (record.tag == Tag::call && program_[record.op].owner == Id::none) last_ = record.op;
+    if (record.tag == Tag::call && program_[record.op].block == Id::none) last_ = record.op;
   }
 }
 
@@ -60,7 +60,7 @@ bool CEvidence::is_about_data() const { return std::ranges::count(terms_, Of::da
 
 int32_t CEvidence::error_of_race(Id call) const {
   const auto races = [&](Id id) {
-    return program_[id].owner != Id::none && program_[program_[id].owner].call == Call::thread;
+    return program_[id].block != Id::none && program_[program_[id].block].call == Call::thread;
   };
   if (terms_.empty() || terms_.front().of != Of::code || reports()) return CL_SUCCESS;
   if (!races(terms_.front().op) || !races(call) || plan_.may_fail(call)) return CL_SUCCESS;
@@ -86,10 +86,11 @@ std::string CEvidence::value(const Term& term, const Term& other) {
                  : variables_.state("atomic_int", term.op, stages.at(static_cast<size_t>(term.stage)));
     case Of::code: return variables_.code(term.op);
     case Of::answer: return variables_.answer(term.op);
-    case Of::handle: return (program_[term.op].form().is(Trait::records) ? "(void*)(size_t)" : "(void*)") + c_.name(term.op);
+    case Of::handle:
+      return (program_[term.op].form().is(Effect::records) ? "(void*)(size_t)" : "(void*)") + c_.name(term.op);
     case Of::root_handle: return "(void*)device";
     case Of::callback_status: return "status";
-    case Of::callback_handle: return program_[term.op].is(Trait::command) ? "pointers[0]" : "(void*)handle";
+    case Of::callback_handle: return program_[term.op].is(Effect::command) ? "pointers[0]" : "(void*)handle";
     default: return variables_.state("atomic_int", term.op, "calls");
   }
 }
@@ -124,7 +125,8 @@ std::string CEvidence::test_data(Check check, Id id, const std::string& memory) 
     return fault_if(fmt::format("(char*){}_mapped != (char*){} + {}", c_.name(id), memory, expected));
   if (expected == payload::poison) return fault_if(fmt::format("!holds({0}, sizeof {0}, POISON)", memory));
   const size_t first = terms_.front().cell * payload::words;
-  return fault_if(fmt::format("!holds({}{}, {}, {})", memory, first == 0 ? "" : fmt::format(" + {}", first), payload::cell, expected));
+  return fault_if(fmt::format("!holds({}{}, {}, {})", memory, first == 0 ? "" : fmt::format(" + {}", first),
+                              payload::cell, expected));
 }
 
 std::string CEvidence::test_reads(Id after) const {
@@ -162,8 +164,7 @@ std::string CEvidence::after(Id statement) {
   if (item_.finding.rule == Rule::inputs_copied && op.input_is_copied())
     text += fmt::format("  fill({0}, sizeof {0}, SCRIBBLE);\n", c_.host_name(statement));
   if (op.blocks()) text += test_reads(statement);
-  if (op.is(Trait::maps))
-    text += test_data(Check::map_pointer, statement, c_.host_name(program_.storage(op.args[1])));
+  if (op.is(Effect::maps)) text += test_data(Check::map_pointer, statement, c_.host_name(program_.storage(op.args[1])));
   if (inline_ && (mentions(Of::code, statement) || mentions(Of::answer, statement))) text += test();
   const bool failure_is_fault = inline_ && item_.finding.evidence.size() == 1 &&
                                 item_.finding.evidence.front().is == Evidence::Is::unequal &&
@@ -189,7 +190,7 @@ std::string CEvidence::print_results() {
     if (op.intent() != Intent::none) continue;
     text += op.kind() != Kind::none ? print(names[id], "%p", value({Of::handle, id}, {}))
                                     : print(names[id] + " returned", "%d", value({Of::code, id}, {}));
-    if (op.is(Trait::query) && answer_of(op.call) != Answer::other)
+    if (op.is(Effect::query) && answer_of(op.call) != Answer::other)
       text += print(names[id], answer_of(op.call) == Answer::handle ? "%p" : "%d", variables_.answer(id));
   }
   return text;
@@ -198,13 +199,12 @@ std::string CEvidence::print_results() {
 std::string CEvidence::at_the_end() {
   const bool late = std::ranges::any_of(terms_, [&](const Term& term) {
     const bool host_function = term.of == Of::moment && (term.stage == Stage::began || term.stage == Stage::ended) &&
-                               program_[term.op].is(Trait::command);
+                               program_[term.op].is(Effect::command);
     return host_function || term.of == Of::callback_count || (term.of == Of::data && term.value != 0);
   });
   std::string text = late || plan_.leaves_work_behind() ? "  usleep(2000);  // For what is still under way.\n" : "";
   for (Id id : program_.ids()) {
-    text += test_data(Check::untouched, id, c_.host_name(id)) +
-            test_data(Check::freed, id, c_.host_name(id));
+    text += test_data(Check::untouched, id, c_.host_name(id)) + test_data(Check::freed, id, c_.host_name(id));
   }
   if (reports()) return text + "\n" + print_results();
   return terms_.empty() || inline_ ? text : text + "\n" + test();

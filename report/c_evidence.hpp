@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/case.hpp"
+#include "oracle/reproducer.hpp"
 #include "report/c_variables.hpp"
 
 namespace cllife {
@@ -13,7 +13,7 @@ namespace cllife {
 /// which is usually nothing.
 class CEvidence {
  public:
-  CEvidence(const Case& item, const CCalls& c, CVariables& variables);
+  CEvidence(const Reproducer& item, const CCalls& c, CVariables& variables);
 
   bool mentions(Term::Of of, Id id) const;
   bool is_about_data() const;
@@ -39,7 +39,7 @@ class CEvidence {
   std::string test();
   std::string test_reads(Id after) const;
 
-  const Case& item_;
+  const Reproducer& item_;
   const Machine& plan_;
   const Program& program_;
   const CCalls& c_;

@@ -38,7 +38,7 @@ bool may_be_user_data(Rule rule) {
 
 class Writer {
  public:
-  explicit Writer(const Case& item)
+  explicit Writer(const Reproducer& item)
       : item_(item),
         plan_(item.plan),
         program_(plan_.program()),
@@ -50,7 +50,7 @@ class Writer {
   }
 
   std::string write() {
-    const std::string body = block(Id::none) + evidence_.at_the_end();
+    const std::string body = statements_of(Id::none) + evidence_.at_the_end();
     const std::string attempt =
         fmt::format("static void attempt(void) {{\n{}}}\n", with_err(variables_.resets() + body));
     return with_scaffolding(item_, variables_.declarations() + functions_ + attempt);
@@ -62,13 +62,14 @@ class Writer {
     for (Id id : program_.ids()) {
       const Op& op = program_[id];
       const auto name_in = [&](Id block, Id object) {
-        if (object != Id::none && program_[object].owner != block) shared_[object] = 1;
+        if (object != Id::none && program_[object].block != block) shared_[object] = 1;
       };
-      op.each_named([&](Id object) { name_in(op.owner, object); });
-      if (op.form().is(Trait::names_device)) name_in(op.owner, program_.device(id));
-      for (Id device : op.form().is(Trait::names_devices) ? program_.devices(op.args[0]) : IdList()) name_in(op.owner, device);
-      if (op.form().is(Trait::unmaps)) name_in(op.owner, program_.object(op, 1));
-      if (op.is(Trait::command) && op.arg(Role::release) != Id::none) name_in(id, plan_[id].context);
+      op.each_named([&](Id object) { name_in(op.block, object); });
+      if (op.form().is(Effect::names_device)) name_in(op.block, program_.device(id));
+      for (Id device : op.form().is(Effect::names_devices) ? program_.devices(op.args[0]) : IdList())
+        name_in(op.block, device);
+      if (op.form().is(Effect::unmaps)) name_in(op.block, program_.object(op, 1));
+      if (op.is(Effect::command) && op.arg(Role::release) != Id::none) name_in(id, plan_[id].context);
       // A variable of a function that is only ever set would draw a warning.
       if (evidence_.mentions(Of::handle, id) || op.spoil != Spoil::none || program_.has(Call::exit)) shared_[id] = 1;
     }
@@ -80,14 +81,14 @@ class Writer {
     return body.find("&err)") == std::string::npos ? body : "  cl_int err;\n" + body;
   }
 
-  std::string block(Id owner) {
+  std::string statements_of(Id block) {
     std::string text;
     std::vector<Id> threads;
     bool cleaning = false;
-    for (Id id : program_.ops.ids(owner == Id::none ? Id{0} : owner)) {
+    for (Id id : program_.ops.ids(block == Id::none ? Id{0} : block)) {
       const Op& op = program_[id];
-      if (op.owner != owner || id == owner ||
-          (owner == Id::none && evidence_.last() != Id::none && id > evidence_.last()))
+      if (op.block != block || id == block ||
+          (block == Id::none && evidence_.last() != Id::none && id > evidence_.last()))
         continue;
       if (op.call == Call::thread) {
         threads.push_back(id);
@@ -105,7 +106,7 @@ class Writer {
     std::string starts = "  arrived = 0;\n";
     std::string joins;
     for (Id id : threads) {
-      const std::string body = with_err(fmt::format("  start_together({});\n{}", threads.size(), block(id)));
+      const std::string body = with_err(fmt::format("  start_together({});\n{}", threads.size(), statements_of(id)));
       functions_ +=
           fmt::format("static void* {}(void* unused) {{\n{}  return NULL;\n}}\n\n", c_.callback_name(id), body);
       starts += fmt::format("  pthread_t {0};\n  pthread_create(&{0}, NULL, {1}, NULL);\n", c_.name(id),
@@ -122,12 +123,12 @@ class Writer {
       body += fmt::format("  usleep({});\n", payload::slow_microseconds);
     if (op.call == Call::native && op.args[1] != Id::none)
       body += fmt::format("  for (int i = 0; i < {}; ++i) (*(cl_uint**)block)[i] += 1;\n", payload::words);
-    if (op.is(Trait::command) && op.arg(Role::release) != Id::none) {
+    if (op.is(Effect::command) && op.arg(Role::release) != Id::none) {
       body += fmt::format("  for (cl_uint i = 0; i < count; ++i) {}({}, pointers[i]);\n",
                           op.intent() == Intent::svm_free ? "clSVMFree" : "EXTENSION(clSVMFreeARM)",
                           c_.name(plan_[id].context));
     }
-    body += block(id);
+    body += statements_of(id);
     body += evidence_.stamp(ended(id));
     if (awaited(id)) body += fmt::format("  {} = 1;\n", variables_.state("atomic_int", id, "done"));
     const std::string signature =
@@ -145,30 +146,34 @@ class Writer {
     const std::string& name = c_.name(id);
     std::string text;
     const CallInfo& row = op.form();
-    if ((op.passed_intent() != Intent::none && op.spoil != Spoil::null_callback) || op.call == Call::at_exit) define_callback(id);
-    if (const std::string host = c_.host_name(id); !host.empty() && (op.spoil == Spoil::none || c_.expression(id).contains(host))) {
-      variables_.declare(host, fmt::format("static {}cl_uint {}[{}];", row.creates == Kind::none ? "" : "_Alignas(512) ", host,
-                                           op.host_size() / sizeof(uint32_t)));
+    if ((op.passed_intent() != Intent::none && op.spoil != Spoil::null_callback) || op.call == Call::at_exit)
+      define_callback(id);
+    if (const std::string host = c_.host_name(id);
+        !host.empty() && (op.spoil == Spoil::none || c_.expression(id).contains(host))) {
+      variables_.declare(
+          host, fmt::format("static {}cl_uint {}[{}];", row.creates == Kind::none ? "" : "_Alignas(512) ", host,
+                            op.host_size() / sizeof(uint32_t)));
       if (evidence_.is_about_data())
         text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host,
-                            op.is(Trait::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
+                            op.is(Effect::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
     }
     if (const std::string_view source = payload::other_source(op.options); !source.empty()) {
       variables_.declare(name + "_source",
                          fmt::format("static const char* {}_source = {};", name, escape::c_string(source)));
     }
-    if (row.is(Trait::query) && answer_of(row.call) != Answer::other) variables_.answer(id);
+    if (row.is(Effect::query) && answer_of(row.call) != Answer::other) variables_.answer(id);
     if (row.passes(Pass::transients))
       text += fmt::format("  {} {}_made[{}] = {{NULL}};\n", info(row.transient).c_type, name, payload::max_transients);
     if (row.call == Call::native)
       text += fmt::format("  void* {}_block = {};\n", name, op.args[1] == Id::none ? "NULL" : c_.name(op.args[1]));
-    if ((row.creates == Kind::sub_device || row.transient == Kind::sub_device) && program_.kind(op.args[0]) == Kind::sub_device) {
+    if ((row.creates == Kind::sub_device || row.transient == Kind::sub_device) &&
+        program_.kind(op.args[0]) == Kind::sub_device) {
       text += fmt::format(
           "  if (!device_number({}, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)) quit(MISSING, \"needs sub-devices of "
           "sub-devices\");\n",
           c_.name(op.args[0]));
     }
-    if (op.is(Trait::unmaps)) {
+    if (op.is(Effect::unmaps)) {
       const std::string mapped = c_.name(op.args[1]) + "_mapped";
       text += evidence_.test_data(Check::contents, op.args[1], mapped);
       if (program_[op.args[1]].maps_for_writing())
@@ -182,8 +187,10 @@ class Writer {
     const Id subject = op.args[0];
     switch (op.call) {
       case Call::device:
-        variables_.declare(c_.name(id), fmt::format("#define {} {}", c_.name(id),
-                                                    op[Number::index] == 0 ? "device" : fmt::format("devices[{}]", op[Number::index])));
+        variables_.declare(
+            c_.name(id),
+            fmt::format("#define {} {}", c_.name(id),
+                        op[Number::index] == 0 ? "device" : fmt::format("devices[{}]", op[Number::index])));
         return "";
       case Call::await: {
         const std::string wait = fmt::format("await(&{});\n", variables_.state("atomic_int", subject, "done"));
@@ -211,7 +218,7 @@ class Writer {
     const std::string& name = c_.name(id);
     const std::string call = c_.expression(id);
     const CallInfo& row = op.form();
-    if (row.is(Trait::returns_nothing)) return fmt::format("  {};\n", call);
+    if (row.is(Effect::returns_nothing)) return fmt::format("  {};\n", call);
     const Kind kind = op.with(Spoil::none).kind();
     const std::string type(info(kind).c_type);
     if (kind != Kind::none && shared_[id] != 0) variables_.declare(name, fmt::format("static {} {};", type, name));
@@ -220,17 +227,19 @@ class Writer {
 
     std::string text;
     std::string code = call;
-    if (kind != Kind::none && shared_[id] == 0 && (!returns_handle || row.is(Trait::maps))) text = fmt::format("  {};\n", target);
+    if (kind != Kind::none && shared_[id] == 0 && (!returns_handle || row.is(Effect::maps)))
+      text = fmt::format("  {};\n", target);
     if (returns_handle) {
       std::string left = kind == Kind::none ? "" : target + " = ";
-      if (row.is(Trait::maps)) left = variables_.state("cl_uint*", id, "mapped") + " = ";
+      if (row.is(Effect::maps)) left = variables_.state("cl_uint*", id, "mapped") + " = ";
       if (row.call == Call::default_queue_again) left = variables_.answer(id) + " = ";
-      if (row.transient != Kind::none) left = fmt::format("{} {}_made[2] = {{NULL}};\n  {}_made[0] = ", info(row.transient).c_type, name, name);
+      if (row.transient != Kind::none)
+        left = fmt::format("{} {}_made[2] = {{NULL}};\n  {}_made[0] = ", info(row.transient).c_type, name, name);
       text += fmt::format("  {}{};\n", left, call);
       code = c_.sets_err(id) ? "err" : name + " ? CL_SUCCESS : CL_OUT_OF_RESOURCES";
-    } else if (op.is(Trait::maps)) {
-      text += fmt::format("  {} = (cl_uint*){} + {};\n", variables_.state("cl_uint*", id, "mapped"), c_.name(op.args[1]),
-                          op[Number::offset] / sizeof(uint32_t));
+    } else if (op.is(Effect::maps)) {
+      text += fmt::format("  {} = (cl_uint*){} + {};\n", variables_.state("cl_uint*", id, "mapped"),
+                          c_.name(op.args[1]), op[Number::offset] / sizeof(uint32_t));
     }
     const bool wanted = evidence_.mentions(Of::code, id) || (plan_.may_fail(id) && awaited(id));
     if (wanted) return text + fmt::format("  {} = {};\n", variables_.code(id), code);
@@ -255,11 +264,11 @@ class Writer {
     const Op& op = program_[id];
     std::string text = preparation(id);
     text += evidence_.stamp(entered(id));
-    text += op.is(Trait::host) ? host_statement(id) : call_statement(id) + release_transients(id);
+    text += op.is(Effect::host) ? host_statement(id) : call_statement(id) + release_transients(id);
     return text + evidence_.after(id);
   }
 
-  const Case& item_;
+  const Reproducer& item_;
   const Machine& plan_;
   const Program& program_;
   CCalls c_;
@@ -271,6 +280,6 @@ class Writer {
 
 }  // namespace
 
-std::string to_c(const Case& item) { return Writer(item).write(); }
+std::string to_c(const Reproducer& item) { return Writer(item).write(); }
 
 }  // namespace cllife

@@ -21,10 +21,12 @@ std::string kernel_source(const Program& program) {
     if (op.form().call == Call::kernel) kernels.insert(payload::kernel(op.options).text);
   }
   // A call that makes all kernels may be refused for having too little room.
-  const bool makes_all = std::ranges::any_of(program.ops, [](const Op& op) { return op.form().transient == Kind::kernel; });
+  const bool makes_all =
+      std::ranges::any_of(program.ops, [](const Op& op) { return op.form().transient == Kind::kernel; });
   if (kernels.empty() || makes_all) kernels.insert(payload::kernel({}).text);
   if (makes_all) kernels.insert(payload::kernel(Option::add).text);
-  if (std::ranges::any_of(program.ops, [](const Op& op) { return op.form().call == Call::compile && op.args[1] != Id::none; }))
+  if (std::ranges::any_of(program.ops,
+                          [](const Op& op) { return op.form().call == Call::compile && op.args[1] != Id::none; }))
     kernels.insert(payload::include_header);
   std::string text = "static const char* source =";
   for (std::string_view rest : kernels) {
@@ -103,8 +105,8 @@ static cl_version revision(void) {
   return strstr(versions, "SPIR-V_1.") != NULL;
 }
 )"},
-      {"bump_in_spirv", fmt::format("// {}static const cl_uint bump_in_spirv[] = {{{:#x}}};\n", payload::kernel({}).text,
-                                    fmt::join(payload::bump_module, ", "))},
+      {"bump_in_spirv", fmt::format("// {}static const cl_uint bump_in_spirv[] = {{{:#x}}};\n",
+                                    payload::kernel({}).text, fmt::join(payload::bump_module, ", "))},
       {"fill(", R"(static void fill(cl_uint* memory, size_t size, cl_uint value) {
   for (size_t i = 0; i < size / sizeof *memory; ++i) memory[i] = value;
 }
@@ -177,22 +179,26 @@ std::string requirement(Capability capability) {
     case Capability::svm: return number("CL_DEVICE_SVM_CAPABILITIES");
     case Capability::pipes: return from_3_0("CL_DEVICE_PIPE_SUPPORT");
     case Capability::device_queues: return from_3_0("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES");
-    case Capability::fine_svm: return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)";
-    case Capability::system_svm: return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)";
+    case Capability::fine_svm:
+      return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)";
+    case Capability::system_svm:
+      return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)";
     case Capability::il: return "has_spirv()";
     case Capability::built_in_kernels: return "built_in_kernel()";
     case Capability::replaceable_default_queue:
       return fmt::format("(!has_version(\"OpenCL 3.0\") || ({} & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT))",
                          number("CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"));
     case Capability::simultaneous_use:
-      return "(revision() < CL_MAKE_VERSION(0, 9, 8) && (" + number("CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR") + " & 4))";
+      return "(revision() < CL_MAKE_VERSION(0, 9, 8) && (" + number("CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR") +
+             " & 4))";
     case Capability::sole_of_type:
-      return "(clGetDeviceIDs(platform, " + number("CL_DEVICE_TYPE") + " & ~CL_DEVICE_TYPE_DEFAULT, 0, NULL, &count) == CL_SUCCESS && count == 1)";
+      return "(clGetDeviceIDs(platform, " + number("CL_DEVICE_TYPE") +
+             " & ~CL_DEVICE_TYPE_DEFAULT, 0, NULL, &count) == CL_SUCCESS && count == 1)";
     default: return fmt::format("has_extension(\"{}\")", capability_names.at(static_cast<size_t>(capability)));
   }
 }
 
-std::string set_up(const Case& item, const std::string& code) {
+std::string set_up(const Reproducer& item, const std::string& code) {
   const Support needs = item.plan.program().needs();
   std::string text = R"(static void set_up(const char* wanted) {
   cl_platform_id all[16];
@@ -210,7 +216,8 @@ std::string set_up(const Case& item, const std::string& code) {
   const std::vector<size_t>& positions = item.trace.driver.positions;
   for (size_t i = 0; i < needs.devices; ++i) {
     const size_t position = i < positions.size() ? positions[i] : i;
-    if (position != 0) text += fmt::format("  if (count <= {}) quit(MISSING, \"needs {} devices\");\n", position, position + 1);
+    if (position != 0)
+      text += fmt::format("  if (count <= {}) quit(MISSING, \"needs {} devices\");\n", position, position + 1);
     text += fmt::format("  {}devices[{}] = found[{}];\n", i == 0 ? "device = " : "", i, position);
   }
   if (needs.version > Version{1, 0}) {
@@ -222,7 +229,9 @@ std::string set_up(const Case& item, const std::string& code) {
                         capability_names.at(static_cast<size_t>(capability)));
   }
   if (needs.revision != 0) {
-    text += fmt::format("  if (revision() < CL_MAKE_VERSION(0, 9, {0})) quit(MISSING, \"needs cl_khr_command_buffer 0.9.{0}\");\n", needs.revision);
+    text += fmt::format(
+        "  if (revision() < CL_MAKE_VERSION(0, 9, {0})) quit(MISSING, \"needs cl_khr_command_buffer 0.9.{0}\");\n",
+        needs.revision);
   }
   for (size_t i = 0; i < needs.devices; ++i) {
     if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
@@ -231,7 +240,7 @@ std::string set_up(const Case& item, const std::string& code) {
   return text + "}\n";
 }
 
-std::string main_function(const Case& item) {
+std::string main_function(const Reproducer& item) {
   std::string text = "int main(int argc, char** argv) {\n";
   if (item.trace.driver.is_named("rusticl") && item.trace.driver.device.starts_with("llvmpipe"))
     text += "  setenv(\"RUSTICL_ENABLE\", \"llvmpipe\", 0);  // Otherwise Rusticl offers no device.\n";
@@ -276,7 +285,7 @@ std::string main_function(const Case& item) {
              attempts, patience);
 }
 
-std::string heading(const Case& item, const std::string& rest) {
+std::string heading(const Reproducer& item, const std::string& rest) {
   const Finding& finding = item.finding;
   const std::string story =
       finding.observed.empty()
@@ -298,8 +307,11 @@ std::string heading(const Case& item, const std::string& rest) {
   add_if(item.needs_host_first, "#define _GNU_SOURCE\n");
   add_if(uses("has_extension("), "#define CL_ENABLE_BETA_EXTENSIONS\n");
   const auto uses_any = [&](std::initializer_list<std::string_view> words) { return std::ranges::any_of(words, uses); };
-  add_if(uses_any({"clEnqueueMarker(", "clEnqueueBarrier(", "clEnqueueWaitForEvents(", "clCreateImage2D(", "clCreateImage3D(", "clUnloadCompiler("}), "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
-  add_if(uses_any({"clCreateCommandQueue(", "clCreateSampler(", "clEnqueueTask("}), "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
+  add_if(uses_any({"clEnqueueMarker(", "clEnqueueBarrier(", "clEnqueueWaitForEvents(", "clCreateImage2D(",
+                   "clCreateImage3D(", "clUnloadCompiler("}),
+         "#define CL_USE_DEPRECATED_OPENCL_1_1_APIS\n");
+  add_if(uses_any({"clCreateCommandQueue(", "clCreateSampler(", "clEnqueueTask("}),
+         "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
   add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
   text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
   add_if(item.needs_host_first, "#include <dirent.h>\n#include <sched.h>\n");
@@ -318,7 +330,7 @@ static cl_device_id device, devices[4];
 
 }  // namespace
 
-std::string with_scaffolding(const Case& item, const std::string& code) {
+std::string with_scaffolding(const Reproducer& item, const std::string& code) {
   std::string text = fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item));
   const std::vector<Helper> all = helpers(item.plan.program());
   for (const Helper& helper : all | std::views::reverse) {

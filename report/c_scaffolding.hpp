@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "oracle/case.hpp"
+#include "oracle/reproducer.hpp"
 
 namespace cllife {
 
 /// Puts around `code`, which defines `attempt()`, the heading, `main`, and those helpers that it mentions.
-std::string with_scaffolding(const Case& item, const std::string& code);
+std::string with_scaffolding(const Reproducer& item, const std::string& code);
 
 }  // namespace cllife

@@ -14,7 +14,8 @@ std::string CVariables::state(std::string_view type, Id id, std::string_view wha
 std::string CVariables::answer(Id query) {
   constexpr std::array types{"cl_uint", "cl_int", "void*"};
   const bool handle = program_[query].call == Call::default_queue_again;
-  return state(handle ? "void*" : types.at(static_cast<size_t>(answer_of(program_[query].form().call))), query, "answer");
+  return state(handle ? "void*" : types.at(static_cast<size_t>(answer_of(program_[query].form().call))), query,
+               "answer");
 }
 
 std::string CVariables::declarations() const {

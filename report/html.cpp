@@ -35,7 +35,7 @@ rect.clean, svg text.clean { fill: var(--soft); } rect.life { fill: var(--green)
 line.offence { stroke: var(--red); stroke-width: 2; stroke-dasharray: 4 3; } svg text.offence { fill: var(--red); font-weight: 600; }
 )";
 
-std::string status(const Entry& entry) {
+std::string status(const Bucket& entry) {
   return fmt::format("{0}{1}{2}", entry.is_new() ? "<b>" : "", entry.state(),
                      entry.is_new()        ? "</b>"
                      : entry.known.empty() ? ""
@@ -45,9 +45,9 @@ std::string status(const Entry& entry) {
 std::string findings_table(const Summary& summary) {
   if (summary.entries.empty()) return "<p>None.</p>";
   std::string rows;
-  std::vector<std::reference_wrapper<const Entry>> entries(summary.entries.begin(), summary.entries.end());
-  std::ranges::stable_partition(entries, &Entry::is_new);
-  for (const Entry& entry : entries) {
+  std::vector<std::reference_wrapper<const Bucket>> entries(summary.entries.begin(), summary.entries.end());
+  std::ranges::stable_partition(entries, &Bucket::is_new);
+  for (const Bucket& entry : entries) {
     const Finding& finding = entry.item.finding;
     rows += fmt::format(
         R"(<tr><td><a href="#{0}">{0}</a><td class="{1}">{1}<td>{2}<td class="number">{3}<td>{4}/{5}{6}<td>{7})"
@@ -69,7 +69,7 @@ std::string code_block(std::string_view code) {
   return text + "</pre>";
 }
 
-std::string details(const Entry& entry) {
+std::string details(const Bucket& entry) {
   const Finding& finding = entry.item.finding;
   std::string chain;
   for (const Reason& reason : finding.reasons)
@@ -82,7 +82,7 @@ std::string details(const Entry& entry) {
 )",
                      markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary),
                      specification_url(finding.rule), chain, code_block(to_text(entry.item.plan.written())),
-                     to_timeline(entry.item), rate_of(entry.item), entry.sightings,
+                     to_timeline(entry.item), rate_of(entry.item), entry.occurrences,
                      markup(entry.item.trace.driver.title()));
 }
 
@@ -150,7 +150,7 @@ std::string to_html(const Summary& summary) {
   const auto tile = [&](uint64_t number, std::string_view label) {
     body += fmt::format("<div><b>{}</b>{}</div>", fmt::group_digits(number), label);
   };
-  tile(static_cast<uint64_t>(std::ranges::count_if(summary.entries, &Entry::is_new)), "new findings");
+  tile(static_cast<uint64_t>(std::ranges::count_if(summary.entries, &Bucket::is_new)), "new findings");
   tile(static_cast<uint64_t>(std::llround(totals.seconds)), "seconds");
   tile(totals.executions, "programs");
   tile(totals.calls, "calls");
@@ -164,8 +164,12 @@ std::string to_html(const Summary& summary) {
   body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) +
           chart("States", totals.progress, &Sample::states) + chart("Findings", totals.progress, &Sample::findings) +
           "</div>";
-  for (const Entry& entry : summary.entries) body += details(entry);
+  for (const Bucket& entry : summary.entries) body += details(entry);
   body += "<h2>How hard each rule was tested</h2>" + rules_table(summary);
+  body += "<h2>Functions that were never called</h2><ul>";
+  for (const auto& [function, why] : never_called(summary))
+    body += fmt::format("<li>{} <small>{}</small>", function, why);
+  body += "</ul>";
   std::string skipped;
   for (const auto& [call, lack] : skipped_calls(summary.driver.support))
     skipped += fmt::format("<li>{} <small>needs {}</small>", call, lack);

@@ -11,10 +11,10 @@
 namespace cllife {
 namespace {
 
-std::string sequence_diagram(const Case& item) {
+std::string sequence_diagram(const Reproducer& item) {
   constexpr size_t most_lines = 80;
   const Trace& trace = item.trace;
-  const Narrator say(trace);
+  const Explainer say(trace);
   std::set<uint32_t> threads{0};
   std::string lines;
   // It goes on to the last moment of the evidence that was seen.
@@ -33,7 +33,7 @@ std::string sequence_diagram(const Case& item) {
       lines += fmt::format("    {}: {}\n", fmt::format(fmt::runtime(form), record.thread), escape::mermaid(text));
     };
     if (record.tag == Tag::call && op.call == Call::await) line("Note over T{}", "waits for " + say.name(op.args[0]));
-    if (record.tag == Tag::call && (!op.is(Trait::host) || op.call == Call::poll)) {
+    if (record.tag == Tag::call && (!op.is(Effect::host) || op.call == Call::poll)) {
       line("T{}->>D", (op.kind() == Kind::none ? "" : say.name(record.op) + " = ") + say.call(record.op));
     }
     if (record.tag == Tag::ret &&
@@ -59,7 +59,7 @@ std::string text_block(std::string_view text) {
 }
 
 /// A finding from before stacks were kept has only the frames of its trace.
-std::string stacks_and_output(const Entry& entry) {
+std::string stacks_and_output(const Bucket& entry) {
   const auto& [stacks, output] = entry.diagnostics;
   std::string text = stacks.empty() ? fmt::format("{}", fmt::join(entry.item.trace.frames, "\n")) : "";
   for (const auto& [what, frames] : stacks) {
@@ -73,9 +73,9 @@ std::string stacks_and_output(const Entry& entry) {
 
 }  // namespace
 
-std::string to_issue(const Entry& entry) {
+std::string to_issue(const Bucket& entry) {
   using escape::markdown;
-  const Case& item = entry.item;
+  const Reproducer& item = entry.item;
   const Finding& finding = item.finding;
   const Driver& driver = item.trace.driver;
   const RuleInfo& rule = info(finding.rule);

@@ -20,6 +20,7 @@ void read_json(std::string_view text, const Read& read) {
 
 void write_counters(Json& json, const Counters& counters) {
   Counters::each([&](const char* name, auto member) { json[name] = counters.*member; });
+  json["functions"] = counters.functions;
   for (const RuleInfo& rule : all_rules()) {
     if (rule.group == RuleGroup::driver)
       json["tested"][std::string(rule.id)] = counters.tested[static_cast<size_t>(rule.rule)];
@@ -28,13 +29,14 @@ void write_counters(Json& json, const Counters& counters) {
 
 void read_counters(const Json& json, Counters& counters) {
   Counters::each([&](const char* name, auto member) { json.at(name).get_to(counters.*member); });
+  counters.functions = json.value("functions", counters.functions);
   for (const auto& [id, count] : json.at("tested").items()) {
     if (const auto rule = find_rule(id)) counters.tested[static_cast<size_t>(*rule)] = count;
   }
 }
 
-Json brief(const Entry& entry) {
-  const Case& item = entry.item;
+Json brief(const Bucket& entry) {
+  const Reproducer& item = entry.item;
   return {{"name", entry.name},
           {"title", entry.title},
           {"signature", entry.signature},
@@ -48,15 +50,15 @@ Json brief(const Entry& entry) {
           {"known", entry.known.empty() ? Json() : Json(entry.known)},
           {"perhaps_fixed", entry.perhaps_fixed},
           {"symptom", item.finding.symptom},
-          {"sightings", entry.sightings},
+          {"sightings", entry.occurrences},
           {"found_at", entry.found_at},
           {"minimized_in", entry.minimized_in}};
 }
 
 }  // namespace
 
-std::string to_json(const Entry& entry) {
-  const Case& item = entry.item;
+std::string to_json(const Bucket& entry) {
+  const Reproducer& item = entry.item;
   Json json = brief(entry);
   json["expected"] = item.finding.expected;
   json["observed"] = item.finding.observed;
@@ -81,12 +83,12 @@ std::string to_json(const Entry& entry) {
   return json_file(json);
 }
 
-void from_json(std::string_view text, Entry& entry) {
+void from_json(std::string_view text, Bucket& entry) {
   read_json(text, [&](const Json& json) {
-    Case& item = entry.item;
+    Reproducer& item = entry.item;
     entry.known = json.at("known").is_null() ? "" : json.at("known").get<std::string>();
     json.at("perhaps_fixed").get_to(entry.perhaps_fixed);
-    json.at("sightings").get_to(entry.sightings);
+    json.at("sightings").get_to(entry.occurrences);
     json.at("found_at").get_to(entry.found_at);
     json.at("minimized_in").get_to(entry.minimized_in);
     json.at("reproduced").at(0).get_to(item.hits);
@@ -132,15 +134,16 @@ std::string to_json(const Summary& summary) {
   write_counters(json, totals);
   json["findings"] = json["known"] = Json::array();
   json["skipped"] = Json::object();
-  for (const Entry& entry : summary.entries) json["findings"].push_back(brief(entry));
+  for (const Bucket& entry : summary.entries) json["findings"].push_back(brief(entry));
   for (const KnownStatus& bug : summary.known) {
     json["known"].push_back({{"id", bug.id},
                              {"title", bug.title},
                              {"link", bug.link},
                              {"perhaps_fixed", !bug.reproduces},
-                             {"sightings", bug.sightings}});
+                             {"sightings", bug.occurrences}});
   }
   for (const auto& [call, lack] : skipped_calls(driver.support)) json["skipped"][call] = lack;
+  for (const auto& [function, why] : never_called(summary)) json["never_called"][function] = why;
   json["progress"] = Json::array();
   for (const Sample& sample : totals.progress) {
     json["progress"].push_back({{"seconds", sample.seconds},

@@ -23,7 +23,7 @@ std::string to_junit(const Summary& summary) {
   for (const RuleInfo& rule : all_rules()) {
     if (rule.group > RuleGroup::failure) continue;
     bool broken = false;
-    for (const Entry& entry : summary.entries) {
+    for (const Bucket& entry : summary.entries) {
       const Finding& finding = entry.item.finding;
       if (finding.rule != rule.rule || !entry.is_new()) continue;
       broken = true;

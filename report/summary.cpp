@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "model/functions.hpp"
+
 namespace cllife {
 
 bool Totals::add(const Run& run) {
@@ -12,6 +14,7 @@ bool Totals::add(const Run& run) {
   if (same == runs.end()) same = runs.emplace(same);
   each([&](const char* /*name*/, auto member) { this->*member += run.*member - (*same).*member; });
   for (size_t rule = 0; rule < rule_count; ++rule) tested[rule] += run.tested[rule] - same->tested[rule];
+  for (const auto& [name, count] : run.functions) functions[name] += count - same->functions[name];
   *same = run;
   return true;
 }
@@ -31,19 +34,35 @@ std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) 
     skipped.emplace_back(std::move(name), describe_lack(support, needs));
   };
   for (const CallInfo& row : call_table) {
-    consider(std::string(row.function.empty() || row.refusal.code != 0 || row.is(Trait::sets_argument) ? row.verb : row.function), row.needs);
+    consider(std::string(row.function.empty() || row.refusal.code != 0 || row.is(Effect::sets_argument) ? row.verb
+                                                                                                        : row.function),
+             row.needs);
     for (Option option : row.options) consider("option " + std::string(info(option).word), info(option).needs);
   }
   return skipped;
 }
 
-std::vector<std::string> calls_of(const Case& item) {
+std::vector<std::pair<std::string, std::string>> never_called(const Summary& summary) {
+  const Support support = summary.driver.support;
+  std::vector<std::pair<std::string, std::string>> missing;
+  for (const auto& [name, needs] : all_functions()) {
+    const auto counted = summary.totals.functions.find(std::string(name));
+    if (counted != summary.totals.functions.end() && counted->second != 0) continue;
+    missing.emplace_back(name, !support.covers(needs)             ? "needs " + describe_lack(support, needs)
+                               : summary.totals.functions.empty() ? "this campaign did not count its calls"
+                                                                  : "no program of this campaign came to it");
+  }
+  for (const auto& [name, why] : functions_left_out()) missing.emplace_back(name, why);
+  return missing;
+}
+
+std::vector<std::string> calls_of(const Reproducer& item) {
   const Program& program = item.plan.program();
   std::vector<std::string> calls;
   for (Id id : program.ids()) {
     if (program[id].clean_up) continue;
     if (program[id].call == Call::poll) calls.emplace_back("clGetEventInfo");
-    if (!program[id].is(Trait::host)) calls.push_back(program.function(id));
+    if (!program[id].is(Effect::host)) calls.push_back(program.function(id));
   }
   return calls;
 }

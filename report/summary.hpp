@@ -2,20 +2,21 @@
 
 // What a campaign has found and counted.
 
+#include <map>
 #include <string>
 #include <vector>
 
-#include "oracle/case.hpp"
+#include "oracle/reproducer.hpp"
 #include "support/diagnostics.hpp"
 
 namespace cllife {
 
 /// A finding of a campaign.
-struct Entry {
+struct Bucket {
   std::string name;
-  Case item;
+  Reproducer item;
   std::string known = {};      ///< The id of the known bug that it is.
-  uint64_t sightings = 1;      ///< How often the search ran into it.
+  uint64_t occurrences = 1;    ///< How often the search ran into it.
   double found_at = 0;         ///< Seconds of search.
   double minimized_in = 0;     ///< Seconds, confirmation included.
   bool perhaps_fixed = false;  ///< It is from an earlier run, and its program has since run cleanly to its end.
@@ -34,7 +35,7 @@ struct KnownStatus {
   std::string title;
   std::string link;
   bool reproduces;
-  uint64_t sightings = 0;  ///< Of the findings that are this bug.
+  uint64_t occurrences = 0;  ///< Of the findings that are this bug.
 };
 
 struct Sample {
@@ -52,11 +53,12 @@ struct Counters {
   uint64_t inconclusive = 0;
   uint64_t cross_checked = 0;
   double seconds = 0;
-  /// Seconds, summed over jobs, that did not go to restarts, doubts or compiling.
+  /// Seconds, summed over jobs, that did not go to restarts, candidates or compiling.
   double searching = 0;
   RuleCounts tested{};
+  std::map<std::string, uint64_t> functions = {};  ///< How often each OpenCL function was called.
 
-  /// Calls `visit` with the name and the member of each but `tested`.
+  /// Calls `visit` with the name and the member of each single number.
   template <typename Visit>
   static void each(const Visit& visit) {
     visit("executions", &Counters::executions);
@@ -90,7 +92,7 @@ struct Summary {
   Driver driver;
   uint64_t seed = 0;
   Totals totals = {};
-  std::vector<Entry> entries = {};
+  std::vector<Bucket> entries = {};
   std::vector<KnownStatus> known = {};
   /// Why the last run does not vouch for the driver, even with no new finding; empty if it does.
   std::string too_little = {};
@@ -102,7 +104,10 @@ struct Summary {
 /// The calls that a driver cannot make, each with what it lacks.
 std::vector<std::pair<std::string, std::string>> skipped_calls(Support support);
 
+/// The OpenCL functions that a campaign has not called, each with the reason.
+std::vector<std::pair<std::string, std::string>> never_called(const Summary& summary);
+
 /// The OpenCL functions of the written part, in source order.
-std::vector<std::string> calls_of(const Case& item);
+std::vector<std::string> calls_of(const Reproducer& item);
 
 }  // namespace cllife

@@ -36,12 +36,12 @@ std::string to_terminal(const Finding& finding, const Driver& driver, std::strin
                      to_terminal(finding.reasons));
 }
 
-std::string to_terminal(const Entry& entry) {
+std::string to_terminal(const Bucket& entry) {
   return to_terminal(entry.item.finding, entry.item.trace.driver,
                      rate_of(entry.item) + (entry.known.empty() ? "" : "; known bug " + entry.known));
 }
 
-std::string rate_of(const Case& item) {
+std::string rate_of(const Reproducer& item) {
   return fmt::format("reproduced {} of {}{}", item.hits, item.runs, item.flaky() ? ", flaky" : "");
 }
 

@@ -13,10 +13,10 @@ std::string to_terminal(const std::vector<Reason>& reasons);
 /// A headline and its chain. `remark` follows the headline in brackets.
 std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark = "");
 /// The same with its rate, and the known bug that it is.
-std::string to_terminal(const Entry& entry);
+std::string to_terminal(const Bucket& entry);
 
 /// As in "reproduced 7 of 10, flaky".
-std::string rate_of(const Case& item);
+std::string rate_of(const Reproducer& item);
 
 /// Columns, each as wide as its widest cell.
 std::string to_columns(const std::vector<std::vector<std::string>>& rows);

@@ -18,7 +18,7 @@ constexpr uint32_t most_records = 400;
 
 class Timeline {
  public:
-  explicit Timeline(const Case& item) : item_(item), history_(item.trace), say_(item.trace) {
+  explicit Timeline(const Reproducer& item) : item_(item), history_(item.trace), say_(item.trace) {
     const auto size = static_cast<uint32_t>(item.trace.records.size());
     end_ = std::min(size, std::max(std::min(index(item.finding.stamp), size) + most_records / 4, most_records));
     first_ = end_ > most_records ? end_ - most_records : 0;
@@ -111,9 +111,9 @@ class Timeline {
     return count;
   }
 
-  const Case& item_;
+  const Reproducer& item_;
   History history_;
-  Narrator say_;
+  Explainer say_;
   uint32_t first_;
   uint32_t end_;
   std::map<uint32_t, Lane> lanes_;
@@ -122,6 +122,6 @@ class Timeline {
 
 }  // namespace
 
-std::string to_timeline(const Case& item) { return Timeline(item).draw(); }
+std::string to_timeline(const Reproducer& item) { return Timeline(item).draw(); }
 
 }  // namespace cllife

@@ -1,9 +1,9 @@
 # The side that loads a driver, and the side that never does.
 cllife_library(executor
-  SOURCES platform.cpp executor.cpp perform.cpp station.cpp crew.cpp supervised.cpp
+  SOURCES platform.cpp executor.cpp perform.cpp worker_context.cpp thread_pool.cpp supervised.cpp
   PUBLIC cllife::runner OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 cllife_library(runner
-  SOURCES board.cpp process.cpp watchdog.cpp stacks.cpp drivers.cpp libraries.cpp runner.cpp stand_ins.cpp confinement.cpp
+  SOURCES trace_buffer.cpp process.cpp watchdog.cpp stacks.cpp drivers.cpp libraries.cpp runner.cpp cached_objects.cpp confinement.cpp
   PUBLIC cllife::model cllife::support
   PRIVATE cllife::watch absl::strings PkgConfig::dw)
 # A worker starts the sooner the fewer libraries it loads. A driver's sanitizer finds its hook among the exports.

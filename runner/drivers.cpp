@@ -63,13 +63,14 @@ Target target_for(const std::string& source, const Environment& extra) {
 }
 
 /// Why the worker that has just ended with `event` gave no device.
-std::string failure_of(const Target& target, const Shared<Board>& board, const Process& worker, Process::Event event) {
+std::string failure_of(const Target& target, const Shared<TraceBuffer>& trace_buffer, const Process& worker,
+                       Process::Event event) {
   if (event == Process::Event::hung) return "it hangs when it is asked for its devices";
-  if (board->platforms != 0 && worker.exit_status() == 2) return "its platform has no device";
+  if (trace_buffer->platforms != 0 && worker.exit_status() == 2) return "its platform has no device";
   if (worker.exit_status() != 2) return "the worker that asked it for its devices died of " + worker.cause_of_death();
   const std::string library = library_of(target.source);
   if (library.empty()) return "it cannot be read, or names no library";
-  Process loader({part_path("cllife-worker"), "--load", library}, target.environment, board);
+  Process loader({part_path("cllife-worker"), "--load", library}, target.environment, trace_buffer);
   loader.watch([] { return Patience::full(true); });
   const std::string said(absl::StripAsciiWhitespace(loader.diagnostics().output));
   return loader.exit_status() == 0 ? "its library loads, but gives the ICD loader no platform"
@@ -78,17 +79,19 @@ std::string failure_of(const Target& target, const Shared<Board>& board, const P
 
 void ask_source(const std::string& source, const Environment& extra, std::vector<Target>& found,
                 std::vector<std::string>* failures = nullptr) {
-  const Shared<Board> board;
+  const Shared<TraceBuffer> trace_buffer;
   Target target = target_for(source, extra);
-  for (uint32_t platform = 0; platform < std::max(board->platforms, 1U); ++platform) {
+  for (uint32_t platform = 0; platform < std::max(trace_buffer->platforms, 1U); ++platform) {
     target.environment["CLLIFE_PLATFORM"] = std::to_string(platform);
-    Process worker({part_path("cllife-worker")}, target.environment, board);
+    Process worker({part_path("cllife-worker")}, target.environment, trace_buffer);
     if (const auto event = worker.watch([] { return Patience::full(true); }); event != Process::Event::replied) {
       if (failures != nullptr)
-        failures->push_back(escape::line(fmt::format("{}: {}", source, failure_of(target, board, worker, event))));
+        failures->push_back(
+            escape::line(fmt::format("{}: {}", source, failure_of(target, trace_buffer, worker, event))));
       continue;
     }
-    target.driver = parse_trace(board->header.get()).driver;
+    target.driver = parse_trace(trace_buffer->header.get()).driver;
+    target.devices = absl::StrSplit(trace_buffer->device_names.get(), '\n');
     // A loader that reads both variables may list a platform twice.
     if (found.empty() || found.back().source != source || found.back().driver != target.driver) found.push_back(target);
   }
@@ -146,6 +149,21 @@ Target choose_driver(const std::string& wanted, const Environment& extra) {
   }
   if (matches.size() > 1) throw InputError("choose one of these drivers with --driver:" + list(matches));
   return matches.front();
+}
+
+Target with_devices(Target target, std::span<const unsigned> positions) {
+  if (positions.empty()) return target;
+  if (const unsigned last = std::ranges::max(positions); last >= target.devices.size()) {
+    throw InputError(fmt::format("--device: {} has no device {}; it has {}, numbered from 0", target.driver.title(),
+                                 last, target.devices.size()));
+  }
+  target.environment["CLLIFE_DEVICES"] = fmt::format("{}", fmt::join(positions, ","));
+  const Shared<TraceBuffer> trace_buffer;
+  Process worker({part_path("cllife-worker")}, target.environment, trace_buffer);
+  if (const auto event = worker.watch([] { return Patience::full(true); }); event != Process::Event::replied)
+    throw InputError(fmt::format("{}: {}", target.source, failure_of(target, trace_buffer, worker, event)));
+  target.driver = parse_trace(trace_buffer->header.get()).driver;
+  return target;
 }
 
 }  // namespace cllife

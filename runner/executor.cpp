@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "model/payload.hpp"
-#include "runner/stand_ins.hpp"
+#include "runner/cached_objects.hpp"
 
 namespace cllife {
 namespace {
@@ -34,26 +34,26 @@ void pause_for(std::chrono::microseconds time) {
 
 }  // namespace
 
-Executor::Executor(Station& station, const Machine& plan, bool search)
-    : station_(station),
-      board_(station.board()),
+Executor::Executor(WorkerContext& worker_context, const Machine& plan, bool search)
+    : worker_context_(worker_context),
+      trace_buffer_(worker_context.trace_buffer()),
       plan_(plan),
       program_(plan.program()),
       slots_(program_.ops.size()),
       generation_(++generations),
       hold_(payload::slow_microseconds) {
-  const bool parallel = station.schedule() == Schedule::parallel;
+  const bool parallel = worker_context.schedule() == Schedule::parallel;
   if (search && generation_ % (parallel ? 16 : 64) != 0) hold_ = parallel ? hold_ / 6 : hold_.zero();
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
-    for (Id block = id; block != Id::none; block = program_[block].owner) slots_[block].end = id_at(index(id) + 1);
+    for (Id block = id; block != Id::none; block = program_[block].block) slots_[block].end = id_at(index(id) + 1);
     prepare_host_memory(id);
     // A program that exits also tries a driver that has no other context.
-    if (op.form().creates == Kind::program && !program_.has(Call::exit)) station.warm_context();
+    if (op.form().creates == Kind::program && !program_.has(Call::exit)) worker_context.warm_context();
     for (Id device : op.form().call == Call::program_binary ? program_.devices(op.args[0]) : IdList())
-      binaries_.at(program_.root_index(device)) = station.binary(program_.root_index(device));
+      binaries_.at(program_.root_index(device)) = worker_context.binary(program_.root_index(device));
   }
-  if (search) choose_stand_ins();
+  if (search) choose_cached_objects();
 }
 
 void Executor::prepare_host_memory(Id id) {
@@ -61,15 +61,17 @@ void Executor::prepare_host_memory(Id id) {
   const size_t size = op.host_size();
   if (size == 0) return;
   // What an object borrows is aligned, however small it is.
-  slots_[id].host = station_.host_memory(op.form().creates == Kind::none ? size : std::max(size, payload::alignment));
-  std::fill_n(slots_[id].host, size / sizeof(uint32_t), op.form().is(Trait::to_host) ? payload::poison : payload::value_of(id));
+  slots_[id].host =
+      worker_context_.host_memory(op.form().creates == Kind::none ? size : std::max(size, payload::alignment));
+  std::fill_n(slots_[id].host, size / sizeof(uint32_t),
+              op.form().is(Effect::to_host) ? payload::poison : payload::value_of(id));
 }
 
-void Executor::choose_stand_ins() {
-  const auto [context, program] = stand_ins(plan_);
-  if (context == Id::none || station_.warm_context() == nullptr) return;
+void Executor::choose_cached_objects() {
+  const auto [context, program] = cached_objects(plan_);
+  if (context == Id::none || worker_context_.warm_context() == nullptr) return;
   slots_[context].stands_in = true;
-  if (program != Id::none && station_.warm_program() != nullptr) slots_[program].stands_in = true;
+  if (program != Id::none && worker_context_.warm_program() != nullptr) slots_[program].stands_in = true;
 }
 
 void* Executor::token(Id id) const { return reinterpret_cast<void*>(generation_ << id_bits | index(id)); }
@@ -77,20 +79,20 @@ void* Executor::token(Id id) const { return reinterpret_cast<void*>(generation_ 
 void Executor::run() {
   this_thread = {generation_, 0};
   current = this;
-  board_.phase = Board::Phase::running;
-  ++board_.runs;
+  trace_buffer_.phase = TraceBuffer::Phase::running;
+  ++trace_buffer_.runs;
   open_generation = generation_;
   run_block(Id::none);
   open_generation = 0;
   for (uint32_t inside = visitors; inside != 0; inside = visitors) visitors.wait(inside);
   current = nullptr;
 
-  if (board_.abandoned_at == 0) {
+  if (trace_buffer_.abandoned_at == 0) {
     check_at_end();
   } else {
-    station_.forget_warm_objects();
+    worker_context_.forget_warm_objects();
   }
-  board_.calls += calls_;
+  trace_buffer_.calls += calls_;
 }
 
 void Executor::run_exit_blocks() {
@@ -100,9 +102,9 @@ void Executor::run_exit_blocks() {
   }
 }
 
-void Executor::run_block(Id owner) {
-  const Id end = owner == Id::none ? program_.ops.next_id() : slots_[owner].end;
-  for (Id id = owner == Id::none ? Id{0} : id_at(index(owner) + 1); id < end && board_.abandoned_at == 0;) {
+void Executor::run_block(Id block) {
+  const Id end = block == Id::none ? program_.ops.next_id() : slots_[block].end;
+  for (Id id = block == Id::none ? Id{0} : id_at(index(block) + 1); id < end && trace_buffer_.abandoned_at == 0;) {
     if (program_[id].call == Call::thread) {
       id = run_threads(id);
     } else {
@@ -117,11 +119,11 @@ Id Executor::run_threads(Id first) {
   IdList blocks;
   Id next = first;
   for (; next < program_.ops.next_id() && program_[next].call == Call::thread &&
-         program_[next].owner == program_[first].owner;
+         program_[next].block == program_[first].block;
        next = slots_[next].end) {
     blocks.push_back(next);
   }
-  station_.crew().race(blocks.size(), station_.schedule(), [&](size_t position) {
+  worker_context_.thread_pool().race(blocks.size(), worker_context_.schedule(), [&](size_t position) {
     log({.tag = Tag::call, .op = blocks[position]});
     run_block(blocks[position]);
     log({.tag = Tag::ret, .op = blocks[position]});
@@ -137,14 +139,14 @@ void Executor::run_statement(Id id) {
   if (missing) return;
   if (const std::string_view why = unsupported(id); !why.empty()) return abandon(why);
 
-  if (op.is(Trait::unmaps) && slots_[op.args[1]].mapped != nullptr) {
+  if (op.is(Effect::unmaps) && slots_[op.args[1]].mapped != nullptr) {
     const Id map = op.args[1];
     if (plan_.predicts_data()) check(Check::contents, map, slots_[map].mapped, plan_[map].expected);
     if (program_[map].maps_for_writing())
       std::fill_n(slots_[map].mapped, program_[map][Number::size] / sizeof(uint32_t), payload::value_of(id));
   }
   log({.tag = Tag::call, .op = id});
-  const Result result = op.is(Trait::host) ? host_action(id) : perform(id);
+  const Result result = op.is(Effect::host) ? host_action(id) : perform(id);
   if (op.kind() != Kind::none && result.code == CL_SUCCESS) slots_[id].handle = reinterpret_cast<void*>(result.value);
   log({.tag = Tag::ret, .op = id, .code = result.code, .value = result.value});
 
@@ -157,14 +159,15 @@ void Executor::run_statement(Id id) {
     return;
   }
   if (op.blocks()) check_reads(id);
-  if (op.is(Trait::maps)) check_map_pointer(id);
+  if (op.is(Effect::maps)) check_map_pointer(id);
 }
 
 void Executor::check_map_pointer(Id map) {
   const Op& op = program_[map];
   const Id storage = program_.storage(op.args[1]);
   if (!program_[storage].has(Option::use_host_ptr)) return;
-  const auto offset = reinterpret_cast<uintptr_t>(slots_[map].mapped) - reinterpret_cast<uintptr_t>(slots_[storage].host);
+  const auto offset =
+      reinterpret_cast<uintptr_t>(slots_[map].mapped) - reinterpret_cast<uintptr_t>(slots_[storage].host);
   log({.tag = Tag::data,
        .check = Check::map_pointer,
        .op = map,
@@ -187,7 +190,8 @@ bool Executor::may_go_on(Id id, Result result) const {
 Executor::Result Executor::host_action(Id id) {
   const Op& op = program_[id];
   switch (op.call) {
-    case Call::device: return {CL_SUCCESS, reinterpret_cast<uint64_t>(station_.platform().devices.at(op[Number::index]))};
+    case Call::device:
+      return {CL_SUCCESS, reinterpret_cast<uint64_t>(worker_context_.platform().devices.at(op[Number::index]))};
     case Call::await: {
       auto& state = slots_[op.args[0]].callback;
       for (Delivery seen = state; seen < Delivery::over; seen = state) state.wait(seen);
@@ -197,10 +201,10 @@ Executor::Result Executor::host_action(Id id) {
       for (unsigned polls = 0;; ++polls) {
         cl_int status = CL_QUEUED;
         const cl_int code = call(Call::status, Kind::event, [&](void* /*function*/) {
-          return clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                sizeof status, &status, nullptr);
+          return clGetEventInfo(static_cast<cl_event>(slots_[op.args[0]].handle.load()),
+                                CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
         });
-        if (code != CL_SUCCESS || status <= CL_COMPLETE || board_.abandoned_at != 0)
+        if (code != CL_SUCCESS || status <= CL_COMPLETE || trace_buffer_.abandoned_at != 0)
           return {code, static_cast<uint64_t>(int64_t{status})};
         pause_for(std::chrono::microseconds(polls < 8 ? 0 : polls < 28 ? 5 : 1000));
       }
@@ -210,16 +214,16 @@ Executor::Result Executor::host_action(Id id) {
       slots_[id].callback = Delivery::over;
       return {};
     case Call::exit:
-      board_.phase = Board::Phase::exiting;
+      trace_buffer_.phase = TraceBuffer::Phase::exiting;
       log({.tag = Tag::ret, .op = id});
-      board_.calls += calls_;
+      trace_buffer_.calls += calls_;
       std::exit(0);
     default: return {CL_SUCCESS, reinterpret_cast<uint64_t>(slots_[id].host)};  // Host memory may serve as SVM.
   }
 }
 
 void Executor::abandon(std::string_view why) {
-  board_.abandon(why);
+  trace_buffer_.abandon(why);
   for (Slot& slot : slots_) {
     slot.callback = Delivery::never;
     slot.callback.notify_all();
@@ -229,14 +233,15 @@ void Executor::abandon(std::string_view why) {
 void Executor::log(Record record) {
   if (this_thread.generation != generation_) this_thread = {generation_, ++threads_};
   record.thread = this_thread.number;
-  board_.log(record);
+  trace_buffer_.log(record);
 }
 
 void Executor::check(Check what, Id subject, const uint32_t* memory, std::span<const uint32_t> expected) {
   std::optional<Record> record;
   for (uint64_t cell = 0; cell < expected.size(); ++cell, memory += payload::words) {
     if (expected[cell] == payload::unknown) continue;
-    const uint32_t* odd = std::find_if(memory, memory + payload::words, [&](uint32_t word) { return word != expected[cell]; });
+    const uint32_t* odd =
+        std::find_if(memory, memory + payload::words, [&](uint32_t word) { return word != expected[cell]; });
     const bool differs = odd != memory + payload::words;
     record = {.tag = Tag::data,
               .check = what,
@@ -261,7 +266,7 @@ void Executor::check_reads(Id after) {
 void Executor::check_at_end() {
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
-    if (op.is(Trait::to_host) && plan_[id].doomed && !program_.probe) check_poison(Check::untouched, id);
+    if (op.is(Effect::to_host) && plan_[id].doomed && !program_.probe) check_poison(Check::untouched, id);
     if (op.call == Call::free_host && slots_[id].callback == Delivery::over) check_poison(Check::freed, op.args[0]);
   }
 }
@@ -285,10 +290,10 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
     if (op.call == Call::on_complete && status == CL_COMPLETE) check_reads(id);
     if (op.call == Call::native && op.has(Option::slow)) pause_for(hold_);
     if (memory != nullptr) std::for_each_n(memory, payload::words, [](uint32_t& word) { ++word; });
-    for (size_t i = 1; op.is(Trait::command) && i < op.operands().size() && op.role(i) == Role::release; ++i) {
+    for (size_t i = 1; op.is(Effect::command) && i < op.operands().size() && op.role(i) == Role::release; ++i) {
       call(intent == Intent::svm_free ? Call::svm_free : Call::svm_free_arm, Kind::context, [&](void* function) {
-        reinterpret_cast<decltype(&clSVMFree)>(function)(static_cast<cl_context>(slots_[plan_[id].context].handle.load()),
-                                                         slots_[op.args[i]].handle);
+        reinterpret_cast<decltype(&clSVMFree)>(function)(
+            static_cast<cl_context>(slots_[plan_[id].context].handle.load()), slots_[op.args[i]].handle);
       });
     }
     run_block(id);

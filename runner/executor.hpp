@@ -5,16 +5,16 @@
 #include <optional>
 
 #include "model/machine.hpp"
-#include "runner/station.hpp"
+#include "runner/worker_context.hpp"
 
 namespace cllife {
 
-/// One run of one program, in this process, logged to the station's board. Only one may exist at a time.
+/// One run of one program, in this process, logged to the worker context's trace buffer. Only one may exist at a time.
 class Executor {
  public:
-  /// In a `search`, the station's warm objects stand in where the program cannot tell, and a slow native kernel mostly
-  /// lasts just long enough for the host to get through the statements that follow.
-  Executor(Station& station, const Machine& plan, bool search);
+  /// In a `search`, the worker context's warm objects stand in where the program cannot tell, and a slow native kernel
+  /// mostly lasts just long enough for the host to get through the statements that follow.
+  Executor(WorkerContext& worker_context, const Machine& plan, bool search);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -50,8 +50,8 @@ class Executor {
   };
 
   // executor.cpp
-  void choose_stand_ins();
-  void run_block(Id owner);
+  void choose_cached_objects();
+  void run_block(Id block);
   Id run_threads(Id first);
   void run_statement(Id id);
   Result host_action(Id id);
@@ -67,8 +67,8 @@ class Executor {
   auto call(Call described, Kind subject, const auto& make) {
     const size_t function = function_index(described, subject);
     ++calls_;
-    board_.functions[function].fetch_add(1, std::memory_order_relaxed);
-    return make(station_.platform().functions[function]);
+    trace_buffer_.functions[function].fetch_add(1, std::memory_order_relaxed);
+    return make(worker_context_.platform().functions[function]);
   }
   void check_reads(Id after);
   void check_at_end();
@@ -81,8 +81,8 @@ class Executor {
   Result perform(Id id);
   cl_uint units_of(Id device);
 
-  Station& station_;
-  Board& board_;
+  WorkerContext& worker_context_;
+  TraceBuffer& trace_buffer_;
   const Machine& plan_;
   const Program& program_;
   ById<Slot> slots_;

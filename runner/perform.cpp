@@ -33,7 +33,7 @@ thread_local std::array<Word, payload::scratch_size / sizeof(Word)> scratch;
 class Executor::Invocation final : ArgumentSink {
  public:
   Invocation(Executor& run, Id id)
-      : run_(run), platform_(run.station_.platform()), id_(id), op_(run.program_[id]), slot_(run.slots_[id]) {
+      : run_(run), platform_(run.worker_context_.platform()), id_(id), op_(run.program_[id]), slot_(run.slots_[id]) {
     constexpr size_t room_besides_waits = 48;
     lists_.resize(room_besides_waits + op_.waits.size());
   }
@@ -53,18 +53,18 @@ class Executor::Invocation final : ArgumentSink {
  private:
   Result decode(Word returned) {
     const CallInfo& row = op_.form();
-    if (row.is(Trait::returns_nothing)) return {};
+    if (row.is(Effect::returns_nothing)) return {};
     const bool gives_pointer = row.passes(Pass::error) || kinds::allocations.has(row.creates);
     const cl_int code = gives_pointer ? error_ : static_cast<cl_int>(returned);
-    if (op_.is(Trait::maps)) {
+    if (op_.is(Effect::maps)) {
       slot_.mapped = reinterpret_cast<uint32_t*>(gives_pointer ? returned : handle(op_.args[1]) + op_.offset_in(1));
-    } else if (gives_pointer && !row.is(Trait::command) && row.transient == Kind::none) {
+    } else if (gives_pointer && !row.is(Effect::command) && row.transient == Kind::none) {
       return {code, returned};
     }
     if (code != CL_SUCCESS) return {code, op_.spoil != Spoil::none && op_.has(Option::event) ? made_ : 0};
     // Any number may be a sync-point, and 0 would read as none.
     if (op_.kind() == Kind::sync_point) return {code, made_ | Word{1} << 32};
-    const bool is_signed = op_.is(Trait::query) && answer_of(op_.call) == Answer::status;
+    const bool is_signed = op_.is(Effect::query) && answer_of(op_.call) == Answer::status;
     return {code, is_signed ? static_cast<Word>(int64_t{static_cast<cl_int>(made_)}) : made_};
   }
 
@@ -78,7 +78,7 @@ class Executor::Invocation final : ArgumentSink {
 
   void release_transients(Word returned, Result result) {
     if (op_.row().passes(Pass::error)) transients_ = {returned};
-    if (result.code != CL_SUCCESS && !op_.is(Trait::may_fail)) return;
+    if (result.code != CL_SUCCESS && !op_.is(Effect::may_fail)) return;
     for (Word made : transients_) {
       if (made == 0) break;
       run_.call(Call::release, op_.row().transient,
@@ -86,7 +86,9 @@ class Executor::Invocation final : ArgumentSink {
     }
   }
 
-  Word handle(Id id) const { return word_of(id == Id::none ? platform_.devices.front() : run_.slots_[id].handle.load()); }
+  Word handle(Id id) const {
+    return word_of(id == Id::none ? platform_.devices.front() : run_.slots_[id].handle.load());
+  }
   std::byte* list_bytes() { return reinterpret_cast<std::byte*>(lists_.data()); }
 
   void put(Word value) {
@@ -182,7 +184,7 @@ class Executor::Invocation final : ArgumentSink {
 };
 
 cl_uint Executor::units_of(Id device) {
-  if (device == Id::none) return partitionable_units(station_.platform().devices.front());
+  if (device == Id::none) return partitionable_units(worker_context_.platform().devices.front());
   std::atomic<int64_t>& units = slots_[device].units;
   if (units < 0) units = partitionable_units(static_cast<cl_device_id>(slots_[device].handle.load()));
   return static_cast<cl_uint>(units);
@@ -202,8 +204,10 @@ Executor::Result Executor::perform(Id id) {
   const Op& op = program_[id];
   if (op.call == Call::build && slots_[op.args[0]].stands_in) return {};
   if (!slots_[id].stands_in) return Invocation(*this, id).make();
-  const Word warm = op.kind() == Kind::context ? word_of(station_.warm_context()) : word_of(station_.warm_program());
-  const Word code = call(Call::retain, op.kind(), [&](void* function) { return invoke(function, {warm}, std::index_sequence<0>()); });
+  const Word warm =
+      op.kind() == Kind::context ? word_of(worker_context_.warm_context()) : word_of(worker_context_.warm_program());
+  const Word code =
+      call(Call::retain, op.kind(), [&](void* function) { return invoke(function, {warm}, std::index_sequence<0>()); });
   return {static_cast<cl_int>(code), warm};
 }
 

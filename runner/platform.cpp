@@ -45,7 +45,8 @@ Flags<Capability> core_capabilities(cl_device_id device, Version version) {
   offer(device_queues, (queues & CL_DEVICE_QUEUE_SUPPORTED) != 0);
   if (version < Version{2, 1}) return found;
   offer(replaceable_default_queue, (queues & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT) != 0);
-  offer(il, count(CL_DEVICE_ADDRESS_BITS) == 64 && ask_text(clGetDeviceInfo, CL_DEVICE_IL_VERSION, device).contains("SPIR-V_1."));
+  offer(il, count(CL_DEVICE_ADDRESS_BITS) == 64 &&
+                ask_text(clGetDeviceInfo, CL_DEVICE_IL_VERSION, device).contains("SPIR-V_1."));
   return found;
 }
 
@@ -73,12 +74,14 @@ void add_extensions(cl_device_id device, Support& support) {
     if (!known || bits(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) found = found - command_buffers;
     support.revision = known.value_or(0);
     constexpr cl_bitfield simultaneous = 1 << 2;  // Not every revision of the headers has a name for it.
-    if (support.revision < revision::no_pending_state && (bits(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR) & simultaneous) != 0)
+    if (support.revision < revision::no_pending_state &&
+        (bits(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR) & simultaneous) != 0)
       found |= simultaneous_use;
   }
   if (found.has(terminate) && bits(CL_DEVICE_TERMINATE_CAPABILITY_KHR) == 0) found = found - terminate;
-  if (found.has(usm) && (bits(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) & bits(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) &
-                         bits(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL) & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL) == 0)
+  if (found.has(usm) &&
+      (bits(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) & bits(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL) &
+       bits(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL) & CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL) == 0)
     found = found - usm;
 }
 
@@ -111,7 +114,8 @@ void choose_devices(Platform& platform, const std::vector<cl_device_id>& all, st
     if (support.revision != common.revision) common.capabilities = common.capabilities - Capability::command_buffers;
   }
   common.devices = static_cast<uint8_t>(positions.size());
-  if (!std::ranges::equal(positions, std::views::iota(size_t{0}, positions.size()))) platform.driver.positions = positions;
+  if (!std::ranges::equal(positions, std::views::iota(size_t{0}, positions.size())))
+    platform.driver.positions = positions;
   platform.device_type = type_of(first);
   if (std::ranges::count_if(all, [&](cl_device_id other) { return (type_of(other) & platform.device_type) != 0; }) == 1)
     common.capabilities |= Capability::sole_of_type;

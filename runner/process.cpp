@@ -25,31 +25,33 @@ bool is_in_allocator(const std::vector<StackFrame>& frames) {
 }
 
 /// Why the death of a worker says nothing about the driver, if it does not.
-std::string excuse(const Board& board, const std::vector<StackFrame>& frames) {
-  if (board.starved) return "the worker ran out of memory or threads";
+std::string excuse(const TraceBuffer& trace_buffer, const std::vector<StackFrame>& frames) {
+  if (trace_buffer.starved) return "the worker ran out of memory or threads";
   const auto first = std::ranges::find_if(frames, [](const auto& one) { return owner_of(one) != CodeOwner::system; });
   const bool own = first != frames.end() && owner_of(*first) == CodeOwner::cllife;
-  return own && !board.exception.get().empty() ? fmt::format("cllife's worker failed: {}", board.exception.get()) : "";
+  return own && !trace_buffer.exception.get().empty()
+             ? fmt::format("cllife's worker failed: {}", trace_buffer.exception.get())
+             : "";
 }
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
-                 int extra)
-    : board_(*board), output_(checked(memfd_create("cllife-output", MFD_CLOEXEC), "memfd_create")) {
+Process::Process(const std::vector<std::string>& command, const Environment& environment,
+                 const Shared<TraceBuffer>& trace_buffer, int extra)
+    : trace_buffer_(*trace_buffer), output_(checked(memfd_create("cllife-output", MFD_CLOEXEC), "memfd_create")) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   line_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
   checked(fcntl(output_.get(), F_SETFL, O_APPEND), "fcntl");
-  prepare_board();
+  prepare_trace_buffer();
 
   // Copies above the targets keep one descriptor from overwriting another that is yet to be passed.
   std::vector<Descriptor> copies;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [from, to] : {std::pair(output_.get(), STDOUT_FILENO), std::pair(output_.get(), STDERR_FILENO),
-                                 std::pair(board.descriptor(), board_descriptor),
+                                 std::pair(trace_buffer.descriptor(), trace_buffer_descriptor),
                                  std::pair(far_end.get(), line_descriptor), std::pair(extra, extra_descriptor)}) {
     if (from < 0) continue;
     copies.emplace_back(fcntl(from, F_DUPFD_CLOEXEC, extra_descriptor + 1));
@@ -65,26 +67,26 @@ Process::Process(const std::vector<std::string>& command, const Environment& env
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.front());
 }
 
-void Process::prepare_board() const {
-  board_.phase = Board::Phase::preparing;
-  board_.signal = 0;
-  board_.child = 0;
-  board_.starved = false;
-  board_.exception.set("");
-  board_.report.set("");
-  board_.stacks.set("");
-  board_.stacks_written = 0;
-  board_.clear_trace();
+void Process::prepare_trace_buffer() const {
+  trace_buffer_.phase = TraceBuffer::Phase::preparing;
+  trace_buffer_.signal = 0;
+  trace_buffer_.child = 0;
+  trace_buffer_.starved = false;
+  trace_buffer_.exception.set("");
+  trace_buffer_.report.set("");
+  trace_buffer_.stacks.set("");
+  trace_buffer_.stacks_written = 0;
+  trace_buffer_.clear_trace();
 }
 
 void Process::end_worker() {
-  if (board_.child == 0 || pid_ < 0) return reap();
-  if (!between_children_) kill(board_.child, SIGKILL);
+  if (trace_buffer_.child == 0 || pid_ < 0) return reap();
+  if (!between_children_) kill(trace_buffer_.child, SIGKILL);
   for (char word = 0; !between_children_; between_children_ = word == says_child_ended) {
     const ssize_t got = recv(line_.get(), &word, 1, 0);
     if (got == 0 || (got < 0 && errno != EINTR)) return reap();
   }
-  status_ = board_.child_status;
+  status_ = trace_buffer_.child_status;
 }
 
 bool Process::renew() {
@@ -92,7 +94,7 @@ bool Process::renew() {
   if (pid_ < 0) return false;
   between_children_ = false;
   checked(ftruncate(output_.get(), 0), "ftruncate");
-  prepare_board();
+  prepare_trace_buffer();
   send(line_.get(), &asks_for_child, 1, MSG_NOSIGNAL);
   return true;
 }
@@ -110,17 +112,18 @@ void Process::reap() {
 void Process::ask() const { send(line_.get(), &asks_for_run, 1, MSG_NOSIGNAL); }
 
 std::optional<int> Process::exit_status() const {
-  return WIFEXITED(status_) && board_.signal == 0 ? std::optional(WEXITSTATUS(status_)) : std::nullopt;
+  return WIFEXITED(status_) && trace_buffer_.signal == 0 ? std::optional(WEXITSTATUS(status_)) : std::nullopt;
 }
 
 bool Process::killed_from_outside() const {
-  return WIFSIGNALED(status_) && board_.signal == 0 && (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM);
+  return WIFSIGNALED(status_) && trace_buffer_.signal == 0 &&
+         (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM);
 }
 
 std::string Process::cause_of_death() const {
-  if (const std::string_view report = board_.report.get(); !report.empty())
+  if (const std::string_view report = trace_buffer_.report.get(); !report.empty())
     return std::string(report.substr(report.find(' ') + 1));
-  const int signal = board_.signal != 0 ? board_.signal.load() : WTERMSIG(status_);
+  const int signal = trace_buffer_.signal != 0 ? trace_buffer_.signal.load() : WTERMSIG(status_);
   const char* abbreviation = sigabbrev_np(signal);
   std::string how = exit_status() ? fmt::format("exit status {}", *exit_status())
                                   : fmt::format("SIG{}", abbreviation != nullptr ? abbreviation : "?");
@@ -144,13 +147,14 @@ std::string Process::output() const {
 }
 
 std::vector<Backtrace> Process::stacks() const {
-  return board_.report.get().empty() ? parse_stacks(board_.stacks.get()) : parse_stacks(last_report(output()));
+  return trace_buffer_.report.get().empty() ? parse_stacks(trace_buffer_.stacks.get())
+                                            : parse_stacks(last_report(output()));
 }
 
 Diagnostics Process::diagnostics() const {
   constexpr size_t most_lines = 60;
   const std::string text = output();
-  size_t start = board_.report.get().empty() ? text.size() : text.size() - last_report(text).size();
+  size_t start = trace_buffer_.report.get().empty() ? text.size() : text.size() - last_report(text).size();
   for (size_t lines = 0; start > 0 && (text[start - 1] != '\n' || lines++ < most_lines);) --start;
   return {stacks(), with_symbols(std::string_view(text).substr(start))};
 }
@@ -162,9 +166,10 @@ size_t Process::resident_bytes() const {
   return resident * static_cast<size_t>(getpagesize());
 }
 
-void record_ending(Trace& trace, Board& board, Process::Event event, const Process& process) {
+void record_ending(Trace& trace, TraceBuffer& trace_buffer, Process::Event event, const Process& process) {
   using Event = Process::Event;
-  const bool exited = event == Event::ended && board.phase == Board::Phase::exiting && process.exit_status() == 0;
+  const bool exited =
+      event == Event::ended && trace_buffer.phase == TraceBuffer::Phase::exiting && process.exit_status() == 0;
   Ending ending = Ending::cut;
   if (event == Event::replied || exited) {
     ending = Ending::complete;
@@ -173,19 +178,19 @@ void record_ending(Trace& trace, Board& board, Process::Event event, const Proce
   } else if (event == Event::ended && !process.killed_from_outside()) {
     ending = Ending::crash;
   }
-  board.read(trace, ending);
+  trace_buffer.read(trace, ending);
   trace.frames.clear();
   if (trace.ending == Ending::cut && trace.cause.empty()) trace.cause = "the worker was killed";
   if (trace.ending != Ending::crash) return;
   const std::vector<Backtrace> stacks = process.stacks();
   const std::vector<StackFrame> frames = stacks.empty() ? std::vector<StackFrame>() : stacks.front().frames;
-  trace.cause = excuse(board, frames);
+  trace.cause = excuse(trace_buffer, frames);
   if (!trace.cause.empty()) {
     trace.ending = Ending::cut;
     return;
   }
   trace.cause = process.cause_of_death();
-  if (board.report.get().empty() && is_in_allocator(frames)) trace.cause += corrupted_heap;
+  if (trace_buffer.report.get().empty() && is_in_allocator(frames)) trace.cause += corrupted_heap;
   for (const StackFrame& frame : frames) {
     // Beyond a callback are those who called it, which are no part of the fault.
     if (owner_of(frame) == CodeOwner::cllife && !trace.frames.empty()) break;

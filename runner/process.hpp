@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "runner/board.hpp"
 #include "runner/shared.hpp"
+#include "runner/trace_buffer.hpp"
 #include "support/diagnostics.hpp"
 #include "support/spawn.hpp"
 
@@ -37,15 +37,16 @@ class Process {
  public:
   enum class Event : uint8_t { replied, ended, hung, stopped };
 
-  /// The child gets the board, a line to talk on, and `extra` if there is one.
-  Process(const std::vector<std::string>& command, const Environment& environment, const Shared<Board>& board,
-          int extra = -1);
+  /// The child gets the trace buffer, a line to talk on, and `extra` if there is one.
+  Process(const std::vector<std::string>& command, const Environment& environment,
+          const Shared<TraceBuffer>& trace_buffer, int extra = -1);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
   void ask() const;
-  /// Of a nursery: ends its worker, if there is one, and has it fork another. False if there is no nursery (any more).
+  /// Of a fork server: ends its worker, if there is one, and has it fork another. False if there is no fork server (any
+  /// more).
   bool renew();
   /// Waits for a reply. After any other event the worker is gone.
   Event watch(const std::function<Patience()>& patience, const std::function<bool()>& stop = {});
@@ -64,14 +65,14 @@ class Process {
  private:
   /// The end of what it has printed.
   std::string output() const;
-  void prepare_board() const;
+  void prepare_trace_buffer() const;
   void request_stacks() const;
-  /// The nursery's child, or else the process itself.
-  pid_t worker() const { return board_.child != 0 ? board_.child.load() : pid_; }
+  /// The fork server's child, or else the process itself.
+  pid_t worker() const { return trace_buffer_.child != 0 ? trace_buffer_.child.load() : pid_; }
   void end_worker();
   void reap();
 
-  Board& board_;
+  TraceBuffer& trace_buffer_;
   Descriptor line_;
   Descriptor output_;
   pid_t pid_ = -1;
@@ -84,6 +85,6 @@ inline constexpr std::string_view corrupted_heap = " on a corrupted heap";
 
 /// What a trace's run came to, given how its worker ended. A death that is cllife's own failure, or for want of
 /// memory, only cuts the trace.
-void record_ending(Trace& trace, Board& board, Process::Event event, const Process& process);
+void record_ending(Trace& trace, TraceBuffer& trace_buffer, Process::Event event, const Process& process);
 
 }  // namespace cllife

@@ -18,10 +18,10 @@ Environment with_heap(Environment environment, Heap heap) {
   return environment;
 }
 
-void tolerate(Board& board, const std::vector<std::string>& causes) {
+void tolerate(TraceBuffer& trace_buffer, const std::vector<std::string>& causes) {
   std::string lines;
   for (const std::string& cause : causes) lines += fmt::format("SUMMARY: {}\n", cause);
-  board.tolerated.set(lines);
+  trace_buffer.tolerated.set(lines);
 }
 
 Trace blank_trace(const Machine& plan, const Driver& driver) {
@@ -43,9 +43,9 @@ void Runner::restart(Birth birth, Heap heap) {
 void Runner::start() {
   if (!worker_ || !worker_->renew()) {
     std::vector<std::string> command{part_path("cllife-worker")};
-    if (birth_ == Birth::forked) command.emplace_back("--nursery");
+    if (birth_ == Birth::forked) command.emplace_back("--fork-server");
     worker_.reset();
-    worker_.emplace(command, with_heap(target_.environment, heap_), board_);
+    worker_.emplace(command, with_heap(target_.environment, heap_), trace_buffer_);
   }
   runs_ = 0;
   alive_ = worker_->watch([] { return Patience::full(true); }) == Process::Event::replied;
@@ -65,15 +65,15 @@ Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule) {
   // Names are left out, which bounds the size of the text.
   Program request = plan.written();
   request.names.clear();
-  board_->request.set(to_text(request));
-  board_->schedule = schedule;
-  board_->clear_trace();
+  trace_buffer_->request.set(to_text(request));
+  trace_buffer_->schedule = schedule;
+  trace_buffer_->clear_trace();
   worker_->ask();
   const Process::Event event = worker_->watch([&] { return patience; });
 
   Trace trace = blank_trace(plan, target_.driver);
-  trace.root_device = board_->root_device;
-  record_ending(trace, *board_, event, *worker_);
+  trace.root_device = trace_buffer_->root_device;
+  record_ending(trace, *trace_buffer_, event, *worker_);
   alive_ = !alone && trace.ending == Ending::complete;
   return trace;
 }

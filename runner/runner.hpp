@@ -15,7 +15,7 @@ Environment with_heap(Environment environment, Heap heap);
 /// doubt.
 enum class Birth : uint8_t { spawned, forked };
 
-void tolerate(Board& board, const std::vector<std::string>& causes);
+void tolerate(TraceBuffer& trace_buffer, const std::vector<std::string>& causes);
 
 /// A trace of `plan` on `driver`, with no records yet.
 Trace blank_trace(const Machine& plan, const Driver& driver);
@@ -30,18 +30,19 @@ class Runner {
   /// Of the last run.
   Diagnostics diagnostics() const { return worker_ ? worker_->diagnostics() : Diagnostics(); }
   /// The causes of sanitizers' reports that are not to end a run, as far as the sanitizer can go on.
-  void tolerate(const std::vector<std::string>& causes) { cllife::tolerate(*board_, causes); }
+  void tolerate(const std::vector<std::string>& causes) { cllife::tolerate(*trace_buffer_, causes); }
   /// The next run gets a new process.
   void restart(Birth birth = Birth::spawned, Heap heap = Heap::poisoned);
   /// The next run is the first of its process.
   bool fresh() const { return !alive_; }
+  const TraceBuffer& trace_buffer() const { return *trace_buffer_; }
   const Target& target() const { return target_; }
 
  private:
   void start();
 
   Target target_;
-  Shared<Board> board_;
+  Shared<TraceBuffer> trace_buffer_;
   std::optional<Process> worker_;
   Heap heap_ = Heap::poisoned;
   Birth birth_ = Birth::spawned;

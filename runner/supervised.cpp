@@ -18,7 +18,7 @@
 namespace cllife {
 namespace {
 
-Board* crash_board = nullptr;  // For the handlers.
+TraceBuffer* crash_trace_buffer = nullptr;  // For the handlers.
 std::terminate_handler next_terminate = nullptr;
 
 [[noreturn]] void park() {
@@ -33,7 +33,7 @@ std::terminate_handler next_terminate = nullptr;
 
 /// Only the first thread to fail speaks for the process.
 void claim(int signal) {
-  if (int none = 0; !crash_board->signal.compare_exchange_strong(none, signal)) park();
+  if (int none = 0; !crash_trace_buffer->signal.compare_exchange_strong(none, signal)) park();
 }
 
 /// Adds this thread's stack, from beyond the place that a handler returns to.
@@ -56,7 +56,7 @@ void write_stack(const void* handler_return) {
     if (line.size > room) break;
     end = line.out;
   }
-  crash_board->stacks.append({text.data(), end});
+  crash_trace_buffer->stacks.append({text.data(), end});
 }
 
 /// Under a limit on memory, whoever crashes has probably been refused some.
@@ -67,14 +67,14 @@ bool memory_has_run_out() {
 
 void on_fatal_signal(int signal) {
   claim(signal);
-  if (memory_has_run_out()) crash_board->starved = true;
-  if (crash_board->exception.size == 0) write_stack(__builtin_return_address(0));
+  if (memory_has_run_out()) crash_trace_buffer->starved = true;
+  if (crash_trace_buffer->exception.size == 0) write_stack(__builtin_return_address(0));
   leave(signal);
 }
 
 void on_stack_request(int /*signal*/) {
   write_stack(__builtin_return_address(0));
-  ++crash_board->stacks_written;
+  ++crash_trace_buffer->stacks_written;
   park();
 }
 
@@ -87,29 +87,30 @@ void on_stack_request(int /*signal*/) {
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
         (refusal != nullptr && (refusal->code() == std::errc::not_enough_memory ||
                                 refusal->code() == std::errc::resource_unavailable_try_again)))
-      crash_board->starved = true;
-    crash_board->exception.set(error.what());
+      crash_trace_buffer->starved = true;
+    crash_trace_buffer->exception.set(error.what());
   } catch (...) {
-    crash_board->exception.set("an unknown exception");
+    crash_trace_buffer->exception.set("an unknown exception");
   }
-  if (crash_board->exception.size != 0) write_stack(__builtin_return_address(0));
+  if (crash_trace_buffer->exception.size != 0) write_stack(__builtin_return_address(0));
   next_terminate();
   std::abort();
 }
 
 }  // namespace
 
-void serve_supervisor(Board& board) {
+void serve_supervisor(TraceBuffer& trace_buffer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   pollfd line{line_descriptor, 0, 0};
   if (poll(&line, 1, 0) != 0) _exit(1);  // It was gone before that took effect.
-  for (int descriptor : {board_descriptor, line_descriptor, extra_descriptor}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  for (int descriptor : {trace_buffer_descriptor, line_descriptor, extra_descriptor})
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // What a driver prints before it crashes must not stay in a buffer.
   setvbuf(stdout, nullptr, _IOLBF, 0);
 
-  if (std::exchange(crash_board, &board) == nullptr) next_terminate = std::set_terminate(on_terminate);
+  if (std::exchange(crash_trace_buffer, &trace_buffer) == nullptr) next_terminate = std::set_terminate(on_terminate);
   std::array<void*, 1> frame{};
   backtrace(frame.data(), 1);  // The first call loads a library, which a handler cannot.
   struct sigaction action{};
@@ -125,8 +126,8 @@ void serve_supervisor(Board& board) {
 extern "C" void __sanitizer_report_error_summary(const char* summary) {  // NOLINT(bugprone-reserved-identifier)
   using namespace cllife;
   for (const char* text : {summary, "\n"}) syscall(SYS_write, STDERR_FILENO, text, std::strlen(text));
-  if (crash_board == nullptr || crash_board->tolerates(summary)) return;
+  if (crash_trace_buffer == nullptr || crash_trace_buffer->tolerates(summary)) return;
   claim(SIGABRT);
-  crash_board->report.set(summary);
+  crash_trace_buffer->report.set(summary);
   leave(SIGABRT);
 }

@@ -56,7 +56,7 @@ void Process::request_stacks() const {
     asked += static_cast<uint32_t>(tgkill(worker(), std::stoi(task->path().filename()), stack_request_signal()) == 0);
   }
   // A thread that blocks the signal never answers.
-  for (int ticks = 0; ticks < 50 && board_.stacks_written < asked; ++ticks) std::this_thread::sleep_for(tick);
+  for (int ticks = 0; ticks < 50 && trace_buffer_.stacks_written < asked; ++ticks) std::this_thread::sleep_for(tick);
 }
 
 Process::Event Process::watch(const std::function<Patience()>& patience, const std::function<bool()>& stop) {
@@ -64,7 +64,7 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     end_worker();
     return event;
   };
-  std::tuple<uint64_t, uint32_t, Board::Phase> last{};
+  std::tuple<uint64_t, uint32_t, TraceBuffer::Phase> last{};
   milliseconds slept{};
   std::optional<milliseconds> spent_before;
   while (true) {
@@ -82,9 +82,9 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       return Event::ended;
     }
     if (stop && stop()) return end(Event::stopped);
-    const std::tuple now{board_.runs.load(), board_.stamps.load(), board_.phase.load()};
+    const std::tuple now{trace_buffer_.runs.load(), trace_buffer_.stamps.load(), trace_buffer_.phase.load()};
     // A full log is no progress, or a driver that calls back without end would never be stopped.
-    if (std::exchange(last, now) != now && board_.stamps <= board_.records.size()) {
+    if (std::exchange(last, now) != now && trace_buffer_.stamps <= trace_buffer_.records.size()) {
       slept = {};
       spent_before.reset();
       if (lseek(output_.get(), 0, SEEK_END) > most_output) checked(ftruncate(output_.get(), 0), "ftruncate");
@@ -92,11 +92,12 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     }
     if (!spent_before) spent_before = processor_time(worker());
     if (asleep(worker())) slept += tick;
-    Patience limit = board_.phase == Board::Phase::preparing ? while_preparing(patience()) : patience();
-    if (board_.abandoned_at != 0 && board_.phase == Board::Phase::running) limit = Patience::quick(false);
+    Patience limit = trace_buffer_.phase == TraceBuffer::Phase::preparing ? while_preparing(patience()) : patience();
+    if (trace_buffer_.abandoned_at != 0 && trace_buffer_.phase == TraceBuffer::Phase::running)
+      limit = Patience::quick(false);
     if (slept >= limit.asleep || processor_time(worker()) - *spent_before >= limit.spinning) {
-      if (limit.wants_stacks && board_.signal == 0) request_stacks();
-      return end(board_.signal != 0 ? Event::ended : Event::hung);
+      if (limit.wants_stacks && trace_buffer_.signal == 0) request_stacks();
+      return end(trace_buffer_.signal != 0 ? Event::ended : Event::hung);
     }
   }
 }

@@ -7,10 +7,10 @@ target_include_directories(cllife_broken_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_D
 
 add_executable(cllife-tests helpers.cpp
   model/id_set_test.cpp model/program_text_test.cpp model/trace_text_test.cpp model/machine_test.cpp oracle/judge_test.cpp
-  oracle/allowed_test.cpp runner/runner_test.cpp fuzz/shrink_test.cpp fuzz/known_test.cpp fuzz/target_test.cpp
-  fuzz/rota_test.cpp runner/confinement_test.cpp
+  oracle/allowed_test.cpp runner/runner_test.cpp minimize/shrink_test.cpp known/known_bugs_test.cpp fuzz/target_test.cpp
+  fuzz/schedule_policy_test.cpp runner/confinement_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp
-  campaign/campaign_test.cpp fuzz/signature_test.cpp
+  campaign/campaign_test.cpp minimize/signature_test.cpp
   litmus/suite_test.cpp cli/cli_test.cpp cli/findings_test.cpp cli/verdicts_test.cpp cli/install_test.cpp)
 # What is hot in these tests is in the libraries.
 target_compile_options(cllife-tests PRIVATE -O0)

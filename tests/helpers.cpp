@@ -82,7 +82,7 @@ Trace scripted(std::string_view program, std::string_view script, Version versio
     const Op& op = trace[id];
     const char form = part(2).empty() ? ' ' : part(2).front();
     const bool callback = form == '!' || form == '{' || form == '}';
-    const Id handled = callback ? op.args[op.is(Trait::command) ? 1 : 0] : op.kind() != Kind::none ? id : Id::none;
+    const Id handled = callback ? op.args[op.is(Effect::command) ? 1 : 0] : op.kind() != Kind::none ? id : Id::none;
     const auto add = [&](Tag tag, bool carries) {
       Record record{.tag = tag,
                     .intent = callback ? op.intent() : Intent::none,

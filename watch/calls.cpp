@@ -70,7 +70,7 @@ class Converter {
     Op op(call);
     const CallInfo& row = op.row();
     op.options = entry.options & (row.options | Option::event);
-    op.owner = id_of(entry.op);
+    op.block = id_of(entry.op);
     op.waits = waits;
     if (row.parameters[0].role == Role::change && row.parameters[0].kinds == Kind::kernel && call != Call::clone) {
       if (!std::in_range<uint8_t>(entry.slot)) return std::nullopt;
@@ -80,7 +80,7 @@ class Converter {
     for (size_t i = 0; i < op.args.size() && row.parameters[i].exists(); ++i) {
       next = std::find_if(next, entry.args.end(), [&](Stamp stamp) {
         if (id_of(stamp) == Id::none) return false;
-        return row.parameters[i].role == Role::mapping ? trace_[id_of(stamp)].is(Trait::maps)
+        return row.parameters[i].role == Role::mapping ? trace_[id_of(stamp)].is(Effect::maps)
                                                        : row.parameters[i].kinds.has(trace_.kind(id_of(stamp)));
       });
       if (next != entry.args.end()) op.args[i] = id_of(*next++);
@@ -93,7 +93,7 @@ class Converter {
     const CallInfo& row = info(entry.call);
     if (row.parameters[0].kinds == Kind::kernel && row.parameters[1].exists())
       return fit(Call::set_value, entry, waits);
-    if (!row.is(Trait::command) || row.is(Trait::fence) || row.callback == Intent::native_kernel) return std::nullopt;
+    if (!row.is(Effect::command) || row.is(Effect::fence) || row.callback == Intent::native_kernel) return std::nullopt;
     for (Call call : plain_commands) {
       auto op = fit(call, entry, waits);
       if (!op || (call == Call::read_image && !entry.options.has(Option::blocking))) continue;
@@ -111,7 +111,7 @@ class Converter {
     if (answer == entries_.end() || answer->args[0] == wire::unknown) return request;
     if (id_of(answer->args[0]) == Id::none) return std::nullopt;
     Op again(Call::default_queue_again, request.args[0], id_of(answer->args[0]));
-    again.owner = request.owner;
+    again.block = request.block;
     return again;
   }
 
@@ -136,7 +136,7 @@ class Converter {
       trace_.ops.push_back(std::move(*op));
       return true;
     }
-    if (did_nothing || (!row.is(Trait::command) && row.creates == Kind::none && entry.call != Call::record))
+    if (did_nothing || (!row.is(Effect::command) && row.creates == Kind::none && entry.call != Call::record))
       return true;
     trace_.cause = fmt::format("a call like {} cannot be put in a trace", function_name(entry.call, Kind::none));
     return false;

@@ -10,7 +10,7 @@
 
 namespace cllife::described {
 
-using enum Trait;
+using enum Effect;
 using C = Capability;
 using K = Kind;
 using N = Number;
@@ -36,7 +36,7 @@ constexpr Parameter writes(Kinds kinds) { return {kinds, Role::write}; }
 inline constexpr Parameter a_device = maybe(kinds::devices);
 
 // Effects.
-inline constexpr Flags<Trait> enqueue{command, wait_list, may_event};
+inline constexpr Flags<Effect> enqueue{command, wait_list, may_event};
 inline constexpr Flags<Number> range{N::size, N::offset};
 inline constexpr Flags<Number> two_ranges{N::size, N::offset, N::from};
 
@@ -76,7 +76,8 @@ inline constexpr Argument callback = the(Pass::callback).refused(Spoil::null_cal
 inline constexpr Argument user_data = the(Pass::user_data);
 /// For a callback that may be left out.
 inline constexpr Argument notify = the(Pass::callback);
-inline constexpr Argument notify_data = user_data.refused(Spoil::user_data_without_callback, CL_INVALID_VALUE, {1, "(void*)1"});
+inline constexpr Argument notify_data =
+    user_data.refused(Spoil::user_data_without_callback, CL_INVALID_VALUE, {1, "(void*)1"});
 /// The pitches of a rectangle in a buffer, and in host memory.
 inline constexpr Argument buffer_pitch = number(128);
 inline constexpr Argument host_pitch = number(64);

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "campaign/doubt.hpp"
+#include "campaign/candidate.hpp"
 #include "runner/confinement.hpp"
 #include "tests/helpers.hpp"
 
@@ -27,7 +27,7 @@ CampaignOptions in(const Scratch& scratch, const char* out = "out") {
 
 std::vector<std::string> news(const Summary& summary) {
   std::vector<std::string> programs;
-  for (const Entry& entry : summary.entries) {
+  for (const Bucket& entry : summary.entries) {
     if (entry.is_new()) programs.push_back(to_text(entry.item.plan.written()));
   }
   return programs;
@@ -39,7 +39,7 @@ TEST(Campaign, GoesOnPastCrashesAndHangsAndStopsPayingForThem) {
   options.jobs = 2;
   const Summary summary = run_campaign(faulty("crash,hang"), options);
   std::set<Rule> rules;
-  for (const Entry& entry : summary.entries) {
+  for (const Bucket& entry : summary.entries) {
     if (entry.is_new()) rules.insert(entry.item.finding.rule);
   }
   EXPECT_THAT(rules, ElementsAre(Rule::crash, Rule::hang));
@@ -88,7 +88,7 @@ TEST(Campaign, ResumesAfterAKillWithNothingLostAndNoWorkerLeft) {
   EXPECT_THAT(result.output, Not(testing::AnyOf(HasSubstr("lost"), HasSubstr("half-written"))));
 }
 
-TEST(Campaign, SettlesADoubtThatWasLeftPending) {
+TEST(Campaign, SettlesACandidateThatWasLeftPending) {
   const Scratch scratch;
   CampaignOptions options = in(scratch);
   options.programs = 1;
@@ -97,16 +97,17 @@ TEST(Campaign, SettlesADoubtThatWasLeftPending) {
   EXPECT_THAT(news(run_campaign(faulty("root-device-fixed"), options)), testing::Contains(HasSubstr("root = device")));
 }
 
-TEST(Campaign, KeepsAPendingDoubtThatOnlyItsTraceProves) {
+TEST(Campaign, KeepsAPendingCandidateThatOnlyItsTraceProves) {
   const Scratch scratch;
   CampaignOptions options = in(scratch);
   options.programs = 1;
   run_campaign(faulty(), options);
   const char* program = "d = device; retain d; count d";
-  const Doubt doubt{{plan_of("context"), plan_of(program)},
-                    sighting_in(plan_of(program), run_on(faulty("root-device-fixed"), program), Schedule::parallel)};
-  const fs::path saved = save_doubt(scratch / "out/pending", doubt);
-  EXPECT_EQ(load_doubt(saved, faulty().driver).recent.at(0).program(), doubt.recent[0].program());
+  const Candidate candidate{
+      {plan_of("context"), plan_of(program)},
+      failure_in(plan_of(program), run_on(faulty("root-device-fixed"), program), Schedule::parallel)};
+  const fs::path saved = save_candidate(scratch / "out/pending", candidate);
+  EXPECT_EQ(load_candidate(saved, faulty().driver).recent.at(0).program(), candidate.recent[0].program());
   const Summary summary = run_campaign(faulty(), options);
   ASSERT_EQ(summary.entries.size(), 1);
   EXPECT_EQ(summary.entries[0].item.hits, 0);
@@ -235,7 +236,7 @@ TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
   const Summary merged = merge_campaigns({scratch / "a", scratch / "b"}, scratch / "out");
   EXPECT_EQ(merged.totals.executions, executions);
   ASSERT_EQ(merged.entries.size(), 1);
-  EXPECT_EQ(merged.entries[0].sightings, 2);
+  EXPECT_EQ(merged.entries[0].occurrences, 2);
   EXPECT_EQ(merge_campaigns({scratch / "a"}, scratch / "out").totals.executions, executions);
 
   CampaignOptions afresh = in(scratch);

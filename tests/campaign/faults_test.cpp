@@ -22,7 +22,7 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   options.until = find_rule(fault.substr(0, fault.find('/')));
   const Summary summary = run_campaign(faulty(fault), options);
   const auto found = std::ranges::find(summary.entries, options.until,
-                                       [](const Entry& entry) { return std::optional(entry.item.finding.rule); });
+                                       [](const Bucket& entry) { return std::optional(entry.item.finding.rule); });
   ASSERT_NE(found, summary.entries.end());
 
   const std::string build =
@@ -51,7 +51,7 @@ TEST(FaultDriver, WithAFaultThatNeedsTheHostToBeFirstGetsAReproducerThatSeesToTh
   CampaignOptions options = bounded(scratch, 200'000);
   options.until = Rule::crash;
   const Summary summary = run_campaign(faulty("crash", {{"CLLIFE_FAULT_BATCH", "1"}}), options);
-  const Entry& found = summary.entries.at(0);
+  const Bucket& found = summary.entries.at(0);
   EXPECT_TRUE(found.item.needs_host_first && found.item.hits > 0);
   EXPECT_FALSE(found.item.flaky());
   const std::string bundle = "out/findings/" + found.name;
@@ -71,7 +71,7 @@ TEST(FaultDriver, HasAFaultForEveryDriverRule) {
 TEST(FaultDriver, WithNoFaultIsNeverAccusedThoughEveryRuleIsTested) {
   const Scratch scratch;
   const Summary summary = run_campaign(faulty(), bounded(scratch, 20'000));
-  for (const Entry& entry : summary.entries) EXPECT_FALSE(entry.is_new()) << to_issue(entry);
+  for (const Bucket& entry : summary.entries) EXPECT_FALSE(entry.is_new()) << to_issue(entry);
   EXPECT_EQ(summary.totals.executions, 20'000);
   EXPECT_GT(summary.totals.cross_checked, 0);
   for (const RuleInfo& rule : all_rules())

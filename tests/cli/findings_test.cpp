@@ -96,7 +96,7 @@ TEST(Findings, ThatAreDamagedOrStrayBlockNeitherAResumeNorAMerge) {
   EXPECT_EQ(Folder(scratch / "b").entries().size(), 1);
   scratch.expect("echo > a/summary.json; " + faults + fuzz + "a", 1, "it has been moved to a/damaged/stray");
   EXPECT_TRUE(std::ranges::contains(Folder(scratch / "a").entries(), Rule::root_device_fixed,
-                                    [](const Entry& entry) { return entry.item.finding.rule; }));
+                                    [](const Bucket& entry) { return entry.item.finding.rule; }));
 }
 
 TEST(Findings, OpenThoughTheModelWouldRefuseTheirProgram) {

@@ -30,9 +30,8 @@ int main() {
 })");
   const std::string flags =
       std::string_view(CLLIFE_SANITIZE).empty() ? "" : " -DCMAKE_CXX_FLAGS=-fsanitize=" CLLIFE_SANITIZE;
-  const auto result =
-      scratch.shell(install + "cmake -G Ninja -B b -DCMAKE_PREFIX_PATH=$PWD/prefix" +
-                    flags + " && cmake --build b && b/user");
+  const auto result = scratch.shell(install + "cmake -G Ninja -B b -DCMAKE_PREFIX_PATH=$PWD/prefix" + flags +
+                                    " && cmake --build b && b/user");
   EXPECT_EQ(result.status, 42) << result.output;
 }
 

@@ -50,22 +50,12 @@ inline constexpr auto fault_names = std::to_array<std::string_view>({
     "terminate-context",
     "crash",
     "hang",
-});
-
-// Faults that the campaign tests leave out, since no rule finds them yet.
-inline constexpr auto unchecked_fault_names = std::to_array<std::string_view>({
     "refused-call-is-inert",
     "refused-call-is-inert/accepts",
     "command-buffer-lifetime/holds",
     "crash/exit",
     "crash/last-context",
 });
-
-inline constexpr auto all_fault_names = [] {
-  std::array<std::string_view, fault_names.size() + unchecked_fault_names.size()> all;
-  std::ranges::copy(unchecked_fault_names, std::ranges::copy(fault_names, all.begin()).out);
-  return all;
-}();
 
 constexpr std::string_view rule_broken_by(std::string_view fault) { return fault.substr(0, fault.find('/')); }
 

@@ -58,7 +58,7 @@ Settings read_settings() {
   const std::size_t slash = versions.find('/');
   read.platform = parse_version(versions.substr(0, slash));
   read.device = slash == std::string::npos ? read.platform : parse_version(versions.substr(slash + 1));
-  read.faults = read_switches("CLLIFE_FAULT", all_fault_names);
+  read.faults = read_switches("CLLIFE_FAULT", fault_names);
   read.absent = all_absent(read_switches("CLLIFE_FAULT_WITHOUT", feature_names), std::min(read.platform, read.device));
   read.seed = std::strtoull(environment("CLLIFE_FAULT_SEED", "1").c_str(), nullptr, 0);
   read.command_buffer = read_choice("CLLIFE_FAULT_COMMAND_BUFFER", "0.9.7", {"0.9.0", "0.9.4", "0.9.7", "0.9.8"});

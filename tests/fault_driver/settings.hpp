@@ -47,7 +47,7 @@ struct Switch {
   }
   std::uint64_t bit = 0;
 };
-using Fault = Switch<all_fault_names>;
+using Fault = Switch<fault_names>;
 using Feature = Switch<feature_names>;
 
 // Ten times the OpenCL version: 12 is 1.2.

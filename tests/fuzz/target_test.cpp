@@ -18,7 +18,7 @@ TEST(Target, LeavesACrashFileThatReplaysAndMinimizes) {
     $FUZZER -runs=20 crash-* && exit 11
     cllife minimize crash-* --out bundle)");
   EXPECT_EQ(result.status, 1) << result.output;
-  const Case item = read_bundle(scratch / "bundle").item;
+  const Reproducer item = read_bundle(scratch / "bundle").item;
   EXPECT_EQ(item.finding.rule, Rule::mem_destructor_lifo);
   // How much of the clean-up the reproducer spells out depends on the thread that ran the destructors.
   EXPECT_EQ(item.shapes.at(0), parse_program("c = context; b = buffer c; on_destroy b; on_destroy b"));

@@ -195,7 +195,7 @@ TEST_F(Watched, ATraceOfALegalProgramIsCompleteAndHasItsCallbacks) {
   EXPECT_EQ(std::ranges::count(trace.records, Intent::memory_destructor, &Record::intent), 2);
 }
 
-TEST_F(Watched, ATraceStopsBeforeTheFirstBreach) {
+TEST_F(Watched, ATraceStopsBeforeTheFirstRejection) {
   ASSERT_EQ(watch(buggy("double_release"), "--trace trace").status, 1);
   const Trace trace = trace_in(path("trace"));
   EXPECT_EQ(trace.ending, Ending::cut);

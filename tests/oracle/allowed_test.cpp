@@ -38,7 +38,7 @@ std::vector<Op> continuations(const Program& program) {
 /// Stops as soon as `visit` gives false, and then gives false.
 bool every_program(const std::function<bool(const Machine&)>& visit, const Builder& builder, size_t left) {
   Machine plan = builder.machine();
-  if (!plan.wind_up() && !visit(plan)) return false;
+  if (!plan.clean_up() && !visit(plan)) return false;
   for (const Op& op : left == 0 ? std::vector<Op>() : continuations(builder.program())) {
     if (form_error(builder.program(), op) != nullptr) continue;
     Builder longer = builder;
@@ -84,7 +84,7 @@ bool destructors_follow_commands(const Machine& plan, Outcomes& outcomes) {
   const Program& program = plan.program();
   return of_each_destructor(program, Intent::memory_destructor, [&](Id destructor, Id object) {
     for (Id id : program.ids()) {
-      if (program[id].is(Trait::command) && program[id].args[1] == object &&
+      if (program[id].is(Effect::command) && program[id].args[1] == object &&
           !never(outcomes, began(destructor), finished(id)))
         return false;
     }
@@ -98,7 +98,7 @@ bool host_memory_is_free_in_the_destructor(const Machine& plan, Outcomes& outcom
   return of_each_destructor(program, Intent::memory_destructor, [&](Id destructor, Id object) {
     for (Id id : program[object].has(Option::use_host_ptr) ? program.ids() : IdRange{0, 0}) {
       const Op& op = program[id];
-      const Id on = op.is(Trait::command) ? op.args[1] : op.call == Call::release ? op.args[0] : Id::none;
+      const Id on = op.is(Effect::command) ? op.args[1] : op.call == Call::release ? op.args[0] : Id::none;
       if (on == Id::none || program.storage(on) != object) continue;
       if (!never(outcomes, began(destructor),
                  op.call == Call::native    ? ended(id)

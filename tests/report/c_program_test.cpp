@@ -3,7 +3,7 @@
 #include <set>
 
 #include "fuzz/generator.hpp"
-#include "fuzz/known.hpp"
+#include "known/known_bugs.hpp"
 #include "report/documents.hpp"
 #include "tests/helpers.hpp"
 
@@ -39,8 +39,9 @@ TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
   const std::vector<Machine> plans = programs_with_every_call(faulty().driver.support, covered);
   constexpr size_t batch = 12;
   for (size_t first = 0; first < plans.size(); first += batch) {
-    const Machine together = concatenate({plans.begin() + static_cast<ptrdiff_t>(first),
-                                          plans.begin() + static_cast<ptrdiff_t>(std::min(first + batch, plans.size()))});
+    const Machine together =
+        concatenate({plans.begin() + static_cast<ptrdiff_t>(first),
+                     plans.begin() + static_cast<ptrdiff_t>(std::min(first + batch, plans.size()))});
     const auto result = build_and_run(c_of(together), "$FAULTY");
     ASSERT_EQ(result.status, 0) << result.output << c_of(together);
   }
@@ -52,16 +53,18 @@ TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
 }
 
 TEST(CProgram, OfATerminationRuns) {
-  const auto result = build_and_run(c_of(plan_of("c = context terminable; q = queue c; terminate c; marker_terminated q")), "$FAULTY");
+  const auto result =
+      build_and_run(c_of(plan_of("c = context terminable; q = queue c; terminate c; marker_terminated q")), "$FAULTY");
   EXPECT_EQ(result.status, 0) << result.output;
 }
 
 TEST(CProgram, RecordsByTheRevisionThatTheDeviceReports) {
-  const std::string code = c_of(plan_of(
-      "c = context; q = queue c; a = buffer c; b = buffer c; s = command_buffer q; f = record_fill s a\n"
-      "record_copy s a b offset=64 after f; finalize s; submit q s"));
+  const std::string code =
+      c_of(plan_of("c = context; q = queue c; a = buffer c; b = buffer c; s = command_buffer q; f = record_fill s a\n"
+                   "record_copy s a b offset=64 after f; finalize s; submit q s"));
   for (const char* revision : {"0.9.0", "0.9.4", "0.9.8"})
-    EXPECT_EQ(build_and_run(code, std::string("$FAULTY CLLIFE_FAULT_COMMAND_BUFFER=") + revision).status, 0) << revision;
+    EXPECT_EQ(build_and_run(code, std::string("$FAULTY CLLIFE_FAULT_COMMAND_BUFFER=") + revision).status, 0)
+        << revision;
 }
 
 TEST(CProgram, SaysWhenAFeatureIsMissing) {

@@ -20,7 +20,7 @@ Summary hostile_summary() {
   Summary summary{trace.driver};
   summary.totals.progress = {{1, 10, 5, 0}, {2, 30, 8, 1}};
   summary.entries.push_back({"crash-1", {plan_of(program), trace, judge(trace).findings.at(0), 10, 10}});
-  Entry& entry = summary.entries.back();
+  Bucket& entry = summary.entries.back();
   entry.title = entry.signature = summary.too_little = words;
   entry.diagnostics = {{{words, {{words, words, 1, words}}}}, words};
   summary.known.push_back({words, words, "javascript:" + words, false});

@@ -1,0 +1,65 @@
+#include "campaign/candidate.hpp"
+
+#include <fmt/format.h>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+#include "oracle/judge.hpp"
+
+namespace cllife {
+namespace {
+
+constexpr size_t most_before = std::tuple_size_v<decltype(TraceBuffer::recent)> - 1;
+
+constexpr std::array schedules{Schedule::parallel, Schedule::host_first};
+
+fs::path trace_of(const fs::path& program, Schedule schedule) {
+  return program.string() + (schedule == Schedule::parallel ? ".jsonl" : ".host-first.jsonl");
+}
+fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{}", program.string(), back); }
+
+}  // namespace
+
+std::optional<Failure> failure_in(const Machine& plan, Trace trace, Schedule schedule) {
+  const Judgement judgement = judge(trace);
+  if (judgement.obstacle() == nullptr) return std::nullopt;
+  return Failure{plan, std::move(trace), *judgement.obstacle(), 1, schedule};
+}
+
+fs::path save_candidate(const fs::path& folder, const Candidate& candidate) {
+  const auto text_of = [&](size_t back) {
+    return to_text(candidate.recent[candidate.recent.size() - 1 - back].written());
+  };
+  const std::string text = text_of(0);
+  fs::path program = folder / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
+  write_file(program, text);
+  if (candidate.seen) write_file(trace_of(program, candidate.seen->schedule), to_text(candidate.seen->trace));
+  for (size_t back = 1; back < candidate.recent.size(); ++back) write_file(before(program, back), text_of(back));
+  return program;
+}
+
+Candidate load_candidate(const fs::path& program, const Driver& driver) {
+  Candidate candidate;
+  for (size_t back = 0; fs::is_regular_file(back == 0 ? program : before(program, back)); ++back) {
+    auto plan = admitted(read_file(back == 0 ? program : before(program, back)), driver.support);
+    if (!plan) break;
+    candidate.recent.insert(candidate.recent.begin(), std::move(*plan));
+  }
+  for (Schedule schedule : schedules) {
+    try {
+      Trace trace = parse_trace(read_file(trace_of(program, schedule)));
+      if (!candidate.recent.empty() && trace.driver == driver && trace.ops == candidate.recent.back().program().ops)
+        candidate.seen = failure_in(candidate.recent.back(), std::move(trace), schedule);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): without a trace, the program is still run.
+    }
+  }
+  return candidate;
+}
+
+void remove_candidate(const fs::path& program) {
+  for (Schedule schedule : schedules) fs::remove(trace_of(program, schedule));
+  for (size_t back = most_before; back > 0; --back) fs::remove(before(program, back));
+  fs::remove(program);
+}
+
+}  // namespace cllife

@@ -1,0 +1,49 @@
+#include "fuzz/build_budget.hpp"
+
+#include "runner/cached_objects.hpp"
+
+namespace cllife {
+namespace {
+
+/// The programs that the driver really has to make.
+IdList costly(const Machine& plan) {
+  IdList made;
+  for (Id id : plan.objects(Kind::program)) {
+    if (!plan.program()[id].is(Effect::build)) made.push_back(id);
+  }
+  if (!made.empty()) made.erase(std::ranges::remove(made, cached_objects(plan).program).begin(), made.end());
+  return made;
+}
+
+size_t account(Call maker) { return maker == Call::program_binary ? 1 : 0; }
+
+}  // namespace
+
+bool BuildBudget::affords(Call maker) const { return spent_.at(account(maker)) <= searching_ / 16; }
+
+bool BuildBudget::affords(const Machine& plan) const {
+  return std::ranges::all_of(costly(plan), [&](Id id) { return affords(plan.program()[id].call); });
+}
+
+Machine BuildBudget::trim(const Machine& plan, Filter& filter) const {
+  const Program written = plan.written();
+  ById<char> left_out(written.ops.size());
+  for (Id id : costly(plan)) left_out[id] = static_cast<char>(!affords(written[id].call));
+  return rebuild(written, plan.support(), left_out, &filter);
+}
+
+void BuildBudget::charge(const Machine& plan, double seconds) {
+  const IdList made = costly(plan);
+  // The runner's own program is built, and each of its kernels compiled, when first needed.
+  constexpr double longest_plain = 0.01;
+  const double typical = typical_;
+  const bool plain = made.empty() && seconds < longest_plain;
+  const double excess = plain ? 0 : std::max(seconds - typical, 0.0);
+  searching_ += seconds - excess;
+  if (plain) typical_.store(typical + (seconds - typical) / 32, std::memory_order_relaxed);
+  const bool from_source =
+      std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call != Call::program_binary; });
+  if (!made.empty()) spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
+}
+
+}  // namespace cllife

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "fuzz/builder.hpp"
+
+namespace cllife {
+
+/// One build can take a driver as long as a thousand other programs. This keeps what builds from source add to a
+/// search's time, and what builds from a binary add, to a sixteenth each. Workers share it; all zeros is its start.
+class BuildBudget {
+ public:
+  bool affords(const Machine& plan) const;
+  /// `plan` without the builds that cannot be afforded now.
+  Machine trim(const Machine& plan, Filter& filter) const;
+  /// What `seconds` is above the time of a program that builds nothing is put down to compiling.
+  void charge(const Machine& plan, double seconds);
+  /// All that was charged, less compiling.
+  double searching() const { return searching_; }
+
+ private:
+  bool affords(Call maker) const;
+
+  std::atomic<double> searching_;
+  std::atomic<double> typical_;
+  std::array<std::atomic<double>, 2> spent_;  ///< On sources, and on binaries.
+};
+
+}  // namespace cllife

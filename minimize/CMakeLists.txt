@@ -1,0 +1,4 @@
+cllife_library(minimize
+  SOURCES shrink.cpp signature.cpp minimizer.cpp
+  PUBLIC cllife::fuzz cllife::runner
+  PRIVATE absl::strings)

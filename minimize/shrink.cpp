@@ -1,0 +1,227 @@
+#include "minimize/shrink.hpp"
+
+#include <set>
+
+#include "fuzz/builder.hpp"
+#include "model/payload.hpp"
+#include "model/text.hpp"
+
+namespace cllife {
+namespace {
+
+/// Calls that do less, to try in place of one. The simplest command is a marker.
+absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
+  absl::InlinedVector<Op, 4> plainer;
+  const CallInfo& row = op.form();
+  const auto offer = [&](Call call, Id first, Id second = Id::none) -> Op& {
+    Op other(call, first, second);
+    other.block = op.block;
+    other.options =
+        op.options & (other.is(Effect::may_event) ? other.row().options | Option::event : other.row().options);
+    if (other.is(Effect::wait_list)) other.waits = op.waits;
+    for (Number number : other.row().numbers & row.numbers) {
+      if (op[number] != op.usual(number)) other.set(number, op[number]);
+    }
+    return plainer.emplace_back(other.with(op.spoil));
+  };
+  const Id subject = op.args[0];
+  if (row.is(Effect::command) && row.call != Call::marker) offer(Call::marker, subject);
+  for (Id object : row.is(Effect::command) && row.call != Call::read ? op.operands() : std::span<const Id>()) {
+    if (kinds::buffers.has(program.kind(object))) offer(Call::read, subject, object);
+  }
+  // The first description that makes a kind of object is its plainest.
+  const Kind kind = row.creates == Kind::image || row.creates == Kind::pipe ? Kind::buffer : row.creates;
+  for (Kind made : Kinds{row.creates, kind} - Kinds{Kind::none, Kind::program}) {
+    const Call plainest = std::ranges::find(call_table, made, &CallInfo::creates)->call;
+    if (plainest != row.call) offer(plainest, subject, info(plainest).parameters[1].exists() ? op.args[1] : Id::none);
+  }
+  if (row.is(Effect::records) && !row.is(Effect::fence))
+    offer(*find_call("record_barrier", program, no_operands), subject);
+  if (row.is(Effect::command) && row.is(Effect::runs_kernel) && row.call != Call::launch)
+    offer(Call::launch, subject, op.args[1]);
+  if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
+  if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
+  const Id event = op.waits.empty() ? subject : op.waits.front();
+  if (program.in_callback(op) && kinds::events.has(program.kind(event))) offer(Call::status, event);
+  if (op.kind() == Kind::event) offer(Call::user_event, program.context(subject));
+  return plainer;
+}
+
+uint64_t rank(const Op& op) {
+  switch (op.form().call) {
+    case Call::context:
+    case Call::user_event:
+    case Call::queue:
+    case Call::program:
+    case Call::program_binary:
+    case Call::buffer:
+    case Call::on_complete:
+    case Call::status:
+    case Call::wait: return 0;
+    case Call::marker: return 1;
+    case Call::read: return 2;
+    case Call::record: return 4;
+    default: return op.form().call < Call::unnamed || op.form().is(Effect::fence) ? 3 : 4;
+  }
+}
+
+class Steps {
+ public:
+  Steps(const Program& program, Support support) : program_(program), support_(support) {}
+
+  std::vector<Shrink> all() && {
+    const size_t size = program_.ops.size();
+    for (size_t chunk = std::bit_floor(size); chunk >= 1; chunk /= 2) {
+      for (size_t end = size; end > 0 && chunk < size; end -= std::min(end, chunk))
+        remove(end - std::min(end, chunk), end);
+    }
+    offer([](Program& program, ById<char>&) {
+      for (Op& op : program.ops) {
+        for (Number number : op.form().numbers& Flags<Number>{Number::size, Number::offset, Number::from}) {
+          if (!op.has(Option::image_3d)) op.set(number, op.usual(number));
+        }
+      }
+    });
+    for (Id id : program_.ids()) restructure(id);
+    for (Id id : program_.ids()) simplify(id);
+    return std::move(steps_);
+  }
+
+ private:
+  /// `edit` changes a copy of the program, and marks what to leave out.
+  template <typename Edit>
+  void offer(const Edit& edit) {
+    steps_.emplace_back([&program = program_, support = support_, edit]() -> std::optional<Machine> {
+      Program edited = program;
+      ById<char> left_out(program.ops.size());
+      edit(edited, left_out);
+      Machine plan = rebuild(edited, support, left_out);
+      return complexity(plan.program()) < complexity(program) ? std::optional(std::move(plan)) : std::nullopt;
+    });
+  }
+
+  void remove(size_t first, size_t last) {
+    offer([=](Program&, ById<char>& left_out) { std::fill(left_out.data() + first, left_out.data() + last, 1); });
+  }
+
+  void replace(Id id, const Op& op) {
+    offer([=](Program& program, ById<char>&) { program.ops[id] = op; });
+  }
+
+  /// Everything that names `id` names `other` instead.
+  void merge(Id id, Id other) {
+    offer([=](Program& program, ById<char>& left_out) {
+      for (Op& op : program.ops) {
+        std::ranges::replace(op.args, id, other);
+        std::ranges::replace(op.waits, id, other);
+      }
+      left_out[id] = 1;
+    });
+  }
+
+  void restructure(Id id) {
+    const Op& op = program_[id];
+    if (op.takes_block()) {
+      offer([=](Program& program, ById<char>& left_out) {
+        for (Op& inner : program.ops) {
+          if (inner.block == id) inner.block = program[id].block;
+        }
+        left_out[id] = static_cast<char>(program[id].call == Call::thread);
+      });
+    }
+    if (op.call == Call::retain) {
+      offer([=](Program& program, ById<char>& left_out) {
+        const auto undoes = [&](const Op& other) {
+          return other.call == Call::release && other.args[0] == program[id].args[0];
+        };
+        const auto release = std::find_if(program.ops.begin() + index(id), program.ops.end(), undoes);
+        left_out[id] = 1;
+        if (release != program.ops.end()) left_out[id_at(static_cast<size_t>(release - program.ops.begin()))] = 1;
+      });
+    }
+    if (op.kind() == Kind::none) return;
+    for (Id from : op.operands()) {
+      const bool alike = info(program_.kind(from)).c_type == info(op.kind()).c_type;
+      if (alike) merge(id, from);
+    }
+    if (op.call == Call::device) merge(id, Id::none);
+    if (op.is(Effect::command) && !op.waits.empty()) merge(id, op.waits.front());
+    int offers = 0;
+    for (Id other : IdRange{0, index(id)}) {
+      if (program_.kind(other) == op.kind() && offers++ < 3) merge(id, other);
+    }
+  }
+
+  void simplify(Id id) {
+    const Op& op = program_[id];
+    const auto changed = [&](auto change) {
+      Op other = op;
+      change(other);
+      replace(id, other);
+    };
+    for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
+    for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
+    for (Number number : op.form().numbers - Number::name) {
+      if (op[number] == op.usual(number)) continue;
+      changed([&](Op& other) { other.set(number, op.usual(number)); });
+      changed([&](Op& other) { other.set(number, op[number] / 2 / payload::cell * payload::cell); });
+    }
+    if (op.waits.size() > 2) changed([](Op& other) { other.waits.resize(other.waits.size() / 2); });
+    for (size_t i = 0; i < op.waits.size(); ++i)
+      changed([&](Op& other) { other.waits.erase(other.waits.begin() + i); });
+    for (size_t i = 0; i < op.args.size(); ++i) {
+      if (op.args[i] == Id::none || !op.form().parameters[i].optional) continue;
+      changed([&](Op& other) {
+        std::ranges::fill(std::shift_left(other.args.begin() + i, other.args.end(), 1), other.args.end(), Id::none);
+      });
+    }
+  }
+
+  const Program& program_;
+  Support support_;
+  std::vector<Shrink> steps_;
+};
+
+}  // namespace
+
+uint64_t complexity(const Program& program) {
+  uint64_t total = 0;
+  for (const Op& op : program.ops) {
+    if (op.clean_up) continue;
+    // Any statement outweighs its options, and any of those the size of its numbers.
+    constexpr uint64_t part = 256;
+    total += part * (64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
+                     static_cast<uint64_t>(op.block != Id::none) + op.operands().size());
+    for (Number number : op.form().numbers - Number::name) {
+      if (op[number] != op.usual(number)) total += 1 + op[number] / payload::cell;
+    }
+  }
+  return total;
+}
+
+std::vector<Shrink> shrinks(const Program& program, Support support) { return Steps(program, support).all(); }
+
+Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up) {
+  std::set<size_t> tried;
+  // After a success the search goes on from the same place in the list, since what came before has just failed.
+  size_t position = 0;
+  for (bool progress = true; progress && !give_up();) {
+    progress = false;
+    const Program program = plan.written();
+    const std::vector<Shrink> steps = shrinks(program, plan.support());
+    for (size_t left = steps.size(); left > 0 && !progress && !give_up(); --left, ++position) {
+      position %= steps.size();
+      std::optional<Machine> smaller = steps[position]();
+      if (!smaller || !tried.insert(std::hash<std::string>{}(to_text(smaller->written()))).second || !fails(*smaller))
+        continue;
+      // Once much has gone, large steps are worth trying again.
+      if (complexity(smaller->program()) < complexity(program) * 3 / 4) position = 0;
+      plan = std::move(*smaller);
+      progress = true;
+    }
+    position -= static_cast<size_t>(progress);
+  }
+  return plan;
+}
+
+}  // namespace cllife

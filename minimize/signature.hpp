@@ -1,0 +1,31 @@
+#pragma once
+
+// A failure's identity. Two failures are the same if their signatures are equal, and by no other test.
+
+#include <string>
+
+#include "oracle/reproducer.hpp"
+
+namespace cllife {
+
+/// The kind of a crash and where it happened, as in "SIGSEGV in pocl_broadcast < pocl_update_event". It needs no
+/// minimizing. Empty for any other failure, and for a crash whose place says nothing, as on a corrupted heap.
+std::string crash_signature(const Finding& finding, const Trace& trace);
+
+/// The rule, the symptom and the ingredients of a minimized program, as in "hang: a call never returns: fail, then
+/// command". The ingredients leave out how the program sets the scene and looks at the result.
+std::string program_signature(const Finding& finding, const Program& minimal);
+
+/// The first of those two that there is.
+std::string signature_of(const Finding& finding, const Trace& trace, const Program& minimal);
+std::string signature_of(const Reproducer& item);
+
+/// A name for a finding's folder that is the same in every campaign, such as "crash-3f9a01".
+std::string name_for(Rule rule, std::string_view signature);
+/// Under 100 characters.
+std::string title_of(const Reproducer& item);
+
+/// As in "AddressSanitizer"; empty if the trace does not end in a sanitizer's report.
+std::string sanitizer_of(const Trace& trace);
+
+}  // namespace cllife

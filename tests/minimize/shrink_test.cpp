@@ -1,0 +1,73 @@
+#include "minimize/shrink.hpp"
+
+#include "fuzz/generator.hpp"
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+const std::vector<Shape>& needle() {
+  static const std::vector<Shape> shapes{
+      Shape(parse_program("c = context; b = buffer c; s = sub_buffer b; on_destroy s"))};
+  return shapes;
+}
+
+Machine haystack(Random& random) {
+  while (true) {
+    Machine plan = generate(random, Support::everything());
+    if (plan.written().ops.size() > 30 && contains_any(plan.program(), needle())) return plan;
+  }
+}
+
+TEST(Shrink, FindsTheSmallestProgramThatFails) {
+  Random random(1);
+  for (int round = 0; round < 10; ++round) {
+    const Machine least = shrink(
+        haystack(random), [](const Machine& plan) { return contains_any(plan.program(), needle()); },
+        [] { return false; });
+    EXPECT_EQ(to_text(least.written()), to_text(Program{Listing{needle().front().pattern().ops, {}}}));
+  }
+}
+
+TEST(Shrink, NeverLosesAFlakyFailure) {
+  Random random(2);
+  const Machine start = haystack(random);
+  const Machine least = shrink(
+      start, [&](const Machine& plan) { return contains_any(plan.program(), needle()) && !random.one_in(3); },
+      [] { return false; });
+  EXPECT_TRUE(contains_any(least.program(), needle()));
+  EXPECT_LT(least.written().ops.size(), start.written().ops.size() / 2);
+}
+
+TEST(Shape, NeedsTheSameObjectsInTheSameOrder) {
+  const std::vector<Shape> shapes{
+      Shape(parse_program("c = context; q = queue c; u = user_event c; fail u; marker q after u"))};
+  const auto matches = [&](const std::string& rest) {
+    return contains_any(
+        plan_of("c = context; u = user_event c; v = user_event c; q = queue c; b = buffer c\n" + rest).program(),
+        shapes);
+  };
+  EXPECT_TRUE(matches("fail u; count b; read q b after v u"));
+  EXPECT_FALSE(matches("read q b after u; fail u"));
+  EXPECT_FALSE(matches("fail v; read q b after u"));
+}
+
+TEST(Generator, GivesTheSameProgramsForTheSameSeed) {
+  Random first(5);
+  Random second(5);
+  EXPECT_EQ(generate(first, Support::everything()).program(), generate(second, Support::everything()).program());
+}
+
+TEST(Generator, MakesEveryCallThatALegalProgramCan) {
+  Random random(3);
+  std::bitset<max_calls> seen;
+  for (int round = 0; round < 60'000; ++round) {
+    for (const Op& op : generate(random, Support::everything()).written().ops)
+      seen.set(static_cast<size_t>(op.form().call));
+  }
+  for (const CallInfo& row : call_table)
+    EXPECT_EQ(seen[static_cast<size_t>(row.call)], row.topic != Topic::never) << row.function << " " << row.verb;
+}
+
+}  // namespace
+}  // namespace cllife
