@@ -91,7 +91,7 @@ void ask_source(const std::string& source, const Environment& extra, std::vector
       continue;
     }
     target.driver = parse_trace(trace_buffer->header.get()).driver;
-    target.devices = absl::StrSplit(trace_buffer->device_names.get(), '\n');
+    target.devices = absl::StrSplit(std::string(trace_buffer->device_names.get()), '\n');
     // A loader that reads both variables may list a platform twice.
     if (found.empty() || found.back().source != source || found.back().driver != target.driver) found.push_back(target);
   }

@@ -31,10 +31,12 @@ bool has_word(std::string_view text, std::string_view word) {
   return false;
 }
 
-// Appends each header that is included, once. Returns whether all were there.
+// Appends each header that is included, once; with none given, a directive under "#ifdef HEADER" is passed over.
+// Returns whether all were there.
 bool include_headers(std::string& source, Headers headers) {
   constexpr std::string_view directive = "#include";
   for (size_t at = source.find(directive); at != std::string::npos; at = source.find(directive, at + 1)) {
+    if (headers.empty() && std::string_view(source).substr(0, at).ends_with("#ifdef HEADER\n")) continue;
     const size_t open = source.find_first_of("\"<", at);
     if (open == std::string::npos) return false;
     const auto header = headers.find(source.substr(open + 1, source.find_first_of("\">", open + 1) - open - 1));
