@@ -109,7 +109,7 @@ std::optional<Failure> Minimizer::repeat(const Machine& plan, const Wanted& want
   blocked_by_.clear();
   for (size_t count = 1; count <= runs && (count <= sure || (Clock::now() < deadline && !give_up_())); ++count) {
     const Schedule schedule = only.value_or(schedule_of_repeat(count - 1));
-    const size_t tries = ++made.at(static_cast<size_t>(schedule));
+    const size_t tries = ++made.at(static_cast<size_t>(schedule == Schedule::host_first));
     Trace trace = run(plan, wanted, schedule, patient);
     Judgement judgement = judge(trace);
     for (Finding& finding : judgement.findings) {
@@ -283,7 +283,7 @@ std::optional<Confirmed> Minimizer::confirm(const Failure& minimal) {
   item.hits = hits;
   item.runs = tried;
   item.race = race;
-  item.needs_host_first = minimal.schedule == Schedule::host_first;
+  item.plan.set_schedule(item.trace.schedule = minimal.schedule);
   item.shapes = {minimal.plan.written()};
   restart(Birth::spawned, Heap::plain);
   const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, wanted, runs, minimal.schedule);
@@ -311,15 +311,9 @@ bool proves_itself(const Finding& finding) {
 }
 
 Reproducer unreproduced(const Failure& failure, size_t runs) {
-  Reproducer result{as_written(failure.plan),
-                    failure.trace,
-                    failure.finding,
-                    0,
-                    runs,
-                    true,
-                    true,
-                    failure.schedule == Schedule::host_first,
+  Reproducer result{as_written(failure.plan), failure.trace, failure.finding, 0, runs, true, true,
                     {failure.plan.written()}};
+  result.plan.set_schedule(failure.schedule);
   static_cast<Listing&>(result.trace) = result.plan.program();
   const Judgement judgement = judge(result.trace);
   if (const Finding* renamed = judgement.with_symptom(failure.finding.symptom)) result.finding = *renamed;

@@ -384,6 +384,7 @@ Program Machine::written() const {
 
 void Machine::adopt_heading(const Program& source) {
   program_.names = source.names;
+  program_.schedule = source.schedule;
   program_.probe = source.probe;
   program_.about = source.about;
   program_.illegal = source.illegal;

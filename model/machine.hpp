@@ -114,6 +114,8 @@ class Machine {
   Program written() const;
   /// Takes over everything of `source` but its statements.
   void adopt_heading(const Program& source);
+  Schedule schedule() const { return program_.schedule; }
+  void set_schedule(Schedule schedule) { program_.schedule = schedule; }
   const Node& operator[](Id id) const { return nodes_[id]; }
   Support support() const { return support_; }
   IdSet objects(Kinds kinds) const;

@@ -10,6 +10,7 @@
 
 #include "model/calls.hpp"
 #include "model/id.hpp"
+#include "model/schedule.hpp"
 
 namespace cllife {
 
@@ -124,6 +125,7 @@ struct Op {
 struct Listing {
   ById<Op> ops;
   ById<std::string> names;  ///< As the user wrote them. Shorter than `ops`, or empty, where there are none.
+  Schedule schedule = {};   ///< That a program asks for, or that a trace was made under. It is no part of equality.
 
   const Op& operator[](Id id) const { return ops[id]; }
   IdRange ids() const { return ops.ids(); }

@@ -98,6 +98,8 @@ class Parser {
       call(words[0], words[2], words.subspan(3));
     } else if (words[0] == "life") {
       version(words);
+    } else if (words[0] == "schedule") {
+      schedule(words.subspan(1));
     } else if (words[0] == "probe") {
       program_.probe = rule(words, RuleGroup::question, "an open question");
     } else if (words[0] == "illegal") {
@@ -119,6 +121,14 @@ class Parser {
       refuse("expected 'life' and a format version");
     }
     check_format("program", number, program_format, line_);
+  }
+
+  void schedule(Words words) {
+    if (program_.schedule != Schedule::any) refuse("a program has only one schedule");
+    std::string text;
+    for (std::string_view word : words)
+      text.append(text.empty() || word == "=" || text.back() == '=' ? "" : " ") += word;
+    program_.schedule = parse_schedule(text, line_);
   }
 
   Rule rule(std::string_view id) const {
@@ -343,6 +353,7 @@ std::string to_text(const Program& program) {
   const ById<char> named = needs_name(program);
   std::string text = fmt::format("life {}\n", program_format);
   text.reserve(32 * program.ops.size());
+  if (program.schedule != Schedule::any) text += fmt::format("schedule {}\n", to_text(program.schedule));
   if (program.probe) text += fmt::format("probe {}\n", info(*program.probe).id);
   if (program.illegal) text += fmt::format("illegal {}\n", info(*program.illegal).id);
   for (Rule rule : program.about) text += fmt::format("about {}\n", info(rule).id);

@@ -49,6 +49,7 @@ enum class Rule : uint8_t {
   command_buffer_lifetime,
   terminate_context,
   refused_call_is_inert,
+  driver_frees_memory,
   // Failures that name no rule.
   crash,
   hang,

@@ -68,7 +68,8 @@ struct Trace : Listing {
   std::vector<Record> records;
   Ending ending = Ending::complete;
   std::string cause;                ///< The signal of a crash, or why the run was abandoned or cut.
-  std::vector<std::string> frames;  ///< Of a crash, innermost first.
+  std::vector<std::string> frames;  ///< Of a crash, or of what allocated a leak; innermost first.
+  uint64_t leaked = 0;              ///< The bytes that the heap grew by each time the program was repeated.
 
   /// Of the file that it was read from: where each run of records on successive lines starts.
   std::vector<std::pair<Stamp, uint32_t>> lines;

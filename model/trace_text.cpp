@@ -50,6 +50,7 @@ std::string header_line(const Trace& trace) {
                               {"devices", driver.support.devices},
                               {"root_device", trace.root_device}};
   if (!driver.positions.empty()) json["device_positions"] = driver.positions;
+  if (trace.schedule != Schedule::any) json["schedule"] = to_text(trace.schedule);
   if (trace.question) json["question"] = info(*trace.question).id;
   return dump(json);
 }
@@ -189,6 +190,7 @@ class Reader {
       for (Element position : object["device_positions"].get_array().value())
         trace_.driver.positions.push_back(number<uint8_t>(position));
     }
+    if (object["schedule"].error() == simdjson::SUCCESS) trace_.schedule = parse_schedule(object["schedule"], line_);
     trace_.origin = choice<Origin>(origin_words, object["origin"]);
     trace_.root_device = object["root_device"];
     if (trace_.origin == Origin::probe) {
@@ -285,6 +287,7 @@ class Reader {
     ended_ = true;
     trace_.ending = choice<Ending>(ending_words, object["end"]);
     if (object["cause"].error() == simdjson::SUCCESS) trace_.cause = text(object["cause"]);
+    if (object["leaked"].error() == simdjson::SUCCESS) trace_.leaked = object["leaked"];
     if (object["frames"].error() != simdjson::SUCCESS) return;
     for (Element frame : object["frames"].get_array().value()) trace_.frames.push_back(text(frame));
   }
@@ -318,7 +321,10 @@ void write_trace(const Trace& trace, std::ostream& out) {
     drain(chunk);
   }
   drain(0);
-  out << dump({{"end", word(ending_words, trace.ending)}, {"cause", trace.cause}, {"frames", trace.frames}}) << '\n';
+  nlohmann::ordered_json end{
+      {"end", word(ending_words, trace.ending)}, {"cause", trace.cause}, {"frames", trace.frames}};
+  if (trace.leaked != 0) end["leaked"] = trace.leaked;
+  out << dump(end) << '\n';
 }
 
 Trace parse_trace(std::string_view text) {

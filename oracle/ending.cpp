@@ -267,6 +267,20 @@ void judge_hang(CheckContext& context, const std::vector<Id>& open) {
   context.report(std::move(finding));
 }
 
+void judge_leak(CheckContext& context) {
+  const Trace& trace = context.trace;
+  const std::string observed =
+      fmt::format("the heap grew by {} bytes each time the program was repeated", trace.leaked);
+  context.report({.rule = Rule::driver_frees_memory,
+                  .verdict = Verdict::suspect,
+                  .symptom = "the heap grows",
+                  .expected = "the heap stops growing",
+                  .observed = observed,
+                  .reasons = {{"the program and its clean-up release all that they make", "the program"},
+                              Explainer::rule(Rule::driver_frees_memory, "so the heap stops growing"),
+                              {"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()}}});
+}
+
 }  // namespace
 
 void judge_ending(CheckContext& context) {
@@ -283,6 +297,7 @@ void judge_ending(CheckContext& context) {
   }
   if (context.trace.ending == Ending::crash) judge_crash(context, open_calls(history));
   if (context.trace.ending == Ending::hang) judge_hang(context, open_calls(history));
+  if (context.trace.leaked != 0) judge_leak(context);
 }
 
 }  // namespace cllife

@@ -17,7 +17,6 @@ struct Reproducer {
   size_t runs = 0;
   bool race = false;                 ///< It does not show on every first run.
   bool needs_poison = false;         ///< It shows only when freed memory is overwritten.
-  bool needs_host_first = false;     ///< It was reproduced with the driver's threads waiting for the host to block.
   std::vector<Program> shapes = {};  ///< The minimal programs with this cause.
 
   bool flaky() const { return race || hits < runs; }

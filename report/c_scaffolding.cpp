@@ -236,7 +236,7 @@ std::string set_up(const Reproducer& item, const std::string& code) {
   for (size_t i = 0; i < needs.devices; ++i) {
     if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
   }
-  if (item.needs_host_first) text += "  let_host_run_first();\n";
+  if (item.plan.schedule() == Schedule::host_first) text += "  let_host_run_first();\n";
   return text + "}\n";
 }
 
@@ -304,7 +304,7 @@ std::string heading(const Reproducer& item, const std::string& rest) {
                                  info(finding.rule).id, story, specification_url(finding.rule));
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
-  add_if(item.needs_host_first, "#define _GNU_SOURCE\n");
+  add_if(item.plan.schedule() == Schedule::host_first, "#define _GNU_SOURCE\n");
   add_if(uses("has_extension("), "#define CL_ENABLE_BETA_EXTENSIONS\n");
   const auto uses_any = [&](std::initializer_list<std::string_view> words) { return std::ranges::any_of(words, uses); };
   add_if(uses_any({"clEnqueueMarker(", "clEnqueueBarrier(", "clEnqueueWaitForEvents(", "clCreateImage2D(",
@@ -314,7 +314,7 @@ std::string heading(const Reproducer& item, const std::string& rest) {
          "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
   add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
   text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
-  add_if(item.needs_host_first, "#include <dirent.h>\n#include <sched.h>\n");
+  add_if(item.plan.schedule() == Schedule::host_first, "#include <dirent.h>\n#include <sched.h>\n");
   add_if(uses("pthread_"), "#include <pthread.h>\n");
   add_if(uses("atomic_") || uses("_Atomic"), "#include <stdatomic.h>\n");
   text += "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <sys/wait.h>\n";

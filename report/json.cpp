@@ -77,7 +77,7 @@ std::string to_json(const Bucket& entry) {
   json["output"] = entry.diagnostics.output;
   json["race"] = item.race;
   json["needs_poison"] = item.needs_poison;
-  json["needs_host_first"] = item.needs_host_first;
+  json["needs_host_first"] = item.plan.schedule() == Schedule::host_first;
   json["shapes"] = Json::array();
   for (const Program& shape : item.shapes) json["shapes"].push_back(to_text(shape));
   return json_file(json);
@@ -95,7 +95,8 @@ void from_json(std::string_view text, Bucket& entry) {
     json.at("reproduced").at(1).get_to(item.runs);
     json.at("race").get_to(item.race);
     json.at("needs_poison").get_to(item.needs_poison);
-    json.at("needs_host_first").get_to(item.needs_host_first);
+    // Before schedules were part of a program, only this told.
+    if (json.at("needs_host_first").get<bool>()) item.plan.set_schedule(item.trace.schedule = Schedule::host_first);
     for (const Json& shape : json.at("shapes")) item.shapes.push_back(parse_program(shape.get<std::string>()));
 
     entry.signature = json.value("signature", "");
