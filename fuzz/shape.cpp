@@ -33,7 +33,9 @@ bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
   const auto sets_it = [&](const Op& other) {
     return other.is(Effect::sets_argument) && other.args[0] == op.args[0] && other.slot == op.slot;
   };
-  const auto runs = [](const Op& other) { return other.form().is(Effect::runs_kernel); };
+  const auto runs = [&](const Op& other) {
+    return &other > &op && other.form().is(Effect::runs_kernel) && other.args[1] == op.args[0];
+  };
   const bool plain = op.args[1] == Id::none || (named[op.args[1]] == 1 && pattern[op.args[1]].options.empty() &&
                                                 !(kinds::allocations | Kind::sub_buffer).has(pattern.kind(op.args[1])));
   return plain && op.block == Id::none && std::ranges::count_if(pattern.ops, sets_it) == 1 &&

@@ -106,7 +106,7 @@ TEST(Machine, PredictsDataThroughCopiesAndKernels) {
   const Machine plan = plan_of(scene +
                                "c = buffer ctx; copy q b c; native q c; p = program ctx; build p; k = kernel p; "
                                "set_arg k c; launch q k; read q c");
-  EXPECT_EQ(plan[Id{11}].expected, payload::value_of(Id{2}) + 2);
+  EXPECT_THAT(plan[Id{11}].expected, testing::ElementsAre(payload::value_of(Id{2}) + 2));
   EXPECT_TRUE(plan.predicts_data());
 }
 
@@ -119,7 +119,7 @@ TEST(Machine, CleansUpInAnOrderThatIsItselfLegal) {
   const ById<std::string> names = names_of(plan.program());
   std::vector<std::string> added;
   for (const Op& op : plan.program().ops) {
-    if (op.clean_up) added.push_back(statement_text(op, names));
+    if (op.clean_up) added.push_back(statement_text(plan.program(), op, names));
   }
   EXPECT_THAT(added, testing::ElementsAre("set u", "flush q", "await c", "release e", "release u", "release b",
                                           "release q", "release ctx", "await d"));
