@@ -11,6 +11,17 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Clang, which lints and emits libFuzzer's coverage, takes the system's C++ library unless it is told of GCC 16's.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(CLLIFE_GCC ${CMAKE_CXX_COMPILER})
+endif()
+find_program(CLLIFE_GCC NAMES g++-16 g++ REQUIRED)
+execute_process(COMMAND ${CLLIFE_GCC} -print-libgcc-file-name OUTPUT_VARIABLE libgcc OUTPUT_STRIP_TRAILING_WHITESPACE)
+cmake_path(GET libgcc PARENT_PATH gcc_folder)
+set(CLLIFE_GCC_LIBRARY --gcc-install-dir=${gcc_folder})
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:${CLLIFE_GCC_LIBRARY}>)
+add_link_options($<$<LINK_LANG_AND_ID:CXX,Clang>:${CLLIFE_GCC_LIBRARY}>)
+
 add_compile_options(-Wall -Wextra -Werror -fPIC -pthread)
 # Debian's Abseil includes <ciso646>, which GCC's library answers with a #warning, and its InlinedVector copies its
 # unused part.
@@ -36,7 +47,9 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CLLIFE_PARTS}" "$ORIGIN")
 
 # Reading the same library headers again and again is half of a clean build's time.
 function(cllife_precompile target)
-  if(TARGET cllife_headers)
+  if(CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    return()
+  elseif(TARGET cllife_headers)
     target_precompile_headers(${target} REUSE_FROM cllife_headers)
     return()
   endif()
@@ -77,6 +90,7 @@ function(cllife_instrumented_sources target)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
     add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS
       COMMAND ${CLLIFE_CLANG} -std=c++${CMAKE_CXX_STANDARD} -O1 -DNDEBUG -fPIC -fvisibility=hidden -fsanitize=fuzzer-no-link
+              ${CLLIFE_GCC_LIBRARY}
               "$<LIST:TRANSFORM,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,PREPEND,-D>"
               "$<LIST:TRANSFORM,$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>,PREPEND,-I>"
               "$<$<BOOL:${CLLIFE_SANITIZE}>:-fsanitize=${CLLIFE_SANITIZE};-fno-sanitize=function>"

@@ -30,6 +30,7 @@ Scratch::Result Scratch::shell(const std::string& command) const {
       file("script.sh",
            fmt::format("cd '{}'\nexport PATH='{}':$PATH FAULTY='{}' FUZZER='{}' SOURCE='{}'\n{}\n", root_.string(),
                        CLLIFE_BIN, FAULT_DRIVER, part_path("cllife-fuzzer").string(), CLLIFE_SOURCE, command));
+  // NOLINTNEXTLINE(bugprone-command-processor): these tests are shell commands.
   const int status = std::system(fmt::format("bash '{0}' >'{0}.out' 2>&1 </dev/null", script.string()).c_str());
   return {WEXITSTATUS(status), read_file(script.string() + ".out")};
 }
@@ -86,9 +87,9 @@ Trace scripted(std::string_view program, std::string_view script, Version versio
     const auto add = [&](Tag tag, bool carries) {
       Record record{.tag = tag,
                     .intent = callback ? op.intent() : Intent::none,
-                    .thread = static_cast<uint32_t>(std::atoi(part(5).c_str())),
+                    .thread = static_cast<uint32_t>(std::stoul("0" + part(5))),
                     .op = id};
-      if (carries) record.code = std::atoi(part(4).c_str());
+      if (carries && !part(4).empty()) record.code = std::stoi(part(4));
       if (carries) record.value = part(3).empty() ? index(handled) + 1U : static_cast<uint64_t>(std::stoll(part(3)));
       trace.records.push_back(record);
     };
