@@ -2,8 +2,11 @@
 # Builds the fuzz targets by the OSS-Fuzz convention: CXX, CXXFLAGS and LIB_FUZZING_ENGINE in, $OUT out.
 # A driver's project puts its own instrumented ICD library in $OUT/vendors, in place of the fault driver.
 build=${WORK:-/tmp}/cllife-build
+# shellcheck source=/dev/null
+. .ci/toolchain
 # Debian's libraries use libstdc++.
-cmake -S . -B "$build" -G Ninja -DCMAKE_CXX_FLAGS="${CXXFLAGS/-stdlib=libc++/}" -DCLLIFE_FUZZING_ENGINE="$LIB_FUZZING_ENGINE"
+cmake -S . -B "$build" -G Ninja -DCMAKE_CXX_FLAGS="${CXXFLAGS/-stdlib=libc++/}" \
+  -DCMAKE_BUILD_RPATH="$(dirname "$(readlink -f "$(g++ -print-file-name=libstdc++.so.6)")")" -DCLLIFE_FUZZING_ENGINE="$LIB_FUZZING_ENGINE"
 cmake --build "$build" --target cllife-fuzzer cllife-fuzz-readers cllife_fault_driver
 
 mkdir -p "$OUT/vendors" "$OUT/lib"

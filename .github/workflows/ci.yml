@@ -9,5 +9,9 @@ jobs:
     container: debian:12
     steps:
       - run: apt-get update && apt-get install -y git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      # With it, ./run gets GCC 16 and CMake 4.4.
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && .ci/run
