@@ -24,3 +24,12 @@ target_compile_definitions(cllife-tests PRIVATE
 add_dependencies(cllife-tests cllife cllife-fuzz-readers cllife_fault_driver cllife_fault_driver_instrumented
                  cllife_layer_sanitized cllife_broken_layer)
 gtest_discover_tests(cllife-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
+
+# The walk-throughs of the manual. A program that they build has no sanitizer, and so could not load cllife's parts.
+if(NOT CLLIFE_SANITIZE)
+  file(GLOB guides CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/guide-*.md)
+  foreach(guide IN LISTS guides)
+    cmake_path(GET guide STEM name)
+    add_test(NAME Manual.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/run_guide.py ${guide} ${PROJECT_BINARY_DIR})
+  endforeach()
+endif()
