@@ -7,6 +7,9 @@
 #include <random>
 #include <thread>
 
+#include "campaign/backlog.hpp"
+#include "campaign/job.hpp"
+#include "campaign/throttling.hpp"
 #include "campaign/triage.hpp"
 #include "fuzz/generator.hpp"
 #include "fuzz/states.hpp"
@@ -18,10 +21,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// A worker is replaced before what a driver leaks can grow larger. At twice this, it is not left to end its program.
-constexpr size_t most_resident = size_t{1} << 30;
-
-constexpr size_t most_program_bytes = 16384;
+/// One program in so many may have the shapes that are avoided.
+constexpr uint32_t shape_odds = 8192;
 
 class Campaign {
  public:
@@ -30,12 +31,16 @@ class Campaign {
       : target_(target),
         options_(options),
         watcher_(watcher),
+        focus_(Focus::of(options.only, options.without, target.driver.support)),
         folder_(options.out, target.driver, options.fresh, watcher.warn),
         earlier_(folder_.summary().totals),
         triage_(folder_,
                 {std::move(known), [this](const std::string& name) { return statistics_->health.has_worked(name); }},
                 watcher.found),
-        trace_buffers_(std::max(options.jobs, 1U)) {}
+        throttling_(target.driver.support, focus_, options.jobs) {
+    for (size_t job = 0; job < std::max(options.jobs, 1U); ++job)
+      jobs_.emplace_back(target, options, folder_.corpus(), statistics_, options.seed * most_jobs + job);
+  }
 
   Summary run() {
     statistics_->budget = options_.programs;
@@ -45,23 +50,27 @@ class Campaign {
     Minimizer minimizer(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
     triage_.recheck(minimizer);
     last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
-    left_over_ = folder_.candidates();
+    for (const fs::path& file : folder_.candidates()) {
+      Candidate candidate = load_candidate(file, target_.driver);
+      if (candidate.recent.empty()) remove_candidate(file);
+      if (!candidate.recent.empty()) backlog_.push({std::move(candidate), file, earlier_.seconds});
+    }
 
     start_ = Clock::now();
-    std::atomic<size_t> working = trace_buffers_.size() + 1;
     {
-      std::vector<std::jthread> jobs;
-      jobs.reserve(trace_buffers_.size());
-      for (size_t job = 0; job < trace_buffers_.size(); ++job) {
-        jobs.emplace_back([&, job] {
-          guarded([&] { work(job); });
+      std::atomic<size_t> working = 0;
+      std::vector<std::jthread> threads;
+      const auto start = [&](const auto& work) {
+        ++working;
+        threads.emplace_back([this, work, &working] {
+          guarded(work);
           --working;
         });
-      }
-      jobs.emplace_back([&] {
-        guarded([&] { search_exits(); });
-        --working;
-      });
+      };
+      searching_ = jobs_.size() + 1;
+      for (Job& job : jobs_) start([&] { search(job); });
+      start([&] { search_exits(); });
+      for (size_t left = (jobs_.size() + 1) / 2; left > 0; --left) start([&] { work_off_backlog(); });
       guarded([&] { keep_watch(working); });
     }
     guarded([&] { folder_.remove_unfinished(); });
@@ -120,7 +129,7 @@ class Campaign {
 
   std::vector<const TraceBuffer*> all_trace_buffers() const {
     std::vector<const TraceBuffer*> all{&exit_runner_.trace_buffer()};
-    for (const Shared<TraceBuffer>& one : trace_buffers_) all.push_back(&*one);
+    for (const Job& job : jobs_) all.push_back(&job.trace_buffer());
     return all;
   }
 
@@ -183,162 +192,117 @@ class Campaign {
     return summary;
   }
 
-  void settle(const Candidate& candidate, Minimizer& minimizer) {
-    if (!triage_.is_due(candidate)) return;
-    const fs::path saved = save_candidate(folder_.pending(), candidate);
-    if (triage_.settle(candidate, minimizer, earlier_.seconds + elapsed())) remove_candidate(saved);
+  Minimizer minimizer() {
+    return {target_, [this] { return halted() || goal_reached_ || elapsed() >= last_moment_; }};
+  }
+
+  Avoidance avoidance() { return {triage_.shapes(), throttling_.throttles(elapsed()), shape_odds, focus_}; }
+
+  /// The search has lost `seconds` to a candidate.
+  void submit(Candidate candidate, double seconds) {
+    throttling_.charge(triage_.features_to_blame(candidate), seconds, elapsed());
+    if (triage_.counts(candidate)) return;
+    fs::path file = save_candidate(folder_.pending(), candidate);
+    backlog_.push({std::move(candidate), std::move(file), earlier_.seconds + elapsed()});
+  }
+
+  /// False if no candidate waits.
+  bool settle_next(Minimizer& minimizer) {
+    const std::optional<Backlog::Item> item = minimizer.gave_up() ? std::nullopt : backlog_.pop();
+    if (!item) return false;
+    const double start = elapsed();
+    const Triage::Settled settled = triage_.counts(item->candidate)
+                                        ? Triage::Settled{true}
+                                        : triage_.settle(item->candidate, minimizer, item->found_at);
+    const double spent = elapsed() - start;
+    settling_seconds_ = settling_seconds_ + (spent - settling_seconds_) / 16;
+    if (!settled.wasted_on.empty()) throttling_.charge(settled.wasted_on, spent, elapsed());
+    if (settled.done) remove_candidate(item->file);
     if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
+    return true;
+  }
+
+  void work_off_backlog() {
+    Minimizer one = minimizer();
+    for (bool more_may_come = true; more_may_come && !one.gave_up();
+         std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+      more_may_come = searching_ != 0;
+      while (settle_next(one)) {
+      }
+    }
+  }
+
+  /// Whether more candidates wait than there is room for, or time.
+  bool is_behind() const {
+    constexpr size_t most_waiting = 300;
+    const size_t waiting = backlog_.size();
+    return waiting > most_waiting || 2 * static_cast<double>(waiting) * settling_seconds_ >
+                                         (last_moment_ - elapsed()) * static_cast<double>(jobs_.size());
   }
 
   /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
   void search_exits() {
-    Minimizer minimizer(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
     Random random(~options_.seed);
     for (double due = 0; !search_is_over(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
       const double start = elapsed();
-      if (start < due || statistics_->judged == 0) continue;
-      Filter filter(triage_.avoidance());
+      if (start < due || statistics_->judged == 0 || is_behind()) continue;
+      Filter filter(avoidance());
       filter.draw(random);
       Machine plan = generate_exiting(random, target_.driver.support, &filter);
       if (--statistics_->budget < 0) break;
       exit_runner_.restart(Birth::forked);
       Trace trace = exit_runner_.run(plan, Patience::quick(plan.program().compiles()));
-      due = start + (elapsed() - start) * 20 / static_cast<double>(trace_buffers_.size());
+      due = start + (elapsed() - start) * 20 / static_cast<double>(jobs_.size());
       const bool complete = trace.ending == Ending::complete;
       try {
         auto seen = failure_in(plan, std::move(trace), Schedule::parallel);
         statistics_->judged += static_cast<uint64_t>(complete && !seen);
-        if (seen) settle({{std::move(plan)}, std::move(seen), exit_runner_.diagnostics()}, minimizer);
+        if (seen) submit({{std::move(plan)}, std::move(seen), exit_runner_.diagnostics()}, elapsed() - start);
       } catch (const InputError&) {
         ++statistics_->inconclusive;
       }
     }
     // Its worker ends with this thread.
     exit_runner_.restart();
+    --searching_;
   }
 
-  void work(size_t job) {
-    Minimizer minimizer(target_, [&] { return halted() || goal_reached_ || elapsed() >= last_moment_; });
-    Random random(options_.seed * most_jobs + job);
+  void search(Job& job) {
+    Minimizer helping = minimizer();
     while (!search_is_over()) {
-      const std::optional<Candidate> candidate = search(trace_buffers_[job], random);
-      if (!candidate) continue;
-      ++restarts_;
-      settle(*candidate, minimizer);
-    }
-    // Like any minimizing that is left, this comes after the time of the search.
-    for (size_t i = job; i < left_over_.size(); i += trace_buffers_.size()) {
-      if (!fs::exists(left_over_[i])) continue;  // The search came upon it again.
-      const Candidate candidate = load_candidate(left_over_[i], target_.driver);
-      if (candidate.recent.empty() || !triage_.is_due(candidate) ||
-          triage_.settle(candidate, minimizer, earlier_.seconds))
-        remove_candidate(left_over_[i]);
-    }
-  }
-
-  std::vector<std::string> command(Random& random) const {
-    std::vector<std::string> words{part_path("cllife-fuzzer"),
-                                   fmt::format("-seed={}", random.next() | 1),
-                                   fmt::format("-max_len={}", most_program_bytes),
-                                   "-len_control=0",
-                                   "-use_cmp=0",
-                                   "-entropic=0",
-                                   "-mutate_depth=1",
-                                   "-use_memmem=0",
-                                   "-verbosity=0",
-                                   "-timeout=0",
-                                   "-rss_limit_mb=0",
-                                   "-malloc_limit_mb=0",
-                                   "-detect_leaks=0",
-                                   "-exact_artifact_path=/dev/null"};
-    for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"})
-      words.push_back(fmt::format("-handle_{}=0", signal));
-    // A sample of the corpus gets a worker going at once, where replaying it all would take seconds.
-    constexpr size_t most_seeds = 200;
-    std::vector<std::string> names = Folder::list(folder_.corpus());
-    std::erase_if(names, [](const std::string& name) { return name.contains(','); });
-    std::vector<std::string> seeds;
-    while (seeds.size() < most_seeds && !names.empty() && !options_.blind) {
-      std::swap(names[random.below(names.size())], names.back());
-      seeds.push_back(std::move(names.back()));
-      names.pop_back();
-    }
-    if (!seeds.empty()) words.push_back(fmt::format("-seed_inputs={}", fmt::join(seeds, ",")));
-    return words;
-  }
-
-  /// Runs one worker until it has a candidate, or is due to be replaced.
-  std::optional<Candidate> search(const Shared<TraceBuffer>& trace_buffer, Random& random) {
-    trace_buffer->request.set(to_text(triage_.avoidance()));
-    tolerate(*trace_buffer, triage_.reports());
-    trace_buffer->recent_count = 0;
-    trace_buffer->retire = false;
-    trace_buffer->schedule = Schedule::parallel;
-    Environment environment = with_heap(target_.environment, Heap::poisoned);
-    environment["CLLIFE_SUPERVISED"] = fs::absolute(folder_.corpus());
-    if (options_.blind) environment["CLLIFE_BLIND"] = "1";
-
-    Process worker(command(random), environment, trace_buffer, statistics_.descriptor());
-    const double born = elapsed();
-    const auto latest = [&](size_t back) {
-      return trace_buffer->recent[(trace_buffer->recent_count - 1 - back) % trace_buffer->recent.size()].get();
-    };
-    const auto patience = [&] {
-      if (trace_buffer->recent_count == 0) return Patience::full(true);
-      return Patience::quick(trace_buffer->phase != TraceBuffer::Phase::running ||
-                             latest(0).find("program") != std::string_view::npos);
-    };
-    size_t looks = 0;
-    const Process::Event event = worker.watch(patience, [&] {
-      const size_t resident = ++looks % 64 == 0 ? worker.resident_bytes() : 0;
-      if (elapsed() > born + options_.worker_seconds || resident > most_resident) trace_buffer->retire = true;
-      return must_stop() || resident > 2 * most_resident;
-    });
-    if (event == Process::Event::stopped || (worker.exit_status() == 0 && event == Process::Event::ended &&
-                                             trace_buffer->phase == TraceBuffer::Phase::idle))
-      return std::nullopt;
-    if (trace_buffer->recent_count == 0 && !worker.killed_from_outside()) {
-      throw std::runtime_error(
-          fmt::format("the fuzzer did not start on {}: {}", target_.driver.title(), worker.cause_of_death()));
-    }
-
-    Candidate candidate;
-    for (size_t back = std::min<size_t>(trace_buffer->recent_count, trace_buffer->recent.size()); back-- > 0;) {
-      if (auto plan = admitted(latest(back), target_.driver.support)) candidate.recent.push_back(std::move(*plan));
-    }
-    if (candidate.recent.empty()) return std::nullopt;
-    Trace trace = blank_trace(candidate.recent.back(), target_.driver);
-    trace.root_device = trace_buffer->root_device;
-    record_ending(trace, *trace_buffer, event, worker);
-    const std::string cut = trace.ending == Ending::cut ? trace.cause : "";
-    if (!trace_buffer->report.get().empty()) candidate.diagnostics = worker.diagnostics();
-    try {
-      candidate.seen = failure_in(candidate.recent.back(), std::move(trace), trace_buffer->schedule);
-      if (!candidate.seen && !cut.empty()) {
+      if (is_behind() && settle_next(helping)) continue;
+      const double start = elapsed();
+      auto [candidate, cut] = job.search(avoidance(), triage_.reports(), [&] { return must_stop(); });
+      if (candidate) {
+        ++restarts_;
+        submit(std::move(*candidate), std::max(elapsed() - start - job.trace_buffer().seconds_in_programs, 0.001));
+      } else if (!cut.empty()) {
         ++statistics_->inconclusive;
         const std::scoped_lock lock(mutex_);
         if (std::exchange(last_cut_, cut) != cut && watcher_.warn) watcher_.warn(cut);
       }
-      if (!candidate.seen) return std::nullopt;
-    } catch (const InputError&) {
-      // The driver has written over the log, or called back with another's user data. A fresh process will tell.
-      candidate.recent.erase(candidate.recent.begin(), candidate.recent.end() - 1);
-      ++statistics_->inconclusive;
     }
-    return candidate;
+    job.end();
+    --searching_;
+    while (settle_next(helping)) {
+    }
   }
 
   const Target& target_;
   const CampaignOptions& options_;
   const CampaignWatcher& watcher_;
+  Focus focus_;
   Folder folder_;
   Totals earlier_;
   std::string id_ = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
   Shared<SharedStatistics> statistics_;
   Triage triage_;
-  std::deque<Shared<TraceBuffer>> trace_buffers_;
+  Throttling throttling_;
+  Backlog backlog_;
+  std::deque<Job> jobs_;
   Runner exit_runner_{target_};
-  std::vector<fs::path> left_over_;
+  std::atomic<size_t> searching_ = 0;           ///< The threads that may add to the backlog.
+  std::atomic<double> settling_seconds_ = 0.1;  ///< For one candidate, lately.
   Clock::time_point start_;
   std::atomic<double> searched_ = 0;
   double last_moment_ = 0;  ///< For minimizing.

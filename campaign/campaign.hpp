@@ -19,6 +19,8 @@ struct CampaignOptions {
   bool fresh = false;
   bool blind = false;  ///< No feedback and no corpus: every program is generated anew.
   std::vector<fs::path> known = {};
+  std::vector<std::string> only = {};  ///< See `Focus`.
+  std::vector<std::string> without = {};
   int64_t programs = INT64_MAX;    ///< Stop after so many.
   std::optional<Rule> until = {};  ///< Stop at the first new finding under this rule.
   double worker_seconds = 120;     ///< A worker is then replaced, before its own corpus grows large.

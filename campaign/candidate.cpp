@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "minimize/signature.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -19,6 +20,11 @@ fs::path trace_of(const fs::path& program, Schedule schedule) {
 fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{}", program.string(), back); }
 
 }  // namespace
+
+std::string kind_of(const Candidate& candidate) {
+  const auto& seen = candidate.seen;
+  return seen ? seen->finding.symptom + crash_signature(seen->finding, seen->trace) : "";
+}
 
 std::optional<Failure> failure_in(const Machine& plan, Trace trace, Schedule schedule) {
   const Judgement judgement = judge(trace);

@@ -23,7 +23,8 @@ void KnownList::recheck(Minimizer& minimizer) {
       break;
     }
     state.gone = results == std::set{gone};
-    if (results.empty() || results.contains(there) || results.contains(not_tried)) add_to(avoidance_, bug);
+    if (results.empty() || results.contains(there) || results.contains(not_tried))
+      avoidance_.shapes.append_range(bug.shapes);
   }
 }
 

@@ -12,8 +12,6 @@
 namespace cllife {
 namespace {
 
-std::string kind_of(const Failure& seen) { return seen.finding.symptom + crash_signature(seen.finding, seen.trace); }
-
 /// Whether so many programs contain a shape that avoiding it would leave little to search.
 bool is_broad(const Shape& shape, Support support) {
   constexpr int sample = 100;
@@ -24,15 +22,17 @@ bool is_broad(const Shape& shape, Support support) {
   return matches > sample / 3;
 }
 
-/// The candidate's own program, and failing that, it behind those that ran before it.
-std::optional<Failure> reproduce(const Candidate& candidate, Minimizer& minimizer) {
+std::optional<Failure> reproduce_alone(const Candidate& candidate, Minimizer& minimizer) {
   Wanted wanted = candidate.seen ? Wanted::again(*candidate.seen) : Wanted();
   // The search's heap had a history, so in a fresh process the same fault may crash elsewhere.
   if (candidate.seen && sanitizer_of(candidate.seen->trace).empty()) wanted.crash_signature.clear();
-  if (auto seen = minimizer.reproduce(candidate.recent.back(), wanted, Minimizer::most_runs / 2)) return seen;
+  return minimizer.reproduce(candidate.recent.back(), wanted, Minimizer::most_runs / 2);
+}
+
+/// Behind the programs that ran before it.
+std::optional<Failure> reproduce_together(const Candidate& candidate, Minimizer& minimizer) {
   if (candidate.recent.size() == 1 || (candidate.seen && proves_itself(candidate.seen->finding))) return std::nullopt;
-  const Machine together = concatenate(candidate.recent);
-  return minimizer.reproduce(together, {}, Minimizer::most_runs / 4);
+  return minimizer.reproduce(concatenate(candidate.recent), {}, Minimizer::most_runs / 4);
 }
 
 /// Minimizes `seen` in place, and gives its shapes, the best first.
@@ -42,8 +42,7 @@ std::vector<Program> minimize(Failure& seen, std::span<const Shape> others, Mini
   if (const auto sure = seen.runs > 1 ? minimizer.sharpen(seen) : std::nullopt) {
     // It is taken for the same fault if it needs something particular that the race had too.
     Failure sharper = minimizer.minimize(*sure);
-    const FeatureSet needed = outline(features(sharper.plan.written()));
-    if (needed.any() && covers(features(shapes.front()), needed)) {
+    if (shares_ingredient(sharper.finding, sharper.plan.written(), shapes.front())) {
       seen = std::move(sharper);
       shapes.insert(shapes.begin(), seen.plan.written());
     }
@@ -123,31 +122,43 @@ Bucket* Triage::bucket_for(const Failure& seen) {
   return nullptr;
 }
 
-/// What has been seen before, or keeps failing to reproduce, is worked on ever more rarely: to learn what to avoid.
-bool Triage::is_due(const Failure& seen) {
+bool Triage::counts(const Failure& seen) {
   const std::scoped_lock lock(mutex_);
   if (!sanitizer_of(seen.trace).empty()) reports_[seen.trace.cause] = crash_signature(seen.finding, seen.trace);
-  if (Bucket* entry = bucket_for(seen)) {
-    ++entry->occurrences;
-    return std::has_single_bit(++repeats_[entry->signature]);
-  }
-  const auto found = elusive_.find(kind_of(seen));
-  if (found == elusive_.end() || found->second < 4 || std::has_single_bit(found->second)) return true;
-  ++found->second;
-  ++inconclusive_;
-  return false;
+  Bucket* entry = bucket_for(seen);
+  if (entry != nullptr) ++entry->occurrences;
+  return entry != nullptr;
 }
 
-bool Triage::is_due(const Candidate& candidate) { return !candidate.seen || is_due(*candidate.seen); }
+bool Triage::counts(const Candidate& candidate) {
+  if (!candidate.seen) return false;
+  if (counts(*candidate.seen)) return true;
+  // What keeps failing to reproduce is tried ever more rarely.
+  const std::scoped_lock lock(mutex_);
+  const auto found = elusive_.find(kind_of(candidate));
+  if (found == elusive_.end() || found->second < 4 || std::has_single_bit(found->second)) return false;
+  ++found->second;
+  ++inconclusive_;
+  return true;
+}
 
-bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& shapes, const std::string& counted) {
+std::vector<Feature> Triage::features_to_blame(const Candidate& candidate) const {
+  std::vector<Feature> last = features(candidate.recent.back().program());
+  const std::scoped_lock lock(mutex_);
+  if (candidate.recent.size() < 2 || !delayed_.contains(kind_of(candidate))) return last;
+  std::vector<Feature> both;
+  std::ranges::set_union(last, features(candidate.recent.end()[-2].program()), std::back_inserter(both));
+  return both;
+}
+
+bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& shapes) {
   const Program& shape = shapes.front();
   const std::string signature = signature_of(minimal.finding, minimal.trace, shape);
   const std::scoped_lock lock(mutex_);
   const auto entry = std::ranges::find(entries_, signature, &Bucket::signature);
   if (entry == entries_.end() || entry->perhaps_fixed || entry->item.hits == 0) return false;
   Reproducer& item = entry->item;
-  entry->occurrences += static_cast<uint64_t>(signature != counted);
+  ++entry->occurrences;
   for (const Program& way : shapes) {
     if (add_shape(item, way)) avoid(way, minimal.runs > 1 || way != shape);
   }
@@ -183,47 +194,46 @@ void Triage::file(Bucket entry, Minimizer& minimizer) {
   announce_(entries_.emplace_back(std::move(entry)));
 }
 
-bool Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now) {
+Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now) {
   const auto start = std::chrono::steady_clock::now();
-  const auto counted_under = [&](const std::optional<Failure>& failure) {
+  std::optional<Failure> seen = reproduce_alone(candidate, minimizer);
+  if (!seen) {
+    seen = reproduce_together(candidate, minimizer);
     const std::scoped_lock lock(mutex_);
-    const Bucket* entry = failure ? bucket_for(*failure) : nullptr;
-    return entry != nullptr ? entry->signature : "";
-  };
-  std::string counted = counted_under(candidate.seen);
+    if (candidate.seen && !proves_itself(candidate.seen->finding)) delayed_.insert(kind_of(candidate));
+  }
   std::optional<Confirmed> confirmed;
-  if (auto seen = reproduce(candidate, minimizer)) {
-    if (counted.empty() && !(counted = counted_under(seen)).empty() && !is_due(*seen)) return true;
-    const std::vector<Program> shapes = minimize(*seen, avoidance().shapes, minimizer);
-    if (minimizer.gave_up()) return !counted.empty();
-    if (joins_bucket(*seen, shapes, counted)) return true;
+  if (seen) {
+    if (counts(*seen)) return {true, features_to_blame(candidate)};
+    const std::vector<Program> ways = minimize(*seen, shapes(), minimizer);
+    if (minimizer.gave_up()) return {false};
+    if (joins_bucket(*seen, ways)) return {true, features(ways.front())};
     confirmed = minimizer.confirm(*seen);
-    for (const Program& shape : confirmed ? shapes : std::vector<Program>()) add_shape(confirmed->item, shape);
-  } else if (candidate.seen && counted.empty() &&
+    for (const Program& shape : confirmed ? ways : std::vector<Program>()) add_shape(confirmed->item, shape);
+  } else if (candidate.seen &&
              (proves_itself(candidate.seen->finding) || !sanitizer_of(candidate.seen->trace).empty())) {
     confirmed = {unreproduced(*candidate.seen, 1), candidate.diagnostics};
   }
   const bool elusive = !confirmed || confirmed->item.hits == 0;
-  if (minimizer.gave_up() && elusive) return !counted.empty();
+  if (minimizer.gave_up() && elusive) return {false};
   if (confirmed) {
     Bucket entry = entry_for(std::move(*confirmed));
     entry.found_at = now;
     entry.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     file(std::move(entry), minimizer);
   }
+  if (!elusive) return {true};
+  std::vector<Feature> blamed = features_to_blame(candidate);
   const std::scoped_lock lock(mutex_);
-  inconclusive_ += static_cast<uint64_t>(!confirmed && counted.empty());
-  if (candidate.seen && elusive) ++elusive_[kind_of(*candidate.seen)];
-  return true;
+  inconclusive_ += static_cast<uint64_t>(!confirmed);
+  if (candidate.seen) ++elusive_[kind_of(candidate)];
+  return {true, std::move(blamed)};
 }
 
-Avoidance Triage::avoidance() const {
+std::vector<Shape> Triage::shapes() const {
   const std::scoped_lock lock(mutex_);
-  Avoidance all = known_.avoidance();
-  all.shapes.insert(all.shapes.end(), avoided_.begin(), avoided_.end());
-  for (const Bucket& entry : entries_) {
-    if (!entry.perhaps_fixed && entry.item.hits != 0) all.throttle(entry.item.shapes, entry.occurrences);
-  }
+  std::vector<Shape> all = known_.avoidance().shapes;
+  all.append_range(avoided_);
   return all;
 }
 

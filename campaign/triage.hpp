@@ -18,12 +18,20 @@ class Triage {
 
   /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
   void recheck(Minimizer& minimizer);
-  /// Counts a candidate that has been seen before, and gives whether it is still to be settled.
-  bool is_due(const Candidate& candidate);
-  /// `now` is the campaign's clock. Gives false if the work was cut short, and the candidate may be news.
-  bool settle(const Candidate& candidate, Minimizer& minimizer, double now);
+  /// Counts a candidate if it needs no minimizing: it is a finding already, or of a kind that keeps failing to
+  /// reproduce.
+  bool counts(const Candidate& candidate);
+  struct Settled {
+    bool done;                            ///< False if the work was cut short, and the candidate may be news.
+    std::vector<Feature> wasted_on = {};  ///< If it brought nothing new, the features that led to it.
+  };
+  /// `now` is the campaign's clock.
+  Settled settle(const Candidate& candidate, Minimizer& minimizer, double now);
+  /// Those of its program; and of the one before, if such failures have been seen to be an earlier program's doing.
+  std::vector<Feature> features_to_blame(const Candidate& candidate) const;
 
-  Avoidance avoidance() const;
+  /// To avoid.
+  std::vector<Shape> shapes() const;
   /// The causes of the sanitizers' reports that have a finding.
   std::vector<std::string> reports() const;
   /// Copies its findings and known bugs into `summary`.
@@ -39,10 +47,9 @@ class Triage {
   void recheck(Bucket& entry, Minimizer& minimizer);
   /// The finding that would take a failure with no minimizing, if any.
   Bucket* bucket_for(const Failure& seen);
-  bool is_due(const Failure& seen);
+  bool counts(const Failure& seen);
   /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
-  /// `counted` is the signature that the failure has been counted under already.
-  bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes, const std::string& counted);
+  bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes);
   void file(Bucket entry, Minimizer& minimizer);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.
   void avoid(const Program& shape, bool flaky);
@@ -55,8 +62,8 @@ class Triage {
   KnownList known_;
   std::once_flag ran_known_crashes_;
   std::vector<Bucket> entries_;
-  std::vector<Shape> avoided_;                  ///< Of the entries.
-  std::map<std::string, uint64_t> repeats_;     ///< How often each signature has come again in this run.
+  std::vector<Shape> avoided_;     ///< Of the entries.
+  std::set<std::string> delayed_;  ///< The kinds of candidate that their own program alone did not give again.
   std::map<std::string, uint64_t> elusive_;     ///< How often each kind of candidate has come and not been reproduced.
   std::map<std::string, std::string> reports_;  ///< The signature of each sanitizer's report, by its cause.
   std::atomic<uint64_t> inconclusive_ = 0;

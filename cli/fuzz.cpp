@@ -122,6 +122,12 @@ void add_fuzz(CLI::App& app, int& status) {
       "Start with no corpus and without cllife's own list of known bugs; earlier findings move to earlier/");
   command->add_option("--out", given->out, "The campaign's folder; one that exists is resumed (default: out)");
   command->add_option("--known", given->known, known_help)->allow_extra_args(false);
+  const std::string features =
+      fmt::format("OpenCL functions, extensions or features ({})", fmt::join(feature_names(), ", "));
+  for (const auto& [name, list, help] :
+       {std::tuple("--only", &options.only, "Aim at these " + features),
+        std::tuple("--without", &options.without, std::string("Never call these, named as for --only"))})
+    command->add_option(name, *list, help)->delimiter(',')->allow_extra_args(false)->type_name("F,...");
   command->add_option("--programs", options.programs, "Stop after so many programs")
       ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
   command->add_option("--until", given->until, "Stop at the first new finding under this rule");

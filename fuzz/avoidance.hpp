@@ -1,27 +1,29 @@
 #pragma once
 
+#include <bitset>
 #include <string>
 
-#include "fuzz/feature_set.hpp"
+#include "fuzz/features.hpp"
+#include "fuzz/focus.hpp"
 #include "fuzz/random.hpp"
 #include "fuzz/shape.hpp"
 
 namespace cllife {
 
-/// Some causes have more shapes than can ever be listed. Once several are known, only one program in `odds` may have
-/// their feature set.
+/// Only one program in `odds` may have both features, which may be the same one.
 struct Throttle {
-  FeatureSet features;
+  Feature first;
+  Feature second;
   uint32_t odds;
 };
 
-/// What a search stays clear of.
+/// What a search spends little on. That excuses nothing: a failure is known only by its signature.
 struct Avoidance {
-  std::vector<Shape> shapes;
-  std::vector<Throttle> throttles;
-
-  /// Adds a throttle for one cause, if it keeps coming up.
-  void throttle(std::span<const Program> ways, uint64_t occurrences);
+  std::vector<Shape> shapes = {};
+  std::vector<Throttle> throttles = {};
+  /// One program in so many may have the shapes; with 0, none.
+  uint32_t shape_odds = 0;
+  Focus focus = {};
 };
 
 /// For passing to a worker.
@@ -39,13 +41,14 @@ class Filter {
   void start();
   /// It must be asked about each statement before that is added.
   bool stops(const Program& program, const Op& next);
-  /// A written statement without which the clean-up of `plan` would not complete a shape; none if it completes none.
+  /// A written statement without which the clean-up of `plan` would not be stopped; none if it is not.
   Id stops_clean_up(const Program& plan);
   const Avoidance& avoidance() const { return avoidance_; }
 
  private:
   void catch_up(const Program& program);
   Id match(const Program& program, Id id, const Op& op) const;
+  bool is_throttled() const;
 
   Avoidance avoidance_;
   struct Pattern {
@@ -53,11 +56,13 @@ class Filter {
     size_t shape;  ///< Its position.
   };
   std::array<std::vector<Pattern>, max_calls> ending_with_;
-  std::vector<FeatureSet> throttled_;
+  std::vector<Throttle> holding_;
+  std::bitset<feature_count> in_throttle_;
+  bool shapes_hold_ = true;
   Id seen_{0};
   Ingredients present_;
-  FeatureSet features_;
-  FeatureSet grown_;  ///< With the statement that it was last asked about.
+  std::vector<Feature> features_;  ///< Of the program so far, those that a throttle names.
+  std::vector<Feature> added_;     ///< Likewise, of the statement that it was last asked about.
 };
 
 }  // namespace cllife

@@ -19,6 +19,7 @@ class Builder {
 
   const Machine& machine() const { return machine_; }
   const Program& program() const { return machine_.program(); }
+  const Filter* filter() const { return filter_; }
   size_t size() const { return program().ops.size(); }
 
   /// None if it is refused; `rejection` then says why, if the reason is a rule.

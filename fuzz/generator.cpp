@@ -63,10 +63,18 @@ Op spoiled(Op op, const Listing& listing, Random& random) {
 
 Generator::Generator(Builder& builder, Random& random, Topics topics)
     : builder_(builder), random_(random), topics_(topics) {
+  const Focus* focus = builder.filter() != nullptr ? &builder.filter()->avoidance().focus : nullptr;
+  if (focus != nullptr) topics_ = focus->narrow(topics);
   for (const CallInfo& row : call_table) {
-    if (!topics.has(row.topic) || !machine().support().covers(row.needs)) continue;
+    if (!topics_.has(row.topic) || !machine().support().covers(row.needs)) continue;
     deck_.insert(deck_.end(), row.topic == Topic::core ? (row.weight + 1) / 2 : row.weight, row.call);
   }
+  if (focus == nullptr || focus->only.calls.none()) return;
+  // What a search is aimed at makes up half of its tries.
+  const auto is_aim = [&](Call call) { return focus->only.calls[std::to_underlying(call)]; };
+  const std::vector<Call> aims(std::from_range, deck_ | std::views::filter(is_aim));
+  for (size_t left = aims.empty() ? 0 : deck_.size() - aims.size(); left > aims.size(); --left)
+    deck_.push_back(random.pick(aims));
 }
 
 Id Generator::pick(Kinds kinds, Id context, Id block) {
@@ -171,10 +179,10 @@ Id Generator::choose_operand(const Op& op, size_t position, Id context) {
              parameter.kinds.has(program().kind(program()[id].args[1]));
     });
   }
-  if (op.is(Effect::build) && parameter.optional) {
-    Op helper(Call::program, context);
-    helper.options = Option::helper;
-    return add(op.block, helper);
+  if (op.is(Effect::build) ? parameter.optional : op.row().transient == Kind::program && position == 1) {
+    Op source(Call::program, context);
+    source.options = parameter.optional ? Option::helper : Option::unresolved;
+    return add(op.block, source);
   }
   if (op.is(Effect::records) && position == 0 && random_.one_in(2)) {
     const Id open = pick_among(machine().objects(parameter.kinds) & machine().owned(), op.block,

@@ -8,8 +8,6 @@
 
 namespace cllife {
 
-using Topics = Flags<Topic>;
-
 /// A random subset of topics, so that rare pairs of features meet often. Builds from source cost a hundred times what
 /// the rest of a program does, and are seldom in it.
 Topics random_topics(Random& random);

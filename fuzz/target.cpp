@@ -1,5 +1,5 @@
 // The libFuzzer target. An input is the text of a legal program, so a corpus entry or a crash file is a .life file.
-// Under `cllife fuzz` it hands each doubt to its supervisor; alone, it prints the finding and aborts.
+// Under `cllife fuzz` it hands each failure to its supervisor; alone, it prints the finding and aborts.
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -16,6 +16,7 @@
 #include "report/terminal.hpp"
 #include "runner/confinement.hpp"
 #include "runner/executor.hpp"
+#include "runner/fork_server.hpp"
 #include "runner/runner.hpp"
 #include "runner/supervised.hpp"
 
@@ -33,7 +34,10 @@ class Fuzzer {
         blind_(std::getenv("CLLIFE_BLIND") != nullptr),
         trace_buffer_(supervised_ ? Shared<TraceBuffer>(Descriptor(trace_buffer_descriptor)) : Shared<TraceBuffer>()),
         statistics_(supervised_ ? Shared<SharedStatistics>(Descriptor(extra_descriptor)) : Shared<SharedStatistics>()) {
-    if (supervised_) serve_supervisor(*trace_buffer_);
+    if (supervised_) {
+      serve_supervisor(*trace_buffer_);
+      be_fork_server(*trace_buffer_);
+    }
     worker_context_.emplace(*trace_buffer_);
     trace_.driver = worker_context_->platform().driver;
     trace_.root_device = trace_buffer_->root_device;
@@ -47,6 +51,16 @@ class Fuzzer {
     selection_.emplace(support_, std::move(avoidance), *statistics_);
     last_ = Clock::now();
     schedule_policy_.emplace(last_);
+  }
+
+  /// Each worker of a fork server has flags of its own, which libFuzzer reads after this.
+  void take_flags(int& argc, char**& argv) {
+    if (!supervised_) return;
+    flags_ = trace_buffer_->flags.get();
+    arguments_ = {argv[0]};
+    for (size_t at = 0; at < flags_.size(); at = flags_.find('\0', at) + 1) arguments_.push_back(&flags_[at]);
+    argc = static_cast<int>(arguments_.size());
+    argv = arguments_.data();
   }
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
@@ -106,7 +120,9 @@ class Fuzzer {
     if (judgement.accusation() != nullptr) accuse();
     learn(input);
     const Clock::time_point now = Clock::now();
-    statistics_->build_budget.charge(plan_, std::chrono::duration<double>(now - std::exchange(last_, now)).count());
+    const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
+    statistics_->build_budget.charge(plan_, seconds);
+    trace_buffer_->seconds_in_programs += seconds;
     if (trace_buffer_->retire) _exit(0);
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
@@ -141,7 +157,10 @@ class Fuzzer {
         contains_any(plan.program(), selection_->avoidance().shapes))
       return false;
     // A file that is named on the command line is always run.
-    if (supervised_ && !statistics_->build_budget.affords(plan)) return false;
+    const auto is_forbidden = [&](const Op& op) { return selection_->avoidance().focus.forbids(plan.program(), op); };
+    if (supervised_ &&
+        (!statistics_->build_budget.affords(plan) || std::ranges::any_of(plan.program().ops, is_forbidden)))
+      return false;
     plan_ = std::move(plan);
     text_ = input;
     return true;
@@ -201,6 +220,8 @@ class Fuzzer {
   Trace trace_;
   std::vector<State> states_;
   int abandoned_ = 0;
+  std::string flags_;
+  std::vector<char*> arguments_;
 };
 
 Fuzzer* fuzzer = nullptr;  // Never destroyed: a driver may call back at any time.
@@ -209,7 +230,7 @@ std::string_view view(const uint8_t* data, size_t size) { return {reinterpret_ca
 
 }  // namespace
 
-extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   try {
     if (const char* corpus = std::getenv("CLLIFE_SUPERVISED")) fs::current_path(corpus);
     // Where OSS-Fuzz runs a target, no driver is installed and no variable can be set.
@@ -226,6 +247,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     constexpr std::pmr::pool_options large_blocks_too{.largest_required_pool_block = 1 << 17};
     std::pmr::set_default_resource(new std::pmr::unsynchronized_pool_resource(large_blocks_too));
     fuzzer = new Fuzzer;
+    fuzzer->take_flags(*argc, *argv);
   } catch (const std::exception& error) {
     fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());
     _exit(2);

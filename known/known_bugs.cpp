@@ -220,16 +220,9 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
   });
 }
 
-void add_to(Avoidance& avoidance, const KnownBug& bug) {
-  avoidance.shapes.insert(avoidance.shapes.end(), bug.shapes.begin(), bug.shapes.end());
-  std::vector<Program> ways;
-  std::ranges::transform(bug.shapes, std::back_inserter(ways), &Shape::pattern);
-  avoidance.throttle(ways, ways.size());
-}
-
 Avoidance avoidance_of(const std::vector<KnownBug>& bugs) {
   Avoidance avoidance;
-  for (const KnownBug& bug : bugs) add_to(avoidance, bug);
+  for (const KnownBug& bug : bugs) avoidance.shapes.append_range(bug.shapes);
   return avoidance;
 }
 

@@ -52,7 +52,6 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
 /// The same with no driver at hand. A shape then stands for a crash only if its entry lists no signature.
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Trace& trace);
 
-void add_to(Avoidance& avoidance, const KnownBug& bug);
 Avoidance avoidance_of(const std::vector<KnownBug>& bugs);
 
 }  // namespace cllife

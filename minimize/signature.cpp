@@ -156,6 +156,13 @@ std::string program_signature(const Finding& finding, const Program& minimal) {
                                    : fmt::format("{}", fmt::join(found | std::views::keys, ", ")));
 }
 
+bool shares_ingredient(const Finding& finding, const Program& first, const Program& second) {
+  const Phrases others = ingredients_of(second, finding);
+  return std::ranges::any_of(ingredients_of(first, finding) | std::views::keys, [&](const std::string& word) {
+    return others.contains(word) && !word.starts_with("release ");
+  });
+}
+
 std::string signature_of(const Finding& finding, const Trace& trace, const Program& minimal) {
   const std::string place = crash_signature(finding, trace);
   return place.empty() ? program_signature(finding, minimal) : place;

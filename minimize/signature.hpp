@@ -28,4 +28,7 @@ std::string title_of(const Reproducer& item);
 /// As in "AddressSanitizer"; empty if the trace does not end in a sanitizer's report.
 std::string sanitizer_of(const Trace& trace);
 
+/// Whether two minimal programs have something particular in common, besides an early release.
+bool shares_ingredient(const Finding& finding, const Program& first, const Program& second);
+
 }  // namespace cllife

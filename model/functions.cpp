@@ -7,8 +7,10 @@
 namespace cllife {
 namespace {
 
-Support support_of(Kind kind) {
+Support support_of(Kind kind, std::string_view KindInfo::* function) {
   Support need{info(kind).since, {}};
+  // Only its count came later.
+  if (kind == Kind::root_device && function == &KindInfo::query) need = {};
   if (kind == Kind::command_buffer) need.capabilities = Capability::command_buffers;
   if (kind == Kind::semaphore) need.capabilities = Capability::semaphores;
   if (kind == Kind::sampler) need.capabilities = Capability::images;
@@ -26,7 +28,7 @@ struct Index {
         const auto kind = static_cast<Kind>(i);
         if (!row.function.empty()) visit(row.call, i, row.function, row.needs);
         if (row.function_of_kind != nullptr && row.parameters[0].kinds.has(kind))
-          visit(row.call, i, info(kind).*row.function_of_kind, row.needs | support_of(kind));
+          visit(row.call, i, info(kind).*row.function_of_kind, row.needs | support_of(kind, row.function_of_kind));
       }
     }
   }

@@ -13,13 +13,7 @@ namespace {
 
 class Driver : public testing::Test {
  protected:
-  /// Known bugs are avoided by their shapes. Where one has so many that they cannot all be known, so is its feature
-  /// set.
-  rc::Gen<Program> for_this_driver() const {
-    Avoidance avoidance = avoidance_of(known_);
-    for (Throttle& throttle : avoidance.throttles) throttle = {outline(throttle.features), UINT32_MAX};
-    return programs(support_, std::move(avoidance));
-  }
+  rc::Gen<Program> for_this_driver() const { return programs(support_, avoidance_of(known_)); }
 
   Trace run(const Machine& plan) { return runner_.run(plan, Patience::full(plan.program().compiles())); }
 
@@ -44,7 +38,11 @@ TEST_F(Driver, GeneratedProgramsConform) {
     const Trace alone = run(plan);
     const Judgement again = judge(alone);
     runner_.restart();
-    if (again.accusation() != nullptr) RC_FAIL(to_terminal(*again.accusation(), alone.driver));
+    if (again.accusation() == nullptr) return;
+    // A known bug has more shapes than any list holds.
+    Minimizer minimizer(runner_.target(), [] { return false; });
+    if (find_known(known_, Failure{plan, alone, *again.accusation()}, minimizer) == nullptr)
+      RC_FAIL(to_terminal(*again.accusation(), alone.driver));
   });
 }
 

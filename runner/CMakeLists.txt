@@ -1,6 +1,6 @@
 # The side that loads a driver, and the side that never does.
 cllife_library(executor
-  SOURCES platform.cpp executor.cpp perform.cpp worker_context.cpp thread_pool.cpp supervised.cpp
+  SOURCES platform.cpp executor.cpp perform.cpp worker_context.cpp thread_pool.cpp supervised.cpp fork_server.cpp
   PUBLIC cllife::runner OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 cllife_library(runner
   SOURCES trace_buffer.cpp process.cpp watchdog.cpp stacks.cpp drivers.cpp libraries.cpp runner.cpp cached_objects.cpp confinement.cpp

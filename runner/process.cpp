@@ -162,7 +162,7 @@ Diagnostics Process::diagnostics() const {
 size_t Process::resident_bytes() const {
   size_t total = 0;
   size_t resident = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> total >> resident;
+  std::ifstream(fmt::format("/proc/{}/statm", worker())) >> total >> resident;
   return resident * static_cast<size_t>(getpagesize());
 }
 

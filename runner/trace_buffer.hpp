@@ -76,10 +76,12 @@ struct TraceBuffer {
   Text<4096> device_names;  ///< Of all the platform's devices, one a line.
   Text<8192> header;        ///< An empty trace, which describes the driver.
   Text<16 << 20> request;
-  Schedule schedule;  ///< Of the request, or of the newest of `recent`.
+  Text<1 << 16> flags;  ///< For the next libFuzzer worker, each ended by a NUL.
+  Schedule schedule;    ///< Of the request, or of the newest of `recent`.
   /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
   std::array<Text<1 << 15>, 4> recent;
   std::atomic<uint64_t> recent_count;
+  std::atomic<double> seconds_in_programs;  ///< Of the same worker, in those that ended well.
   /// The kernels for each root device, as the first worker to need them compiled them.
   std::array<Text<8 << 20>, max_devices> binaries;
   std::array<Record, 1 << 16> records;

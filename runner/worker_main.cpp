@@ -2,14 +2,13 @@
 
 #include <dlfcn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
-#include <filesystem>
 #include <iostream>
 #include <thread>
 
 #include "model/text.hpp"
 #include "runner/executor.hpp"
+#include "runner/fork_server.hpp"
 #include "runner/shared.hpp"
 #include "runner/supervised.hpp"
 
@@ -21,37 +20,6 @@ using namespace cllife;
 const struct AfterMain {
   ~AfterMain() { Executor::run_exit_blocks(); }
 } after_main;
-
-size_t count_of(const char* folder) {
-  return static_cast<size_t>(std::ranges::distance(std::filesystem::directory_iterator(folder)));
-}
-
-/// Loading a driver's libraries takes most of a worker's start, so a fork server does it once and forks workers. It
-/// returns in each of them. A driver that has started a thread or opened a file by then cannot be forked, and gets no
-/// fork server.
-void be_fork_server(TraceBuffer& trace_buffer) {
-  const size_t files = count_of("/proc/self/fd");
-  {
-    const KeepSignalHandlers handlers;
-    cl_uint platforms = 0;
-    clGetPlatformIDs(0, nullptr, &platforms);
-  }
-  if (count_of("/proc/self/task") != 1 || count_of("/proc/self/fd") != files) return;
-  for (char request = asks_for_child; true;) {
-    if (request == asks_for_child) {
-      const pid_t child = checked(fork(), "fork");
-      if (child == 0) {
-        trace_buffer.child = getpid();
-        return serve_supervisor(trace_buffer);
-      }
-      int status = 0;
-      waitpid(child, &status, 0);
-      trace_buffer.child_status = status;
-      send(line_descriptor, &says_child_ended, 1, MSG_NOSIGNAL);
-    }
-    if (recv(line_descriptor, &request, 1, 0) != 1) _exit(0);
-  }
-}
 
 /// Says why the loader cannot use a driver's library, which it keeps to itself.
 int explain_library(const char* name) {

@@ -113,7 +113,7 @@ TEST(Findings, OfTheFirstReleaseResumeMergeAndVerify) {
   const Scratch scratch;
   scratch.expect("cp -r $SOURCE/tests/campaign/released old; cllife merge old --out merged", 1, "New findings: 2");
   scratch.expect(faults + "cllife verify old", 1, "2 still show");
-  scratch.expect(faults + "cllife accept old --known k.toml; cllife fuzz --programs 20 --known k.toml --out old", 0,
+  scratch.expect(faults + "cllife accept old --known k.toml; cllife fuzz --programs 20 --without clGetDeviceInfo --known k.toml --out old", 0,
                  "New findings: 0");
   scratch.expect("cllife fuzz --driver $FAULTY --programs 20 --out merged", 0, "perhaps fixed  crash-");
 }

@@ -1,6 +1,5 @@
 #include "minimize/signature.hpp"
 
-#include "fuzz/avoidance.hpp"
 #include "oracle/judge.hpp"
 #include "tests/helpers.hpp"
 
@@ -57,17 +56,6 @@ TEST(Titles, NameTheFunctionAndTheIngredientsInUnder100Characters) {
             "SIGSEGV in clReleaseMemObject, with an early release of the buffer and the sub-buffer");
   EXPECT_LT(title_of(crash("SIGABRT (w: a.c:1: f: Assertion `" + std::string(250, 'x') + "' failed.)", {})).size(),
             100);
-}
-
-TEST(Throttles, SpareOtherUsesOfAFeature) {
-  const std::vector ways{parse_program("c = context; q = queue c out_of_order; barrier q; barrier q"),
-                         parse_program("c = context; q = queue c out_of_order; barrier q; barrier q; marker q")};
-  Avoidance avoidance;
-  avoidance.throttle(ways, 2);
-  ASSERT_EQ(avoidance.throttles.size(), 1);
-  EXPECT_TRUE(covers(features(ways[1]), avoidance.throttles[0].features));
-  EXPECT_FALSE(covers(features(parse_program("c = context; q = queue c; barrier q; barrier q")),
-                      avoidance.throttles[0].features));
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ TEST(ProgramText, NamesTheLineAndTheCause) {
 }
 
 TEST(ProgramText, RefusesANewerFormatByName) {
-  EXPECT_THAT(refusal_of("life 2\n"), HasSubstr("program format 2 is newer"));
+  EXPECT_THAT(refusal_of("life 3\n"), HasSubstr("program format 3 is newer"));
 }
 
 TEST(ProgramText, RefusesWhatIsPastItsLimits) {

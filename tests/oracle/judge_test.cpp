@@ -66,7 +66,7 @@ INSTANTIATE_TEST_SUITE_P(, Rules, testing::Values(
     Pair{"RacingEnqueuesTakeEitherOrder", "c = context; q = queue c; a = native q; b = native q", "c q a( b a) b! a!", "c q a( b a) a{ b! a}", event_status_order, suspect},
     Pair{"CallbacksComeInAnyOrderAndAfterFinish", "c = context; q = queue c; e = marker q; a = on_submitted e; b = on_complete e; f = finish q", "c q e a b f b! a!:2", "c q e a b f b! a!:2 b!", event_callback_delivered, suspect},
     Pair{"CallbackIsHandedItsOwnStatus", "c = context; q = queue c; e = marker q; a = on_submitted e", "c q e a( a!:2 a)", "c q e a( a! a)", event_callback_status},
-    Pair{"RunningOnAUserEventIsOpen", "c = context; u = user_event c; a = on_running u; b = on_complete u; x = fail u", "c u a b x a! b!:-1", "c u a b x b!", event_callback_status},
+    Pair{"RunningOnAUserEventIsOpen", "c = context; u = user_event c; a = on_running u; b = on_complete u; x = fail u", "c u a b x a! b!:-1", "c u a b x b!", event_callback_status, suspect},
     Pair{"FinishCoversOnlyEarlierCommands", "c = context; q = queue c; e = marker q; f = finish q; s = status e", "c q e( f e) s=2", "c q e f s=2", completion_synchronizes},
     Pair{"AWaiterMayGetAnyError", "c = context; q = queue c; u = user_event c; e = marker q after u; fail u; status e", "0 1 2 3 4 5=-14", "0 1 2 3 4 5=0", user_event_once, suspect},
     Pair{"UserEventIsSetOnce", "c = context; u = user_event c; set u; set_again u", "0 1 2 3:-59", "0 1 2 3", user_event_once},
