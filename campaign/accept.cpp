@@ -43,7 +43,7 @@ std::vector<KnownBug> accept_findings(std::vector<Bucket> findings, const fs::pa
   std::vector<KnownBug> added;
   for (const Bucket& entry : entries) {
     const auto lists_it = [&](const KnownBug& bug) {
-      return bug.applies_to(entry.item.trace.driver) && bug.lists(entry.signature);
+      return bug.applies_to(entry.item.trace.driver) && bug.lists(entry.item.finding.rule, entry.signature);
     };
     if (std::ranges::any_of(listed, lists_it)) continue;
     listed.push_back(added.emplace_back(bug_for(entry)));

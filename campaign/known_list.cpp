@@ -57,7 +57,7 @@ bool KnownList::gave(size_t position, const Bucket& entry) const {
 std::string KnownList::identify(const Bucket& entry) const {
   const Reproducer& item = entry.item;
   for (const KnownBug& bug : bugs_) {
-    if (bug.lists(entry.signature)) return bug.id;
+    if (bug.lists(item.finding.rule, entry.signature)) return bug.id;
   }
   // A function that fails in every program fails in a known shape too, with the same signature. So a signature is
   // taken over from one program for another only if the function that fails is seen to work elsewhere.

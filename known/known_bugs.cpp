@@ -1,7 +1,9 @@
 #include "known/known_bugs.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <toml++/toml.h>
 
 #include <charconv>
@@ -72,8 +74,8 @@ KnownBug bug(const toml::node& node) {
   if (!node.is_table()) refuse(node, "each bug must be a [[bug]] table");
   const toml::table& entry = *node.as_table();
   for (const auto& [key, value] : entry) {
-    constexpr auto keys = std::to_array<std::string_view>(
-        {"id", "title", "link", "driver", "from", "to", "rule", "symptom", "flaky", "signatures", "shapes"});
+    constexpr auto keys = std::to_array<std::string_view>({"id", "title", "link", "driver", "from", "to", "rule",
+                                                           "symptom", "flaky", "signatures", "patterns", "shapes"});
     if (std::ranges::count(keys, key.str()) == 0)
       refuse(value, fmt::format("unknown key {:?}; a bug has {}", key.str(), fmt::join(keys, ", ")));
   }
@@ -92,11 +94,14 @@ KnownBug bug(const toml::node& node) {
                  text(entry, "symptom", false),
                  entry["flaky"].value_or(false)};
   for (const toml::node& member : list(entry, "shapes")) known.shapes.push_back(shape(member));
-  for (const toml::node& member : list(entry, "signatures")) {
-    known.signatures.push_back(member.value_or(""));
-    if (known.signatures.back().empty()) refuse(member, "a signature must be text in quotes");
+  for (const auto& [key, texts] :
+       {std::pair("signatures", &known.signatures), std::pair("patterns", &known.patterns)}) {
+    for (const toml::node& member : list(entry, key)) {
+      if (texts->emplace_back(member.value_or("")).empty()) refuse(member, "a signature must be text in quotes");
+    }
   }
-  if (known.shapes.empty() && known.signatures.empty()) refuse(entry, "this bug needs signatures or shapes");
+  if (known.shapes.empty() && known.signatures.empty() && known.patterns.empty())
+    refuse(entry, "this bug needs signatures or shapes");
   return known;
 }
 
@@ -126,7 +131,14 @@ bool KnownBug::applies_to(const Driver& candidate) const {
   return candidate.is_named(driver) && cut_to(from) >= from && cut_to(to) <= to;
 }
 
-bool KnownBug::lists(std::string_view signature) const { return std::ranges::contains(signatures, signature); }
+bool KnownBug::lists(Rule broken, std::string_view signature) const {
+  const auto fits = [&](const std::string& pattern) {
+    const std::string literal = absl::StrReplaceAll(pattern, {{"\\", "\\\\"}, {"?", "\\?"}, {"[", "\\["}});
+    return fnmatch(literal.c_str(), std::string(signature).c_str(), 0) == 0;
+  };
+  return std::ranges::contains(signatures, signature) ||
+         (broken == rule && !signature.empty() && std::ranges::any_of(patterns, fits));
+}
 
 bool KnownBug::has_symptom_of(const Finding& finding) const {
   return finding.rule == rule && (symptom.empty() || symptom == finding.symptom);
@@ -196,14 +208,17 @@ std::vector<KnownBug> load_known_bugs(const Driver& driver, bool shipped, const 
 
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Trace& trace,
                            std::string_view signature) {
-  if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(signature); })) return listed;
+  if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(finding.rule, signature); }))
+    return listed;
   const Listing ran = part_that_ran(trace);
   return first_of(bugs, [&](const KnownBug& bug) { return bug.has_shape_of(finding, ran); });
 }
 
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Failure& failure, Minimizer& minimizer) {
   const std::string place = crash_signature(failure.finding, failure.trace);
-  if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(place); })) return listed;
+  if (const KnownBug* listed =
+          first_of(bugs, [&](const KnownBug& bug) { return bug.lists(failure.finding.rule, place); }))
+    return listed;
   if (first_of(bugs, [&](const KnownBug& bug) { return bug.has_symptom_of(failure.finding); }) == nullptr)
     return nullptr;
   const Failure minimal = minimizer.minimize(failure, {}, std::chrono::seconds(3));
@@ -216,7 +231,8 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
   const std::string place = crash_signature(finding, trace);
   const Listing ran = part_that_ran(trace);
   return first_of(bugs, [&](const KnownBug& bug) {
-    return bug.lists(place) || ((place.empty() || bug.signatures.empty()) && bug.has_shape_of(finding, ran));
+    return bug.lists(finding.rule, place) ||
+           ((place.empty() || bug.signatures.empty()) && bug.has_shape_of(finding, ran));
   });
 }
 

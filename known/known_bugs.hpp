@@ -22,12 +22,13 @@ struct KnownBug {
   Rule rule;
   std::string symptom;  ///< Empty for any.
   bool flaky = false;
-  // Never both empty, so that no entry can stand for a whole rule.
+  // Never all empty, so that no entry stands for a whole rule unless it says so.
   std::vector<Shape> shapes = {};
   std::vector<std::string> signatures = {};
+  std::vector<std::string> patterns = {};  ///< Signatures in which * stands for any text.
 
   bool applies_to(const Driver& driver) const;
-  bool lists(std::string_view signature) const;
+  bool lists(Rule broken, std::string_view signature) const;
   bool has_symptom_of(const Finding& finding) const;
   /// Whether it has the finding's rule and symptom, and `program` contains one of its shapes. That says which bug a
   /// finding is only if the program is minimal.

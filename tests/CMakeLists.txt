@@ -10,7 +10,7 @@ add_executable(cllife-tests helpers.cpp
   oracle/allowed_test.cpp runner/runner_test.cpp minimize/shrink_test.cpp known/known_bugs_test.cpp fuzz/target_test.cpp
   fuzz/schedule_policy_test.cpp runner/confinement_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp
-  campaign/campaign_test.cpp minimize/signature_test.cpp
+  campaign/campaign_test.cpp campaign/throttling_test.cpp campaign/focus_test.cpp minimize/signature_test.cpp
   litmus/suite_test.cpp cli/cli_test.cpp cli/findings_test.cpp cli/verdicts_test.cpp cli/install_test.cpp)
 # What is hot in these tests is in the libraries.
 target_compile_options(cllife-tests PRIVATE -O0)

@@ -110,6 +110,32 @@ TEST(Machine, PredictsDataThroughCopiesAndKernels) {
   EXPECT_TRUE(plan.predicts_data());
 }
 
+TEST(Machine, PredictsEachPartOfARangeByItself) {
+  const Machine plan = plan_of(
+      "c = context; q = queue c; b = buffer c size=256; w = write q b size=128; "
+      "f = fill q b offset=64 size=128; read q b size=256");
+  const uint32_t filled = payload::value_of(Id{4});
+  EXPECT_THAT(plan[Id{5}].expected, testing::ElementsAre(payload::value_of(Id{3}), filled, filled, payload::unknown));
+}
+
+TEST(Machine, TakesASecondBuildOnlyWithNoKernelAttached) {
+  const std::string built = "c = context; p = program c; build p; ";
+  EXPECT_EQ(refusal([&] { plan_of(built + "build p"); }), "");
+  EXPECT_THAT(refusal([&] { plan_of(built + "k = kernel p; build p"); }), HasSubstr("may still be attached"));
+}
+
+TEST(Machine, GivesARefusedCallNoEffect) {
+  const std::string scene = "c = context; q = queue c; b = buffer c copy_host_ptr; ";
+  EXPECT_THAT(plan_of(scene + "write q b refused=out_of_bounds; read q b")[Id{4}].expected,
+              testing::ElementsAre(payload::value_of(Id{2})));
+  EXPECT_NE(refusal([&] { plan_of(scene + "e = write q b refused=out_of_bounds; wait e"); }), "");
+}
+
+TEST(Machine, ReadsTheFirstFormatsSubBuffers) {
+  const Machine plan = plan_of("life 1\nc = context; b = buffer c; s = sub_buffer b upper");
+  EXPECT_EQ(plan.program()[Id{2}][Number::offset], 512);
+}
+
 TEST(Machine, PredictsNothingAboutRacingWrites) {
   EXPECT_FALSE(plan_of(scene + "thread { write q b }; thread { write q b }; read q b").predicts_data());
 }

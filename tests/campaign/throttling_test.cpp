@@ -1,0 +1,72 @@
+#include "campaign/throttling.hpp"
+
+#include "campaign/backlog.hpp"
+#include "fuzz/generator.hpp"
+#include "tests/helpers.hpp"
+
+namespace cllife {
+namespace {
+
+using Trigger = std::function<bool(const Program&)>;
+
+struct Shares {
+  double triggering = 0;
+  double with_barrier = 0;
+};
+
+/// A search on a made-up clock, in which a program takes a millisecond, or a hundred if it has the trigger.
+Shares search(Throttling& throttling, const Trigger& triggers, int programs, double& now) {
+  Random random(static_cast<uint64_t>(now) + 1);
+  Shares shares;
+  Filter filter({.throttles = throttling.throttles(now)});
+  for (int i = 0; i < programs; ++i, now += 0.001) {
+    filter.draw(random);
+    const Machine plan = generate(random, Support::everything(), &filter);
+    shares.with_barrier += plan.program().has(Call::barrier) ? 1.0 / programs : 0;
+    if (!triggers(plan.program())) continue;
+    shares.triggering += 1.0 / programs;
+    throttling.charge(features(plan.program()), 0.1, now += 0.1);
+    filter = Filter({.throttles = throttling.throttles(now)});
+  }
+  return shares;
+}
+
+TEST(Throttling, ThinsOutAPairAndSparesOtherUsesOfItsHalves) {
+  const Trigger pair = [](const Program& program) {
+    return program.has(Call::barrier) && program.has(Call::sub_buffer);
+  };
+  Throttling throttling(Support::everything(), {}, 1);
+  double now = 0;
+  Throttling idle(Support::everything(), {}, 1'000'000);
+  const Shares usual = search(idle, pair, 2000, now);
+  search(throttling, pair, 4000, now);
+  const Shares later = search(throttling, pair, 4000, now);
+  EXPECT_LT(later.triggering, usual.triggering / 6);
+  EXPECT_GT(later.triggering, 0);
+  EXPECT_GT(later.with_barrier, usual.with_barrier / 3);
+}
+
+TEST(Throttling, EasesOffWhenNothingIsWasted) {
+  Throttling throttling(Support::everything(), {}, 1);
+  double now = 0;
+  search(throttling, [](const Program& program) { return program.has(Call::barrier); }, 500, now);
+  EXPECT_FALSE(throttling.throttles(now).empty());
+  for (int minute = 0; minute < 60; ++minute) throttling.throttles(now += 60);
+  EXPECT_TRUE(throttling.throttles(now).empty());
+}
+
+TEST(Backlog, GivesANewSymptomItsTurnBeforeAFlood) {
+  Backlog backlog;
+  const auto push = [&](const std::string& symptom) {
+    const Machine plan = plan_of("context");
+    backlog.push({{{plan}, Failure{plan, {}, {Rule::hang, Verdict::suspect, symptom, "", ""}}}, symptom, 0});
+  };
+  for (int i = 0; i < 5; ++i) push("flood");
+  EXPECT_EQ(backlog.pop()->file, "flood");
+  push("news");
+  EXPECT_EQ(backlog.pop()->file, "news");
+  EXPECT_EQ(backlog.size(), 4);
+}
+
+}  // namespace
+}  // namespace cllife
