@@ -24,6 +24,9 @@ using Clock = std::chrono::steady_clock;
 /// One program in so many may have the shapes that are avoided.
 constexpr uint32_t shape_odds = 8192;
 
+/// Candidates in the backlog, which bounds its memory.
+constexpr size_t most_waiting = 500;
+
 class Campaign {
  public:
   Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher,
@@ -232,12 +235,10 @@ class Campaign {
     }
   }
 
-  /// Whether more candidates wait than there is room for, or time.
+  /// Whether more candidates wait than there is time for.
   bool is_behind() const {
-    constexpr size_t most_waiting = 300;
-    const size_t waiting = backlog_.size();
-    return waiting > most_waiting || 2 * static_cast<double>(waiting) * settling_seconds_ >
-                                         (last_moment_ - elapsed()) * static_cast<double>(jobs_.size());
+    return 2 * static_cast<double>(backlog_.size()) * settling_seconds_ >
+           (last_moment_ - elapsed()) * static_cast<double>(jobs_.size());
   }
 
   /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
@@ -245,7 +246,7 @@ class Campaign {
     Random random(~options_.seed);
     for (double due = 0; !search_is_over(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
       const double start = elapsed();
-      if (start < due || statistics_->judged == 0 || is_behind()) continue;
+      if (start < due || statistics_->judged == 0 || backlog_.size() > most_waiting) continue;
       Filter filter(avoidance());
       filter.draw(random);
       Machine plan = generate_exiting(random, target_.driver.support, &filter);
@@ -269,9 +270,12 @@ class Campaign {
 
   void search(Job& job) {
     Minimizer helping = minimizer();
-    while (!search_is_over()) {
-      if (is_behind() && settle_next(helping)) continue;
+    for (double helped = 0; !search_is_over();) {
       const double start = elapsed();
+      if ((backlog_.size() > most_waiting || (is_behind() && helped < start / 4)) && settle_next(helping)) {
+        helped += elapsed() - start;
+        continue;
+      }
       auto [candidate, cut] = job.search(avoidance(), triage_.reports(), [&] { return must_stop(); });
       if (candidate) {
         ++restarts_;

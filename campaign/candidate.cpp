@@ -23,7 +23,7 @@ fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{
 
 std::string kind_of(const Candidate& candidate) {
   const auto& seen = candidate.seen;
-  return seen ? seen->finding.symptom + crash_signature(seen->finding, seen->trace) : "";
+  return seen ? seen->finding.symptom + early_signature(seen->finding, seen->trace) : "";
 }
 
 std::optional<Failure> failure_in(const Machine& plan, Trace trace, Schedule schedule) {

@@ -109,7 +109,7 @@ void Triage::avoid(const Reproducer& item) {
 }
 
 Bucket* Triage::bucket_for(const Failure& seen) {
-  const std::string place = crash_signature(seen.finding, seen.trace);
+  const std::string place = early_signature(seen.finding, seen.trace);
   const Listing ran = place.empty() ? part_that_ran(seen.trace) : Listing();
   for (Bucket& entry : entries_) {
     const Reproducer& item = entry.item;

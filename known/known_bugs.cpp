@@ -215,7 +215,7 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
 }
 
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Failure& failure, Minimizer& minimizer) {
-  const std::string place = crash_signature(failure.finding, failure.trace);
+  const std::string place = early_signature(failure.finding, failure.trace);
   if (const KnownBug* listed =
           first_of(bugs, [&](const KnownBug& bug) { return bug.lists(failure.finding.rule, place); }))
     return listed;
@@ -228,7 +228,7 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Failure& fai
 
 const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& finding, const Trace& trace) {
   if (bugs.empty()) return nullptr;
-  const std::string place = crash_signature(finding, trace);
+  const std::string place = early_signature(finding, trace);
   const Listing ran = part_that_ran(trace);
   return first_of(bugs, [&](const KnownBug& bug) {
     return bug.lists(finding.rule, place) ||

@@ -181,6 +181,10 @@ Failure Minimizer::minimize(Failure failure, std::span<const Shape> others, std:
   };
   const auto deadline = Clock::now() + limit;
   const auto out_of_time = [&] { return give_up_() || Clock::now() > deadline; };
+  if (const Id culprit = failure.finding.culprit; culprit != Id::none) {
+    const Machine core = slice(failure.plan, culprit);
+    if (complexity(core.program()) < complexity(failure.plan.program())) fails(core);
+  }
   shrink(Machine(failure.plan), fails, out_of_time);
   // A race that showed at once by luck gave each candidate too few runs, and so stays long.
   constexpr size_t long_program = 12;

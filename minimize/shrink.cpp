@@ -40,6 +40,7 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
   if (row.is(Effect::command) && row.is(Effect::runs_kernel) && row.call != Call::launch)
     offer(Call::launch, subject, op.args[1]);
   if (op.call == Call::on_submitted || op.call == Call::on_running) offer(Call::on_complete, subject);
+  if (op.call == Call::release && program.kind(subject) == Kind::queue) offer(Call::flush, subject);
   if (op.call == Call::poll) offer(Call::wait, Id::none).waits = {subject};
   const Id event = op.waits.empty() ? subject : op.waits.front();
   if (program.in_callback(op) && kinds::events.has(program.kind(event))) offer(Call::status, event);
@@ -57,6 +58,7 @@ uint64_t rank(const Op& op) {
     case Call::buffer:
     case Call::on_complete:
     case Call::status:
+    case Call::flush:
     case Call::wait: return 0;
     case Call::marker: return 1;
     case Call::read: return 2;
@@ -200,6 +202,23 @@ uint64_t complexity(const Program& program) {
 }
 
 std::vector<Shrink> shrinks(const Program& program, Support support) { return Steps(program, support).all(); }
+
+Machine slice(const Machine& plan, Id statement) {
+  const Program& program = plan.program();
+  ById<char> needed(program.ops.size());
+  needed[statement] = 1;
+  for (size_t position = index(statement) + 1; position-- > 0;) {
+    const Id id = id_at(position);
+    const Op& op = program[id];
+    const bool prepares = op.is(Effect::build) || op.arg(Role::change) != Id::none;
+    if (needed[id] == 0 && !(prepares && op.kind() == Kind::none && needed[op.args[0]] != 0)) continue;
+    needed[id] = 1;
+    if (op.block != Id::none) needed[op.block] = 1;
+    op.each_named([&](Id named) { needed[named] = 1; });
+  }
+  for (char& mark : needed) mark = static_cast<char>(mark == 0);
+  return rebuild(program, plan.support(), needed);
+}
 
 Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up) {
   std::set<size_t> tried;

@@ -19,6 +19,9 @@ std::vector<Shrink> shrinks(const Program& program, Support support);
 /// missed only leaves the result larger.
 Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up);
 
+/// One statement with only what it needs in order to be legal, which is often all that a failure in it needs.
+Machine slice(const Machine& plan, Id statement);
+
 /// What shrinking lowers.
 uint64_t complexity(const Program& program);
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <regex>
 
+#include "model/refusal.hpp"
 #include "runner/process.hpp"
 #include "support/escape.hpp"
 
@@ -78,14 +79,31 @@ bool is_plain_command(const Op& op, const Finding& finding) {
          (seen == Term::Of::moment && op.is(Effect::command) && op.intent() != Intent::none);
 }
 
+/// A refusal that goes wrong lies in one function's check of one argument, whatever the objects are.
+Phrases refusals_in(const Program& program) {
+  Phrases found;
+  for (Id id : program.ids()) {
+    const Op& op = program[id];
+    if (op.spoil == Spoil::none) continue;
+    const std::string_view word = spoil_words.at(std::to_underlying(op.spoil));
+    found.emplace(fmt::format("{} {}", program.function(id), word),
+                  fmt::format("{} that {}", program.function(id), fault_of(op.spoil)));
+  }
+  return found;
+}
+
 Phrases ingredients_of(const Program& program, const Finding& finding) {
+  Phrases found = refusals_in(program);
+  if (!found.empty() && (finding.rule == Rule::refused_call_is_inert || finding.rule == Rule::null_handle_error))
+    return found;
   constexpr Kinds ordinary{Kind::none,  Kind::context,    Kind::queue,       Kind::buffer, Kind::kernel,
                            Kind::event, Kind::user_event, Kind::root_device, Kind::program};
-  constexpr Options incidental{Option::event, Option::blocking, Option::copy_host_ptr, Option::slow, Option::add};
-  Phrases found;
+  constexpr Options incidental{Option::event, Option::blocking, Option::copy_host_ptr,
+                               Option::slow,  Option::add,      Option::no_errcode};
   bool failed = false;
   for (Id id : program.ids()) {
     const Op& op = program[id];
+    if (op.spoil != Spoil::none) continue;
     const std::string verb(op.call == Call::old_barrier ? "barrier" : op.form().verb);
     const std::string noun(info(program.kind(op.args[0])).noun);
     const auto add = [&](const std::string& word, const std::string& phrase) { found.emplace(word, phrase); };
@@ -107,6 +125,8 @@ Phrases ingredients_of(const Program& program, const Finding& finding) {
       add("release " + noun, "an early release of the " + noun);
     } else if (destructor_intents.has(op.intent())) {
       add(verb + " " + noun, "a destructor of the " + noun);
+    } else if (op.is(Effect::records)) {
+      if (!op.is(Effect::fence)) add(verb, program.function(id));
     } else if (!ordinary.has(op.kind())) {
       add(verb, "the " + std::string(info(op.kind()).noun));
     } else if (op.is(Effect::command) ? !is_plain_command(op, finding)
@@ -163,15 +183,23 @@ bool shares_ingredient(const Finding& finding, const Program& first, const Progr
   });
 }
 
+std::string early_signature(const Finding& finding, const Trace& trace) {
+  const bool is_wrong_answer = !finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::code;
+  if (finding.culprit == Id::none || !is_wrong_answer || trace[finding.culprit].spoil == Spoil::none)
+    return crash_signature(finding, trace);
+  return fmt::format("{}: {}: {} {}", info(finding.rule).id, finding.symptom, trace.function(finding.culprit),
+                     spoil_words.at(std::to_underlying(trace[finding.culprit].spoil)));
+}
+
 std::string signature_of(const Finding& finding, const Trace& trace, const Program& minimal) {
-  const std::string place = crash_signature(finding, trace);
+  const std::string place = early_signature(finding, trace);
   return place.empty() ? program_signature(finding, minimal) : place;
 }
 
 std::string signature_of(const Reproducer& item) {
   const Finding& finding = item.finding;
   // A program that did not fail again was not minimized either.
-  if (item.hits == 0 && crash_signature(finding, item.trace).empty())
+  if (item.hits == 0 && early_signature(finding, item.trace).empty())
     return fmt::format("{}: {}: not reproduced", info(finding.rule).id, finding.symptom);
   return signature_of(finding, item.trace, minimal_of(item));
 }
@@ -187,6 +215,9 @@ std::string title_of(const Reproducer& item) {
   const Finding& finding = item.finding;
   const std::string open = open_function(finding, item.trace);
   std::string title = finding.rule == Rule::hang && !open.empty() ? open + " never returns" : finding.symptom;
+  const Phrases ingredients = item.hits == 0 ? Phrases() : ingredients_of(minimal_of(item), finding);
+  if (constexpr std::string_view any = "an enqueue"; title.starts_with(any) && !open.empty())
+    title.replace(0, any.size(), open);
   if (finding.rule == Rule::crash) {
     const std::string place = crash_signature(finding, item.trace);
     title = place.substr(0, place.find(" < "));
@@ -196,10 +227,16 @@ std::string title_of(const Reproducer& item) {
   if (!title.empty() && !title.starts_with("cl") && !title.substr(0, title.find(' ')).contains('_'))
     title.front() = absl::ascii_toupper(title.front());
   title = escape::line(title);
+  const Spoil spoil = finding.culprit == Id::none ? Spoil::none : item.trace[finding.culprit].spoil;
   const char* joint = ", with ";
-  for (const auto& [word, phrase] : item.hits == 0 ? Phrases() : ingredients_of(minimal_of(item), finding)) {
-    if (title.size() + phrase.size() + 7 <= longest && !title.contains(phrase))
-      title += std::exchange(joint, " and ") + phrase;
+  if (const std::string when = fmt::format(", when it {}", fault_of(spoil));
+      spoil != Spoil::none && title.size() + when.size() <= longest) {
+    title += when;
+  } else {
+    for (const auto& [word, phrase] : ingredients) {
+      if (title.size() + phrase.size() + 7 <= longest && !title.contains(phrase))
+        title += std::exchange(joint, " and ") + phrase;
+    }
   }
   if (title.size() > longest) title = escape::line(title.substr(0, longest - 15)) + "...";
   return title;

@@ -12,11 +12,15 @@ namespace cllife {
 /// minimizing. Empty for any other failure, and for a crash whose place says nothing, as on a corrupted heap.
 std::string crash_signature(const Finding& finding, const Trace& trace);
 
+/// What needs no minimizing: that of a crash; or, where a call that must be refused gives a wrong answer, the rule, the
+/// symptom, the function and what is wrong with its arguments. Empty otherwise.
+std::string early_signature(const Finding& finding, const Trace& trace);
+
 /// The rule, the symptom and the ingredients of a minimized program, as in "hang: a call never returns: fail, then
 /// command". The ingredients leave out how the program sets the scene and looks at the result.
 std::string program_signature(const Finding& finding, const Program& minimal);
 
-/// The first of those two that there is.
+/// The early signature if there is one, and else the program's.
 std::string signature_of(const Finding& finding, const Trace& trace, const Program& minimal);
 std::string signature_of(const Reproducer& item);
 

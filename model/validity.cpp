@@ -156,6 +156,8 @@ class Machine::Validity {
       if (!makes_executable(build)) break;
       if (!machine_.follows_kernels(program, build) && (only == Id::none || program_.same_device(only, device)))
         return true;
+      // A later build for other devices may have undone it, and another error would then apply.
+      if (step_.spoil != Spoil::none) break;
     }
     return false;
   }
