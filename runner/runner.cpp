@@ -74,7 +74,8 @@ Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule) {
   Trace trace = blank_trace(plan, target_.driver);
   trace.root_device = trace_buffer_->root_device;
   record_ending(trace, *trace_buffer_, event, *worker_);
-  alive_ = !alone && trace.ending == Ending::complete;
+  // A program that exits is complete too, but has taken its worker with it.
+  alive_ = !alone && event == Process::Event::replied && trace.ending == Ending::complete;
   return trace;
 }
 

@@ -31,6 +31,13 @@ TEST(Runner, KeepsTheTraceOfACrashAndGoesOn) {
   EXPECT_EQ(runner.run(plan_of("context"), Patience::full(false)).ending, Ending::complete);
 }
 
+TEST(Runner, ForksAnotherWorkerAfterAProgramThatExits) {
+  Runner runner(faulty());
+  runner.restart(Birth::forked);
+  for (int round = 0; round < 2; ++round)
+    EXPECT_EQ(runner.run(plan_of("context; exit"), Patience::full(false)).ending, Ending::complete);
+}
+
 TEST(Runner, KeepsTheTraceOfAHangAndGoesOn) {
   for (Birth birth : {Birth::spawned, Birth::forked}) {
     Runner runner(faulty("hang"));
