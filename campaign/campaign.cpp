@@ -22,10 +22,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// One program in so many may have the shapes that are avoided.
-constexpr uint32_t shape_odds = 8192;
+constexpr uint32_t shape_odds = 16384;
 
 /// Candidates in the backlog, which bounds its memory.
 constexpr size_t most_waiting = 500;
+
+/// Those of the call in which a failure showed, if there is one.
+std::vector<Feature> culprit_features(const Candidate& candidate) {
+  const Id culprit = candidate.seen ? candidate.seen->finding.culprit : Id::none;
+  if (culprit == Id::none) return {};
+  const Program& program = candidate.seen->plan.program();
+  return {std::from_range, features(program, culprit, program[culprit])};
+}
 
 class Campaign {
  public:
@@ -203,7 +211,8 @@ class Campaign {
 
   /// The search has lost `seconds` to a candidate.
   void submit(Candidate candidate, double seconds) {
-    throttling_.charge(triage_.features_to_blame(candidate), seconds, elapsed());
+    throttling_.charge(kind_of(candidate), triage_.features_to_blame(candidate), culprit_features(candidate), seconds,
+                       elapsed());
     if (triage_.counts(candidate)) return;
     fs::path file = save_candidate(folder_.pending(), candidate);
     backlog_.push({std::move(candidate), std::move(file), earlier_.seconds + elapsed()});
@@ -219,7 +228,8 @@ class Campaign {
                                         : triage_.settle(item->candidate, minimizer, item->found_at);
     const double spent = elapsed() - start;
     settling_seconds_ = settling_seconds_ + (spent - settling_seconds_) / 16;
-    if (!settled.wasted_on.empty()) throttling_.charge(settled.wasted_on, spent, elapsed());
+    if (!settled.wasted_on.empty())
+      throttling_.charge(kind_of(item->candidate), settled.wasted_on, {}, spent, elapsed());
     if (settled.done) remove_candidate(item->file);
     if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
     return true;

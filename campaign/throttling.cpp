@@ -9,10 +9,6 @@ namespace cllife {
 Throttling::Throttling(Support support, const Focus& focus, unsigned jobs)
     : support_(support), focus_(focus), tolerated_(tolerated_share * jobs) {}
 
-bool Throttling::Waste::has(const Throttle& pair) const {
-  return std::ranges::binary_search(features, pair.first) && std::ranges::binary_search(features, pair.second);
-}
-
 void Throttling::pass_time(double now) {
   excess_ -= tolerated_ * std::max(now - clock_, 0.0);
   clock_ = std::max(now, clock_);
@@ -24,27 +20,18 @@ void Throttling::pass_time(double now) {
   excess_ = 0;
 }
 
-/// The relative entropy of the two shares.
-double Throttling::score(const Throttle& pair) {
-  double all = 0;
-  double covered = 0;
-  int count = 0;
-  for (const Waste& waste : wastes_) {
-    all += waste.seconds;
-    if (!waste.has(pair)) continue;
-    covered += waste.seconds;
-    ++count;
-  }
-  // Two programs have much in common by chance.
-  constexpr int least_count = 3;
-  const double usual =
-      static_cast<double>((sample_[pair.first] & sample_[pair.second]).count() + 1) / (sample_size + 2);
-  const double share = covered / all;
-  if (count < least_count || share <= usual) return 0;
-  return share * std::log(share / usual) + (share < 1 ? (1 - share) * std::log((1 - share) / (1 - usual)) : 0);
+double Throttling::score(const Failures& failures, Feature first, Feature second) {
+  const auto all = static_cast<double>(failures.size());
+  const auto count = static_cast<double>(std::ranges::count_if(failures, [&](const std::vector<Feature>& features) {
+    return std::ranges::binary_search(features, first) && std::ranges::binary_search(features, second);
+  }));
+  const double usual = static_cast<double>((sample_[first] & sample_[second]).count() + 1) / (sample_size + 2);
+  const double share = count / all;
+  if (count < std::min(all, 2.0) || share <= usual) return 0;
+  return count * std::log(share / usual) + (share < 1 ? (all - count) * std::log((1 - share) / (1 - usual)) : 0);
 }
 
-bool Throttling::tighten() {
+void Throttling::tighten(const Failures& failures) {
   if (sample_.empty()) {
     Random random(1);
     Filter filter({.focus = focus_});
@@ -52,50 +39,45 @@ bool Throttling::tighten() {
       for (Feature feature : features(generate(random, support_, &filter).program())) sample_[feature].set(i);
     }
   }
-  std::map<Feature, int> counts;
-  for (const Waste& waste : wastes_) {
-    for (Feature feature : waste.features) ++counts[feature];
-  }
   std::vector<std::pair<double, Feature>> singles;
-  for (const auto& [feature, count] : counts) {
-    if (const double value = count > 1 ? score({feature, feature, 0}) : 0; value > 0)
-      singles.emplace_back(value, feature);
-  }
+  for (Feature feature : failures.back()) singles.emplace_back(score(failures, feature, feature), feature);
   std::ranges::sort(singles, std::greater());
-  constexpr size_t most_paired = 24;
+  constexpr size_t most_paired = 32;
   singles.resize(std::min(singles.size(), most_paired));
+  if (singles.empty()) return;
 
-  Throttle best{};
-  double most = 0;
-  for (size_t second = 0; second < singles.size(); ++second) {
-    for (size_t first = second + 1; first-- > 0;) {
+  Throttle best{singles.front().second, singles.front().second, 1};
+  double most = singles.front().first;
+  // Among so many pairs, some are shared by chance.
+  constexpr double handicap = 3;
+  for (size_t second = 1; second < singles.size(); ++second) {
+    for (size_t first = 0; first < second; ++first) {
       const auto [low, high] = std::minmax(singles[first].second, singles[second].second);
-      if (const double value = score({low, high, 0}); value > most)
+      if (const double value = score(failures, low, high) - handicap; value > most)
         std::tie(best, most) = std::pair(Throttle{low, high, 1}, value);
     }
   }
-  if (most == 0) return false;
+  constexpr double least_score = 3;
+  if (most < least_score) return;
   auto same = std::ranges::find_if(
       throttles_, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
   if (same == throttles_.end()) same = throttles_.insert(same, best);
-  same->odds = std::min(8 * same->odds, most_odds);
-  std::erase_if(wastes_, [&](const Waste& waste) {
-    if (waste.has(best)) excess_ = std::max(excess_ - waste.seconds, 0.0);
-    return waste.has(best);
-  });
-  return true;
+  same->odds = std::min(step * same->odds, most_odds);
 }
 
-void Throttling::charge(std::vector<Feature> features, double seconds, double now) {
+void Throttling::charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit,
+                        double seconds, double now) {
   const std::scoped_lock lock(mutex_);
   pass_time(now);
-  excess_ += seconds;
-  constexpr size_t most_wastes = 48;
-  constexpr size_t least_wastes = 12;
-  if (wastes_.size() == most_wastes) wastes_.pop_front();
-  wastes_.push_back({std::move(features), seconds});
-  while (excess_ > 0 && wastes_.size() >= least_wastes && tighten()) {
-  }
+  // What was lost long ago is not made up for.
+  constexpr double longest_debt = 4;
+  excess_ = std::min(excess_ + seconds, longest_debt * tolerated_);
+  constexpr size_t most_kept = 12;
+  Failures& failures = failures_[kind];
+  if (failures.size() == most_kept) failures.pop_front();
+  failures.push_back(std::move(features));
+  std::ranges::sort(culprit);
+  if (excess_ > 0) tighten(failures.size() == 1 ? Failures{culprit} : failures);
 }
 
 std::vector<Throttle> Throttling::throttles(double now) {

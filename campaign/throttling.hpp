@@ -15,32 +15,32 @@ class Throttling {
  public:
   Throttling(Support support, const Focus& focus, unsigned jobs);
 
-  /// A program with these features has cost `seconds`. `now` is the campaign's clock.
-  void charge(std::vector<Feature> features, double seconds, double now);
+  /// A failure of this kind, in a program with these features, has cost `seconds`. One failure says little, so the
+  /// first is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's clock.
+  void charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit, double seconds,
+              double now);
   std::vector<Throttle> throttles(double now);
 
   static constexpr double tolerated_share = 0.12;
-  static constexpr uint32_t most_odds = 4096;
+  static constexpr uint32_t step = 32;
+  static constexpr uint32_t most_odds = 32768;
 
  private:
-  struct Waste {
-    std::vector<Feature> features;
-    double seconds;
-    bool has(const Throttle& pair) const;
-  };
+  /// The features of the latest programs that failed in one way, the newest last.
+  using Failures = std::deque<std::vector<Feature>>;
   static constexpr size_t sample_size = 1024;
 
   void pass_time(double now);
-  /// How much more of the waste has both features than of the programs that are generated.
-  double score(const Throttle& pair);
-  bool tighten();
+  /// How unlikely it is that so many of the failures have both features by chance, as a logarithm.
+  double score(const Failures& failures, Feature first, Feature second);
+  void tighten(const Failures& failures);
 
   Support support_;
   Focus focus_;
   double tolerated_;  ///< Seconds of waste for each second.
   std::mutex mutex_;
   std::map<Feature, std::bitset<sample_size>> sample_;  ///< Which of some generated programs have each feature.
-  std::deque<Waste> wastes_;                            ///< The latest that no throttle has answered.
+  std::map<std::string, Failures> failures_;
   std::vector<Throttle> throttles_;
   double excess_ = 0;  ///< Waste beyond what is tolerated; negative for what is left of that.
   double clock_ = 0;

@@ -58,7 +58,7 @@ absl::InlinedVector<Feature, 12> features(const Listing& program, Id id, const O
   const bool gated = std::ranges::any_of(op.waits, is_user_event);
   if (!op.waits.empty()) add(gated ? Detail::waits_for_user_event : Detail::waits_for_event, 0);
   if (op.is(Effect::command) && program[op.args[0]].has(Option::out_of_order)) add(Detail::on_unordered_queue, 0);
-  if (op.kind() != Kind::none && !kinds::devices.has(op.kind())) {
+  if (op.kind() == Kind::context || kinds::attached.has(op.kind()) || op.is(Effect::command)) {
     const Id context = op.kind() == Kind::context ? Id::none : program.context(op.args[0]);
     const Op& made = context == Id::none ? op : program[context];
     if (made.args[0] != Id::none)

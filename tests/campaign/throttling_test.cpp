@@ -25,7 +25,7 @@ Shares search(Throttling& throttling, const Trigger& triggers, int programs, dou
     shares.with_barrier += plan.program().has(Call::barrier) ? 1.0 / programs : 0;
     if (!triggers(plan.program())) continue;
     shares.triggering += 1.0 / programs;
-    throttling.charge(features(plan.program()), 0.1, now += 0.1);
+    throttling.charge("crash", features(plan.program()), {}, 0.1, now += 0.1);
     filter = Filter({.throttles = throttling.throttles(now)});
   }
   return shares;
