@@ -52,7 +52,8 @@ int conclude(const Summary& summary, const fs::path& out) {
       to_columns(rows), escape::line((out / "report.html").string())));
   if (const size_t open = Folder(out).candidates().size(); open != 0)
     say(fmt::format("Failures left for the next run with this folder: {}\n", open));
-  return fresh != 0 ? new_finding : unless_too_little(summary.too_little);
+  const int otherwise = unless_too_little(summary.too_little);
+  return fresh != 0 ? new_finding : otherwise;
 }
 
 int fuzz(const DriverOptions& driver, const CampaignOptions& options) {

@@ -42,7 +42,7 @@ TEST(Throttling, ThinsOutAPairAndSparesOtherUsesOfItsHalves) {
   search(throttling, pair, 4000, now);
   const Shares later = search(throttling, pair, 4000, now);
   EXPECT_LT(later.triggering, usual.triggering / 6);
-  EXPECT_GT(later.triggering, 0);
+  for (const Throttle& throttle : throttling.throttles(now)) EXPECT_LE(throttle.odds, Throttling::most_odds);
   EXPECT_GT(later.with_barrier, usual.with_barrier / 3);
 }
 

@@ -42,7 +42,7 @@ TEST(TraceText, NamesTheLineAndTheCause) {
   const auto refusal_with = [](const char* from, const char* to) {
     return refusal([&] { judge(read(absl::StrReplaceAll(text_of(early_destructor()), {{from, to}}))); });
   };
-  EXPECT_THAT(refusal_with("\"cllife_trace\":1", "\"cllife_trace\":3"), HasSubstr("1: trace format 3 is newer"));
+  EXPECT_THAT(refusal_with("\"cllife_trace\":2", "\"cllife_trace\":3"), HasSubstr("1: trace format 3 is newer"));
   EXPECT_THAT(refusal_with("\"do\":\"buffer\"", "\"do\":\"bufer\""), HasSubstr("3: \"bufer\" is not a call"));
   EXPECT_THAT(refusal_with("{\"call\":1}", "{\"call\":9}"), HasSubstr("8: operation 9 is not defined"));
   EXPECT_THAT(refusal_with("{\"call\":1}", "{\"call\":0}"), HasSubstr("8: operation 0 is called twice"));

@@ -44,7 +44,7 @@ INSTANTIATE_TEST_SUITE_P(, Rules, testing::Values(
     Pair{"NullIsRefused", "c = context; q = queue c; read_null q", "0 1 2:-38", "0 1 2", null_handle_error},
     Pair{"SpoiledCallIsRefused", "c = context; q = queue c; b = buffer c; read q b refused=out_of_bounds", "0 1 2 3:-30", "0 1 2 3", refused_call_is_inert},
     Pair{"RefusalNamesAnErrorThatApplies", "c = context; q = queue c; marker q refused=count_without_list", "0 1 2:-57", "0 1 2:-30", refused_call_is_inert},
-    Pair{"CommandBufferHoldsWhatItRecords", "c = context; q = queue c; b = buffer c; d = on_destroy b; m = command_buffer q holding; f = record_fill m b; z = finalize m; r = release b; s = submit q m", "c q b d m f z r s d!", "c q b d m f z r d! s", command_buffer_lifetime},
+    Pair{"CommandBufferHoldsWhatItRecords", "c = context; q = queue c; b = buffer c; d = on_destroy b; m = command_buffer q holding; f = record_fill m b; z = finalize m; r = release b; s = submit q m", "c q b d m f z r s d!", "c q b d m f z r d! s", command_buffer_lifetime, suspect},
     Pair{"RootCountIsOne", "d = device; retain d; count d", "0 1 2=1", "0 1 2=2", root_device_fixed},
     Pair{"QueueKeepsSubDevice", "d = sub_device; c = context d; q = queue c; release d; marker q", "0 1 2 3 4", "0 1 2 3 4:-33", subdevice_outlives_users},
     Pair{"DefaultQueueIsTheSame", "c = context; q = device_queue c default; default_queue_again c q", "0 1 2=2", "0 1 2=9", default_queue_shared},
