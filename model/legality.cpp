@@ -95,8 +95,9 @@ std::optional<Rejection> Machine::judge_references(const Step& step) const {
   if (step.kernel == Id::none) return std::nullopt;
   for (Id argument : nodes_[step.kernel].kernel_args) {
     if (program_.kind(argument) == Kind::none) continue;
+    const obligation::Ownership worst{nodes_[argument].kind, reference_for(argument, step.view, false) + 1};
     if (const auto rule =
-            obligation::launch_with({nodes_[argument].kind, reference_for(argument, step.view, false) + 1})) {
+            kinds::allocations.has(worst.kind) ? obligation::use_svm(worst) : obligation::launch_with(worst)) {
       return Rejection{*rule, "the kernel's argument {} may have been dropped", argument};
     }
   }
@@ -128,7 +129,8 @@ std::optional<Rejection> Machine::judge_use(const Step& step, Id object, Role ro
   if ((op.call == Call::set || op.call == Call::fail) && step.view.returned.has(node.dropping_callback)) ++worst.owned;
 
   if (role != Role::release) {
-    const auto rule = obligation::use(worst, node.kind);
+    const auto rule =
+        kinds::allocations.has(node.kind) ? obligation::use_svm(worst) : obligation::use(worst, node.kind);
     return rule ? std::optional(Rejection{*rule, "{} may have been dropped by now", object}) : std::nullopt;
   }
   if (const auto rule = obligation::release(worst, node.kind)) {
