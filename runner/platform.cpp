@@ -50,17 +50,6 @@ Flags<Capability> core_capabilities(cl_device_id device, Version version) {
   return found;
 }
 
-/// N of revision 0.9.N; none if the device does not tell, as the signatures depend on it.
-std::optional<uint8_t> command_buffer_revision(cl_device_id device, Version version, const std::string& listed) {
-  if (version < Version{3, 0} && !listed.contains(" cl_khr_extended_versioning ")) return std::nullopt;
-  for (const auto& extension : ask_list<cl_name_version>(clGetDeviceInfo, CL_DEVICE_EXTENSIONS_WITH_VERSION, device)) {
-    if (std::string_view(extension.name) != "cl_khr_command_buffer") continue;
-    const bool later = extension.version > CL_MAKE_VERSION(0, 9, revision::latest);
-    return later ? revision::latest : static_cast<uint8_t>(CL_VERSION_PATCH(extension.version));
-  }
-  return std::nullopt;
-}
-
 void add_extensions(cl_device_id device, Support& support) {
   using enum Capability;
   const std::string listed = " " + ask_text(clGetDeviceInfo, CL_DEVICE_EXTENSIONS, device) + " ";
@@ -70,7 +59,7 @@ void add_extensions(cl_device_id device, Support& support) {
   }
   const auto bits = [&](cl_device_info name) { return number<cl_bitfield>(device, name); };
   if (found.has(command_buffers)) {
-    const auto known = command_buffer_revision(device, support.version, listed);
+    const auto known = ask_command_buffer_revision(clGetDeviceInfo, device);
     if (!known || bits(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR) != 0) found = found - command_buffers;
     support.revision = known.value_or(0);
     constexpr cl_bitfield simultaneous = 1 << 2;  // Not every revision of the headers has a name for it.

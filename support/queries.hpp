@@ -35,6 +35,20 @@ std::string ask_text(Query query, cl_uint name, Subject... subject) {
   return value.erase(value.find_last_not_of(' ') + 1);
 }
 
+/// N of revision 0.9.N of cl_khr_command_buffer; none if the device does not tell.
+template <typename Query>
+std::optional<uint8_t> ask_command_buffer_revision(Query query, cl_device_id device) {
+  if (parse_version(ask_text(query, CL_DEVICE_VERSION, device)) < Version{3, 0} &&
+      !ask_text(query, CL_DEVICE_EXTENSIONS, device).contains("cl_khr_extended_versioning"))
+    return std::nullopt;
+  for (const auto& extension : ask_list<cl_name_version>(query, CL_DEVICE_EXTENSIONS_WITH_VERSION, device)) {
+    if (std::string_view(extension.name) != "cl_khr_command_buffer") continue;
+    const bool later = extension.version > CL_MAKE_VERSION(0, 9, revision::latest);
+    return later ? revision::latest : static_cast<uint8_t>(CL_VERSION_PATCH(extension.version));
+  }
+  return std::nullopt;
+}
+
 /// Its names and its version of OpenCL, without its capabilities.
 template <typename PlatformQuery, typename DeviceQuery>
 Driver ask_driver(PlatformQuery of_platform, cl_platform_id platform, DeviceQuery of_device, cl_device_id device) {
