@@ -1,6 +1,7 @@
 // Commands on memory objects, kernels and command-buffers, and the functions that wait for them.
 
 #include "layer/callbacks.hpp"
+#include "layer/driver.hpp"
 #include "layer/kernels.hpp"
 #include "layer/lock.hpp"
 #include "layer/transfers.hpp"
@@ -71,46 +72,76 @@ constexpr auto semaphores = [](InterceptedCall& call, auto, cl_uint count, auto&
   };
 };
 
-constexpr auto command_buffer = [](InterceptedCall& call, auto&...) {
-  call.then = [](InterceptedCall& done) {
+constexpr auto command_buffer = [](InterceptedCall& call, cl_uint count, const cl_command_queue* queues, auto&...) {
+  call.then = [=](InterceptedCall& done) {
     if (done.made == nullptr) return;
+    if (count > 1) cut_trace("the program makes a command-buffer for several queues");
     const auto recording = std::make_shared<Recording>();
-    if (const Object* queue = done.object(0)) recording->queue = queue->as<Queue>();
+    recording->queue = done.first_queue();
+    recording->queue_object = Ref(done.object(0));
+    auto* device = ask<cl_device_id>(below.clGetCommandQueueInfo, CL_QUEUE_DEVICE, *queues);
+    recording->revision = ask_command_buffer_revision(below.clGetDeviceInfo, device).value_or(0);
     done.made->detail = recording;
   };
 };
 
+/// The recording functions got a third parameter in a later revision, so no header has their types for every driver.
+/// Each takes at most this many words, and those that it does not take are passed on unused.
+using Word = const void*;
+using RecordingFunction = cl_int(CL_API_CALL*)(cl_command_buffer_khr, cl_command_queue, Word, Word, Word, Word, Word,
+                                               Word, Word, Word, Word, Word, Word, Word, Word, Word);
+
+/// In a description, the operands come right after the command-buffer, the queue and any properties.
+constexpr auto recorded = [](InterceptedCall& call, auto, auto, Word third, Word fourth, Word fifth, auto&...) {
+  const auto recording = call.owned(0) != nullptr ? call.owned(0)->as<Recording>() : nullptr;
+  if (!recording) return;
+  const CallInfo& row = info(*call.row);
+  const bool has_properties = row.is(Effect::runs_kernel) || recording->revision >= revision::takes_properties;
+  const auto words = has_properties ? std::array{fourth, fifth} : std::array{third, fourth};
+  for (uint8_t operand = 1; row.parameters[operand].exists(); ++operand) {
+    const Word word = words[row.is(Effect::runs_kernel) || row.arguments[2].operand == operand ? 0 : 1];
+    const Kinds expected = row.parameters[operand].kinds;
+    if (!expected.meets(kinds::allocations)) {
+      call.take(word, expected.meets(kinds::memory) ? kinds::memory : expected);
+    } else if (!take_pointer(call, word, false)) {
+      note_system_svm();
+    }
+  }
+  record(call, recording);
+};
+
 }  // namespace
+
+#define CLLIFE_RECORDING(name) api.add<RecordingFunction, struct name##_tag>(#name, std::nullopt, {}, recorded)
 
 void add_command_functions(Api& api) {
   constexpr Version v1_0{1, 0};
-  constexpr Version v1_1{1, 1};
-  CLLIFE_CORE(clFlush, {Call::flush}, [](InterceptedCall& call, auto) { call.flush(); });
-  CLLIFE_CORE(clFinish, {Call::finish}, finish);
-  CLLIFE_CORE(clWaitForEvents, {Call::wait});
+  CLLIFE_CORE(clFlush, {});
+  CLLIFE_CORE(clFinish, {}, finish);
+  CLLIFE_CORE(clWaitForEvents, {});
 
-  CLLIFE_CORE(clEnqueueReadBuffer, {Call::read}, linear);
-  CLLIFE_CORE(clEnqueueWriteBuffer, {Call::write}, linear);
-  CLLIFE_CORE(clEnqueueReadBufferRect, {Call::read, v1_1}, rect);
-  CLLIFE_CORE(clEnqueueWriteBufferRect, {Call::write, v1_1}, rect);
-  CLLIFE_CORE(clEnqueueReadImage, {Call::read_image}, pixels);
-  CLLIFE_CORE(clEnqueueWriteImage, {Call::write_image}, pixels);
-  CLLIFE_CORE(clEnqueueCopyBuffer, {Call::copy});
-  CLLIFE_CORE(clEnqueueCopyBufferRect, {Call::copy, v1_1});
-  CLLIFE_CORE(clEnqueueCopyImage, {Call::copy});
-  CLLIFE_CORE(clEnqueueCopyImageToBuffer, {Call::copy});
-  CLLIFE_CORE(clEnqueueCopyBufferToImage, {Call::copy_to_image});
-  CLLIFE_CORE(clEnqueueFillBuffer, {Call::fill});
-  CLLIFE_CORE(clEnqueueFillImage, {Call::fill_image});
-  CLLIFE_CORE(clEnqueueMapBuffer, {Call::map},
+  CLLIFE_CORE(clEnqueueReadBuffer, {}, linear);
+  CLLIFE_CORE(clEnqueueWriteBuffer, {}, linear);
+  CLLIFE_CORE(clEnqueueReadBufferRect, {}, rect);
+  CLLIFE_CORE(clEnqueueWriteBufferRect, {}, rect);
+  CLLIFE_CORE(clEnqueueReadImage, {}, pixels);
+  CLLIFE_CORE(clEnqueueWriteImage, {}, pixels);
+  CLLIFE_CORE(clEnqueueCopyBuffer, {});
+  CLLIFE_CORE(clEnqueueCopyBufferRect, {});
+  CLLIFE_CORE(clEnqueueCopyImage, {});
+  CLLIFE_CORE(clEnqueueCopyImageToBuffer, {});
+  CLLIFE_CORE(clEnqueueCopyBufferToImage, {});
+  CLLIFE_CORE(clEnqueueFillBuffer, {});
+  CLLIFE_CORE(clEnqueueFillImage, {});
+  CLLIFE_CORE(clEnqueueMapBuffer, {},
               [](InterceptedCall& call, auto, auto, cl_bool blocking, cl_map_flags flags, auto, size_t size, auto&...) {
                 describe_map(call, blocking, flags, nullptr, [size] { return size; });
               });
-  CLLIFE_CORE(clEnqueueMapImage, {Call::map}, map_image);
-  CLLIFE_CORE(clEnqueueUnmapMemObject, {Call::unmap},
+  CLLIFE_CORE(clEnqueueMapImage, {}, map_image);
+  CLLIFE_CORE(clEnqueueUnmapMemObject, {},
               [](InterceptedCall& call, auto, auto, void* pointer, auto&...) { describe_unmap(call, pointer); });
 
-  CLLIFE_CORE(clEnqueueMigrateMemObjects, {Call::migrate});
+  CLLIFE_CORE(clEnqueueMigrateMemObjects, {});
   CLLIFE_EXTENSION(clEnqueueMigrateMemObjectEXT, {Call::migrate});
   CLLIFE_CORE(clEnqueueAcquireGLObjects, {Call::migrate, v1_0});
   CLLIFE_CORE(clEnqueueReleaseGLObjects, {Call::migrate, v1_0});
@@ -119,27 +150,34 @@ void add_command_functions(Api& api) {
   CLLIFE_EXTENSION(clEnqueueAcquireExternalMemObjectsKHR, {Call::migrate});
   CLLIFE_EXTENSION(clEnqueueReleaseExternalMemObjectsKHR, {Call::migrate});
 
-  CLLIFE_CORE(clEnqueueMarker, {Call::old_marker});
-  CLLIFE_CORE(clEnqueueBarrier, {Call::old_barrier});
-  CLLIFE_CORE(clEnqueueWaitForEvents, {Call::barrier, v1_0});
-  CLLIFE_CORE(clEnqueueMarkerWithWaitList, {Call::marker});
-  CLLIFE_CORE(clEnqueueBarrierWithWaitList, {Call::barrier});
-  CLLIFE_EXTENSION(clEnqueueSignalSemaphoresKHR, {Call::signal}, semaphores);
-  CLLIFE_EXTENSION(clEnqueueWaitSemaphoresKHR, {Call::wait_semaphore}, semaphores);
+  CLLIFE_CORE(clEnqueueMarker, {});
+  CLLIFE_CORE(clEnqueueBarrier, {});
+  CLLIFE_CORE(clEnqueueWaitForEvents, {});
+  CLLIFE_CORE(clEnqueueMarkerWithWaitList, {});
+  CLLIFE_CORE(clEnqueueBarrierWithWaitList, {});
+  CLLIFE_EXTENSION(clEnqueueSignalSemaphoresKHR, {}, semaphores);
+  CLLIFE_EXTENSION(clEnqueueWaitSemaphoresKHR, {}, semaphores);
 
-  CLLIFE_CORE(clEnqueueNDRangeKernel, {Call::launch}, kernel);
-  CLLIFE_CORE(clEnqueueTask, {Call::launch}, kernel);
-  CLLIFE_CORE(clEnqueueNativeKernel, {Call::native}, native);
+  CLLIFE_CORE(clEnqueueNDRangeKernel, {}, kernel);
+  CLLIFE_CORE(clEnqueueTask, {}, kernel);
+  CLLIFE_CORE(clEnqueueNativeKernel, {}, native);
 
-  // The other recording functions changed their signatures between revisions, and are left alone.
-  CLLIFE_EXTENSION(clCreateCommandBufferKHR, {Call::command_buffer}, command_buffer);
-  CLLIFE_EXTENSION(clCommandNDRangeKernelKHR, {Call::record},
-                   [](InterceptedCall& call, auto&...) { record_launch(call); });
-  CLLIFE_EXTENSION(clFinalizeCommandBufferKHR, {Call::finalize});
-  CLLIFE_EXTENSION(clEnqueueCommandBufferKHR, {Call::submit},
-                   [](InterceptedCall& call, cl_uint count, auto queues, auto&...) {
-                     if (const Object* submitted = call.owned(queues != nullptr ? count : 0)) submit(call, *submitted);
-                   });
+  CLLIFE_EXTENSION(clCreateCommandBufferKHR, {}, command_buffer);
+  CLLIFE_RECORDING(clCommandNDRangeKernelKHR);
+  CLLIFE_RECORDING(clCommandBarrierWithWaitListKHR);
+  CLLIFE_RECORDING(clCommandCopyBufferKHR);
+  CLLIFE_RECORDING(clCommandCopyBufferRectKHR);
+  CLLIFE_RECORDING(clCommandCopyBufferToImageKHR);
+  CLLIFE_RECORDING(clCommandCopyImageKHR);
+  CLLIFE_RECORDING(clCommandCopyImageToBufferKHR);
+  CLLIFE_RECORDING(clCommandFillBufferKHR);
+  CLLIFE_RECORDING(clCommandFillImageKHR);
+  CLLIFE_RECORDING(clCommandSVMMemcpyKHR);
+  CLLIFE_RECORDING(clCommandSVMMemFillKHR);
+  CLLIFE_EXTENSION(clFinalizeCommandBufferKHR, {});
+  CLLIFE_EXTENSION(clEnqueueCommandBufferKHR, {}, [](InterceptedCall& call, cl_uint count, auto queues, auto&...) {
+    if (const Object* submitted = call.owned(queues != nullptr ? count : 0)) submit(call, *submitted);
+  });
 }
 
 }  // namespace cllife::layer

@@ -83,24 +83,24 @@ constexpr auto after_properties =
 }  // namespace
 
 void add_memory_functions(Api& api) {
-  CLLIFE_CORE(clCreateBuffer, {Call::buffer}, Buffer{});
-  CLLIFE_CORE(clCreateBufferWithProperties, {Call::buffer, {{3, 0}}}, after_properties<Buffer>);
+  CLLIFE_CORE(clCreateBuffer, {}, Buffer{});
+  CLLIFE_CORE(clCreateBufferWithProperties, {}, after_properties<Buffer>);
   CLLIFE_EXTENSION(clCreateBufferWithPropertiesINTEL, {Call::buffer}, after_properties<Buffer>);
   CLLIFE_EXTENSION(clImportMemoryARM, {Call::buffer});
-  CLLIFE_CORE(clCreateSubBuffer, {Call::sub_buffer},
+  CLLIFE_CORE(clCreateSubBuffer, {},
               [](InterceptedCall& call, auto, auto flags, auto&...) { share_storage(call, 0, flags); });
-  CLLIFE_CORE(clCreateImage, {Call::image}, image);
-  CLLIFE_CORE(clCreateImageWithProperties, {Call::image, {{3, 0}}}, after_properties<decltype(image)>);
-  CLLIFE_CORE(clCreateImage2D, {Call::image, {{1, 0}}},
+  CLLIFE_CORE(clCreateImage, {}, image);
+  CLLIFE_CORE(clCreateImageWithProperties, {}, after_properties<decltype(image)>);
+  CLLIFE_CORE(clCreateImage2D, {},
               [](InterceptedCall& call, auto, auto flags, auto, size_t width, size_t height, size_t pitch, void* host,
                  auto) { describe_image(call, flags, host, {width, height, 1}, pitch, 0); });
-  CLLIFE_CORE(clCreateImage3D, {Call::image, {{1, 0}}},
+  CLLIFE_CORE(clCreateImage3D, {},
               [](InterceptedCall& call, auto, auto flags, auto, size_t width, size_t height, size_t depth,
                  size_t row_pitch, size_t slice_pitch, void* host,
                  auto) { describe_image(call, flags, host, {width, height, depth}, row_pitch, slice_pitch); });
-  CLLIFE_CORE(clCreatePipe, {Call::pipe});
-  CLLIFE_CORE(clCreateSampler, {Call::sampler});
-  CLLIFE_CORE(clCreateSamplerWithProperties, {Call::sampler, {{2, 0}}});
+  CLLIFE_CORE(clCreatePipe, {});
+  CLLIFE_CORE(clCreateSampler, {});
+  CLLIFE_CORE(clCreateSamplerWithProperties, {});
 
   CLLIFE_CORE(clCreateFromGLBuffer, {Call::buffer});
   CLLIFE_CORE(clCreateFromGLTexture, {Call::image});

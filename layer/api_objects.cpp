@@ -72,13 +72,15 @@ void note_handles(InterceptedCall& call, const void* value, size_t size) {
 }
 
 void describe_query(InterceptedCall& call, Kinds type, cl_uint name, size_t size, const void* value) {
+  call.row.reset();
   if (value == nullptr) return;
   const Object* subject = call.object(0);
   const auto row = query_row(subject != nullptr ? subject->kind : *type.begin(), name);
   if (!row && name != CL_IMAGE_BUFFER) return;
 
-  // A trace knows of one device only.
-  const bool names_devices = row == Call::device_of || row == Call::default_queue_of || type == kinds::devices;
+  // A trace does not tell a context's devices apart.
+  const bool names_devices = row == Call::device_of || row == Call::default_queue_of || type == kinds::devices ||
+                             (row == Call::build_status && call.home().several_devices);
   if (!names_devices || row == Call::count) call.row = row;
   if (!row || answer_of(*row) == Answer::handle) {
     call.then = [=](InterceptedCall& done) {
@@ -103,6 +105,7 @@ constexpr auto query = []<typename Handle>(InterceptedCall& call, Handle, cl_uin
 template <typename Handle, typename Ask, typename Note>
 void each_made(InterceptedCall& call, std::span<Handle> room, const cl_uint* count, const Ask& ask_count,
                const Note& note) {
+  call.row.reset();
   if (room.data() == nullptr) return;
   call.then = [=](InterceptedCall& done) {
     cl_uint made = count != nullptr ? *count : 1;
@@ -226,7 +229,7 @@ void add_object_functions(Api& api) {
   CLLIFE_CORE(clGetCommandQueueInfo, {}, query);
   CLLIFE_CORE(clGetMemObjectInfo, {}, query);
   CLLIFE_CORE(clGetImageInfo, {}, query);
-  CLLIFE_CORE(clGetPipeInfo, {.since = info(Call::pipe).needs.version});
+  CLLIFE_CORE(clGetPipeInfo, {});
   CLLIFE_CORE(clGetSamplerInfo, {}, query);
   CLLIFE_CORE(clGetProgramInfo, {}, query);
   CLLIFE_CORE(clGetKernelInfo, {}, query);
@@ -240,33 +243,32 @@ void add_object_functions(Api& api) {
     if (value == nullptr) return;
     call.then = [event = Awaited(call.object(0))](InterceptedCall&) { event.ended(); };
   });
-  CLLIFE_CORE(clGetKernelArgInfo, {.since = {{1, 2}}});
+  CLLIFE_CORE(clGetKernelArgInfo, {});
   CLLIFE_CORE(clGetKernelWorkGroupInfo, {});
-  CLLIFE_CORE(clGetKernelSubGroupInfo, {.since = {{2, 1}}});
+  CLLIFE_CORE(clGetKernelSubGroupInfo, {});
   CLLIFE_CORE(clGetKernelSubGroupInfoKHR, {});
   CLLIFE_CORE(clGetSupportedImageFormats, {});
-  CLLIFE_CORE(clGetDeviceAndHostTimer, {.since = {{2, 1}}});
-  CLLIFE_CORE(clGetHostTimer, {.since = {{2, 1}}});
+  CLLIFE_CORE(clGetDeviceAndHostTimer, {});
+  CLLIFE_CORE(clGetHostTimer, {});
 
   CLLIFE_CORE(clGetDeviceIDs, {}, root_devices);
-  CLLIFE_CORE(clCreateSubDevices, {.since = info(Call::sub_device).needs.version},
-              sub_devices<&cl_icd_dispatch::clCreateSubDevices>);
+  CLLIFE_CORE(clCreateSubDevices, {}, sub_devices<&cl_icd_dispatch::clCreateSubDevices>);
   CLLIFE_CORE(clCreateSubDevicesEXT, {}, sub_devices<&cl_icd_dispatch::clCreateSubDevicesEXT>);
-  CLLIFE_CORE(clCreateContext, {Call::context}, context);
-  CLLIFE_CORE(clCreateContextFromType, {Call::context});
-  CLLIFE_CORE(clSetContextDestructorCallback, {Call::on_destroy_context}, callback_at<1>);
-  CLLIFE_EXTENSION(clTerminateContextKHR, {Call::terminate}, [](InterceptedCall& call, auto) {
+  CLLIFE_CORE(clCreateContext, {}, context);
+  CLLIFE_CORE(clCreateContextFromType, {});
+  CLLIFE_CORE(clSetContextDestructorCallback, {}, callback_at<1>);
+  CLLIFE_EXTENSION(clTerminateContextKHR, {}, [](InterceptedCall& call, auto) {
     call.then = [](InterceptedCall& done) {
       note_termination(done.home().context);
       forget_commands(done.home().context);
     };
   });
 
-  CLLIFE_CORE(clCreateCommandQueue, {Call::queue},
+  CLLIFE_CORE(clCreateCommandQueue, {},
               [](InterceptedCall& call, auto, auto, auto flags, auto) { describe_queue(call, flags); });
-  CLLIFE_CORE(clCreateCommandQueueWithProperties, {Call::queue_with_properties}, queue_with_properties);
+  CLLIFE_CORE(clCreateCommandQueueWithProperties, {}, queue_with_properties);
   CLLIFE_EXTENSION(clCreateCommandQueueWithPropertiesKHR, {Call::queue}, queue_with_properties);
-  CLLIFE_CORE(clSetDefaultDeviceCommandQueue, {.since = {{2, 1}}});
+  CLLIFE_CORE(clSetDefaultDeviceCommandQueue, {});
   CLLIFE_CORE(clSetCommandQueueProperty, {}, [](InterceptedCall& call, auto&...) {
     call.then = [](InterceptedCall& done) {
       cut_trace("the program changes the properties of a queue");
@@ -274,34 +276,34 @@ void add_object_functions(Api& api) {
     };
   });
 
-  CLLIFE_CORE(clCreateProgramWithSource, {Call::program});
-  CLLIFE_CORE(clCreateProgramWithBinary, {Call::program_binary});
-  CLLIFE_CORE(clCreateProgramWithBuiltInKernels, {Call::program_binary, {{1, 2}}});
-  CLLIFE_CORE(clCreateProgramWithIL, {Call::program, {{2, 1}}});
-  CLLIFE_EXTENSION(clCreateProgramWithILKHR, {Call::program});
-  CLLIFE_CORE(clBuildProgram, {Call::build}, callback_at<4>);
-  CLLIFE_CORE(clCompileProgram, {Call::compile}, callback_at<7>);
-  CLLIFE_CORE(clLinkProgram, {Call::link}, callback_at<6>);
-  CLLIFE_CORE(clSetProgramReleaseCallback, {Call::on_destroy_program}, callback_at<1>);
-  CLLIFE_CORE(clSetProgramSpecializationConstant, {.since = {{2, 2}}});
+  CLLIFE_CORE(clCreateProgramWithSource, {});
+  CLLIFE_CORE(clCreateProgramWithBinary, {});
+  CLLIFE_CORE(clCreateProgramWithBuiltInKernels, {});
+  CLLIFE_CORE(clCreateProgramWithIL, {});
+  CLLIFE_EXTENSION(clCreateProgramWithILKHR, {described("clCreateProgramWithIL")});
+  CLLIFE_CORE(clBuildProgram, {}, callback_at<4>);
+  CLLIFE_CORE(clCompileProgram, {}, callback_at<7>);
+  CLLIFE_CORE(clLinkProgram, {}, callback_at<6>);
+  CLLIFE_CORE(clSetProgramReleaseCallback, {}, callback_at<1>);
+  CLLIFE_CORE(clSetProgramSpecializationConstant, {});
 
-  CLLIFE_CORE(clCreateKernel, {Call::kernel}, new_kernel);
-  CLLIFE_CORE(clCloneKernel, {Call::clone}, new_kernel);
+  CLLIFE_CORE(clCreateKernel, {}, new_kernel);
+  CLLIFE_CORE(clCloneKernel, {}, new_kernel);
   CLLIFE_CORE(clCreateKernelsInProgram, {}, kernels);
   CLLIFE_CORE(clSetKernelArg, {Call::set_value}, SetArgument{});
 
-  CLLIFE_CORE(clSetMemObjectDestructorCallback, {Call::on_destroy_memory}, callback_at<1>);
-  CLLIFE_EXTENSION(clSetMemObjectDestructorAPPLE, {Call::on_destroy_apple}, callback_at<1>);
+  CLLIFE_CORE(clSetMemObjectDestructorCallback, {}, callback_at<1>);
+  CLLIFE_EXTENSION(clSetMemObjectDestructorAPPLE, {}, callback_at<1>);
   CLLIFE_CORE(clSetEventCallback, {Call::on_complete},
               [](InterceptedCall& call, auto, auto&... rest) { wrap_callback(call, rest...); });
-  CLLIFE_CORE(clCreateUserEvent, {Call::user_event}, user_event);
-  CLLIFE_CORE(clSetUserEventStatus, {Call::set}, [](InterceptedCall& call, auto, cl_int status) {
+  CLLIFE_CORE(clCreateUserEvent, {}, user_event);
+  CLLIFE_CORE(clSetUserEventStatus, {}, [](InterceptedCall& call, auto, cl_int status) {
     if (status < CL_COMPLETE) call.row = Call::fail;
     if (status <= CL_COMPLETE && call.object(0) != nullptr) set_gate(*call.object(0), status < CL_COMPLETE);
   });
   CLLIFE_CORE(clCreateEventFromGLsyncKHR, {}, foreign_event);
   CLLIFE_CORE(clCreateEventFromEGLSyncKHR, {}, foreign_event);
-  CLLIFE_EXTENSION(clCreateSemaphoreWithPropertiesKHR, {Call::semaphore}, semaphore);
+  CLLIFE_EXTENSION(clCreateSemaphoreWithPropertiesKHR, {}, semaphore);
 }
 
 }  // namespace cllife::layer

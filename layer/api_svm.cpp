@@ -16,29 +16,19 @@ void allocate(InterceptedCall& call, size_t size) {
   };
 }
 
-/// Makes the allocation that a pointer lies in the call's next argument, and says whether there is one.
-bool take_pointer(InterceptedCall& call, const void* pointer, bool only_svm) {
-  Object* allocation = svm_at(pointer, only_svm);
-  if (allocation == nullptr) return false;
-  call.judge(*allocation, Kind::svm);
-  call.add(allocation);
-  return true;
-}
-
 /// The allocation that starts at a pointer which is about to be freed, if the application owns it.
 Object* to_free(InterceptedCall& call, const void* pointer) {
   Object* allocation = find(pointer);
   if (allocation == nullptr) return nullptr;
-  if (allocation->kind == Kind::svm && allocation->owned > 0) return allocation;
-  call.judge(*allocation, Kind::svm, true);
+  if (kinds::allocations.has(allocation->kind) && allocation->owned > 0) return allocation;
+  call.judge(*allocation, kinds::allocations, true);
   return nullptr;
 }
 
-template <bool waits>
 constexpr auto free_now = [](InterceptedCall& call, auto, void* pointer) {
   Object* allocation = to_free(call, pointer);
   if (allocation == nullptr) return;
-  if (waits) synchronize_users(*storage_of(*allocation), allocation);
+  if (call.is(Effect::blocks)) synchronize_users(*storage_of(*allocation), allocation);
   check_svm_free(*allocation, nullptr, call.name());
   call.add(allocation);
   call.release(*allocation);
@@ -48,11 +38,15 @@ constexpr auto free_later = [](InterceptedCall& call, auto, cl_uint count, void*
                                void*& data, auto&...) {
   const std::span pointers(list, list != nullptr ? count : 0);
   wrap_callback(call, function, data);
-  // The application's function does what it likes with the pointers, and is seen if it calls clSVMFree.
-  if (call.callback != nullptr) return cut_trace("the program frees SVM with a function of its own");
-  if (pointers.size() > 1) cut_trace("the program frees several SVM allocations with one command");
   call.before = [pointers](InterceptedCall& entered) {
     for (const void* pointer : pointers) {
+      // The application's function does what it likes with the pointers, and is seen if it calls clSVMFree.
+      if (entered.callback != nullptr) {
+        Object* given = find(pointer);
+        if (given == nullptr || !kinds::allocations.has(given->kind) || given->owned <= 0) break;
+        entered.add(given);
+        continue;
+      }
       Object* allocation = to_free(entered, pointer);
       if (allocation == nullptr) continue;
       if (entered.command()) check_svm_free(*allocation, entered.command().get(), entered.name());
@@ -76,6 +70,7 @@ constexpr auto copy = [](InterceptedCall& call, auto, cl_bool blocking, void* to
                          auto&...) {
   const bool from_svm = take_pointer(call, from, false);
   const bool to_svm = take_pointer(call, to, false);
+  if (to_svm) call.row = described(info(*call.row).function, from_svm ? "copy" : "write");
   describe_transfer(call, blocking, from_svm ? HostRectangle{} : HostRectangle{from, size},
                     to_svm ? HostRectangle{} : HostRectangle{to, size});
 };
@@ -107,49 +102,50 @@ constexpr auto argument = [](InterceptedCall& call, auto, cl_uint index, const v
 constexpr auto exec_info = [](InterceptedCall& call, auto, cl_uint name, size_t size, const void* value) {
   const bool lists_pointers = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM ||
                               name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  // In a trace it takes the place of an argument that no kernel has.
+  call.slot = UINT8_MAX;
   if (!lists_pointers || value == nullptr) return;
   const std::span pointers(static_cast<void* const*>(value), size / sizeof(void*));
-  for (const void* pointer : pointers) judge_pointer(call, pointer);
+  for (const void* pointer : pointers) take_pointer(call, pointer, false);
   call.then = [pointers](InterceptedCall& done) { set_indirect_svm(done, pointers); };
 };
 
 }  // namespace
 
 void add_svm_functions(Api& api) {
-  const Version svm = info(Call::svm).needs.version;
-  CLLIFE_CORE(clSVMAlloc, {Call::svm}, alloc);
-  CLLIFE_CORE(clSVMFree, {Call::svm_free}, free_now<false>);
-  CLLIFE_CORE(clEnqueueSVMFree, {Call::enqueue_svm_free}, free_later);
-  CLLIFE_CORE(clEnqueueSVMMemcpy, {Call::read_svm}, copy);
-  CLLIFE_CORE(clEnqueueSVMMemFill, {Call::fill_svm}, touch<true>);
-  CLLIFE_CORE(clEnqueueSVMMap, {Call::read_svm}, map);
-  CLLIFE_CORE(clEnqueueSVMUnmap, {Call::fill_svm}, unmap);
-  CLLIFE_CORE(clEnqueueSVMMigrateMem, {Call::fill_svm, {{2, 1}}}, migrate);
-  CLLIFE_CORE(clSetKernelArgSVMPointer, {Call::set_svm}, argument<true>);
-  CLLIFE_CORE(clSetKernelExecInfo, {.since = svm}, exec_info);
+  CLLIFE_CORE(clSVMAlloc, {}, alloc);
+  CLLIFE_CORE(clSVMFree, {}, free_now);
+  CLLIFE_CORE(clEnqueueSVMFree, {}, free_later);
+  CLLIFE_CORE(clEnqueueSVMMemcpy, {}, copy);
+  CLLIFE_CORE(clEnqueueSVMMemFill, {}, touch<true>);
+  CLLIFE_CORE(clEnqueueSVMMap, {}, map);
+  CLLIFE_CORE(clEnqueueSVMUnmap, {}, unmap);
+  CLLIFE_CORE(clEnqueueSVMMigrateMem, {}, migrate);
+  CLLIFE_CORE(clSetKernelArgSVMPointer, {}, argument<true>);
+  CLLIFE_CORE(clSetKernelExecInfo, {}, exec_info);
 
-  CLLIFE_EXTENSION(clSVMAllocARM, {Call::svm_arm}, alloc);
-  CLLIFE_EXTENSION(clSVMFreeARM, {Call::svm_free_arm}, free_now<false>);
-  CLLIFE_EXTENSION(clEnqueueSVMFreeARM, {Call::enqueue_svm_free_arm}, free_later);
+  CLLIFE_EXTENSION(clSVMAllocARM, {}, alloc);
+  CLLIFE_EXTENSION(clSVMFreeARM, {}, free_now);
+  CLLIFE_EXTENSION(clEnqueueSVMFreeARM, {}, free_later);
   CLLIFE_EXTENSION(clEnqueueSVMMemcpyARM, {Call::read_svm}, copy);
   CLLIFE_EXTENSION(clEnqueueSVMMemFillARM, {Call::fill_svm}, touch<false>);
-  CLLIFE_EXTENSION(clEnqueueSVMMapARM, {Call::read_svm}, map);
-  CLLIFE_EXTENSION(clEnqueueSVMUnmapARM, {Call::fill_svm}, unmap);
+  CLLIFE_EXTENSION(clEnqueueSVMMapARM, {described("clEnqueueSVMMap")}, map);
+  CLLIFE_EXTENSION(clEnqueueSVMUnmapARM, {described("clEnqueueSVMUnmap")}, unmap);
   CLLIFE_EXTENSION(clSetKernelArgSVMPointerARM, {Call::set_svm}, argument<false>);
   CLLIFE_EXTENSION(clSetKernelExecInfoARM, {}, exec_info);
 
-  CLLIFE_EXTENSION(clHostMemAllocINTEL, {Call::svm},
+  CLLIFE_EXTENSION(clHostMemAllocINTEL, {},
                    [](InterceptedCall& call, auto, auto, size_t size, auto&...) { allocate(call, size); });
-  CLLIFE_EXTENSION(clDeviceMemAllocINTEL, {Call::svm}, alloc_on_device);
-  CLLIFE_EXTENSION(clSharedMemAllocINTEL, {Call::svm}, alloc_on_device);
-  CLLIFE_EXTENSION(clMemFreeINTEL, {Call::svm_free}, free_now<false>);
-  CLLIFE_EXTENSION(clMemBlockingFreeINTEL, {Call::svm_free}, free_now<true>);
-  CLLIFE_EXTENSION(clSetKernelArgMemPointerINTEL, {Call::set_svm}, argument<false>);
-  CLLIFE_EXTENSION(clEnqueueMemcpyINTEL, {Call::read_svm}, copy);
-  CLLIFE_EXTENSION(clEnqueueMemFillINTEL, {Call::fill_svm}, touch<false>);
-  CLLIFE_EXTENSION(clEnqueueMemsetINTEL, {Call::fill_svm}, touch<false>);
-  CLLIFE_EXTENSION(clEnqueueMemAdviseINTEL, {Call::fill_svm}, touch<false>);
-  CLLIFE_EXTENSION(clEnqueueMigrateMemINTEL, {Call::fill_svm}, touch<false>);
+  CLLIFE_EXTENSION(clDeviceMemAllocINTEL, {}, alloc_on_device);
+  CLLIFE_EXTENSION(clSharedMemAllocINTEL, {}, alloc_on_device);
+  CLLIFE_EXTENSION(clMemFreeINTEL, {}, free_now);
+  CLLIFE_EXTENSION(clMemBlockingFreeINTEL, {}, free_now);
+  CLLIFE_EXTENSION(clSetKernelArgMemPointerINTEL, {}, argument<false>);
+  CLLIFE_EXTENSION(clEnqueueMemcpyINTEL, {}, copy);
+  CLLIFE_EXTENSION(clEnqueueMemFillINTEL, {}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMemsetINTEL, {described("clEnqueueMemFillINTEL")}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMemAdviseINTEL, {}, touch<false>);
+  CLLIFE_EXTENSION(clEnqueueMigrateMemINTEL, {}, touch<false>);
 }
 
 }  // namespace cllife::layer

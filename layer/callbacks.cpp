@@ -33,12 +33,13 @@ void settle(Callback& callback) {
 /// The time that a thread spends inside a callback.
 class Running {
  public:
-  Running(Callback& callback, const void* handle, cl_int status = 0)
-      : callback_(callback), handle_(handle), status_(status), outer_(std::exchange(innermost, this)) {
-    stamp(Tag::callback);
+  /// The trace gets `pointer` in place of the handle, if there is one.
+  Running(Callback& callback, const void* handle, cl_int status = 0, const void* pointer = nullptr)
+      : callback_(callback), handle_(handle), outer_(std::exchange(innermost, this)) {
+    stamp(Tag::callback, status, pointer != nullptr ? pointer : handle);
   }
   ~Running() {
-    stamp(Tag::callback_end);
+    stamp(Tag::callback_end, 0, nullptr);
     innermost = outer_;
     settle(callback_);
   }
@@ -52,19 +53,18 @@ class Running {
   }
 
  private:
-  void stamp(Tag tag) const {
+  void stamp(Tag tag, cl_int status, const void* handed) const {
     record({.tag = tag,
             .intent = callback_.intent,
             .options = {},
             .op = callback_.birth.op,
-            .code = status_,
-            .value = reinterpret_cast<uintptr_t>(handle_)});
+            .code = status,
+            .value = reinterpret_cast<uintptr_t>(handed)});
   }
 
   static inline constinit thread_local const Running* innermost = nullptr;
   Callback& callback_;
   const void* handle_;
-  cl_int status_;
   const Running* outer_;
   Presence presence_{PerThread<ThreadState>::get().shared, Site::none};
 };
@@ -89,7 +89,7 @@ void CL_CALLBACK on_event(cl_event event, cl_int status, void* data) {
 void CL_CALLBACK on_svm_free(cl_command_queue queue, cl_uint count, void** pointers, void* data) {
   Callback& callback = *static_cast<Callback*>(data);
   synchronize_before(callback.command);
-  const Running running(callback, queue);
+  const Running running(callback, queue, 0, count != 0 && pointers != nullptr ? *pointers : nullptr);
   reinterpret_cast<SvmFreeNotify>(callback.function)(queue, count, pointers, callback.user_data);
 }
 

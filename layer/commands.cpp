@@ -127,6 +127,18 @@ void note_overlap(Queue& queue) {
   if (queue.entering != 0) queue.has_raced = stripe_of(queue.context).has_races = true;
 }
 
+/// Any other thread may be counting on the one that enqueued it to flush.
+bool is_left_unflushed(const Command& command) {
+  return !command.ended && command.position >= command.queue->flushed && command.enqueuer == std::this_thread::get_id();
+}
+
+const Command* unflushed_before(const Command& command) {
+  const auto found = std::ranges::find_if(command.after, [&](const CommandPtr& listed) {
+    return listed->queue != command.queue && is_left_unflushed(*listed);
+  });
+  return found != command.after.end() ? found->get() : nullptr;
+}
+
 }  // namespace
 
 std::mutex& mutex_of(uint32_t context) { return stripe_of(context).mutex; }
@@ -172,6 +184,11 @@ void enqueue(const CommandPtr& command, bool is_fence) {
   ledger::count_command();
   if (command->blocks) queue.flushed = queue.enqueued;
   command->after_all |= queue.in_order;
+  if (unflushed_before(*command) != nullptr) {
+    constexpr size_t most = 16;
+    if (queue.waiting_for_flush.size() == most) queue.waiting_for_flush.erase(queue.waiting_for_flush.begin());
+    queue.waiting_for_flush.push_back(command);
+  }
   if (queue.fence) command->after.push_back(queue.fence);
   if (is_fence && !queue.in_order) queue.fence = command;
   if (command->runs_host_code) ++stripe_of(queue.context).host_commands;
@@ -218,6 +235,29 @@ void note_flush(Queue& queue) {
   queue.flushed = queue.enqueued;
 }
 
+void check_flushed(Queue& queue, const Command* awaited, const char* function) {
+  std::vector<Fault> faults;
+  {
+    const Lock lock(mutex_of(queue.context));
+    std::erase_if(queue.waiting_for_flush, [&](const std::weak_ptr<Command>& weak) {
+      const CommandPtr waiter = weak.lock();
+      const Command* listed = waiter ? unflushed_before(*waiter) : nullptr;
+      if (listed == nullptr || (awaited != nullptr && !follows(*awaited, *waiter))) return listed == nullptr;
+      faults.push_back({.rule = *obligation::poll(false),
+                        .function = function,
+                        .message = fmt::format("{} waits for a {} that lists a {} of another queue, which has not been "
+                                               "flushed; a driver need never start it",
+                                               function, waiter->function, listed->function),
+                        .premise = std::max(pending_premise(), Verdict::suspect),
+                        .related_label = "left unflushed",
+                        .related = listed->site,
+                        .cuts_trace = false});
+      return true;
+    });
+  }
+  if (!faults.empty()) report(faults);
+}
+
 void note_poll(Command& command, cl_int status, Site site) {
   // A look or two at a command, with a proper wait to follow, relies on nothing.
   constexpr int patience = 16;
@@ -225,13 +265,11 @@ void note_poll(Command& command, cl_int status, Site site) {
   bool is_loop = false;
   {
     const Lock lock(mutex_of(command.queue->context));
-    // Any other thread may be counting on the one that enqueued it to flush.
-    if (command.ended || command.enqueuer != std::this_thread::get_id()) return;
+    if (!is_left_unflushed(command)) return;
     Command::Polls& polls = command.polls;
     if (polls.site != site || polls.commands != ledger::commands()) polls = {site, ledger::commands()};
     is_loop = ++polls.count > 1;
-    if (polls.count == patience || (status == CL_COMPLETE && polls.count < patience))
-      broken = obligation::poll(command.position < command.queue->flushed);
+    if (polls.count == patience || (status == CL_COMPLETE && polls.count < patience)) broken = obligation::poll(false);
   }
   if (!broken) return;
   report({.rule = *broken,

@@ -65,6 +65,8 @@ struct Queue : Detail {
   bool has_raced = false;
   std::map<uint64_t, CommandPtr> pending;
   CommandPtr fence;
+  /// Its latest commands that listed an event of another queue before that was flushed.
+  std::vector<std::weak_ptr<Command>> waiting_for_flush;
 };
 
 struct Semaphore : Detail {
@@ -97,6 +99,8 @@ void forget(const CommandPtr& command);
 void forget_commands(std::optional<uint32_t> context);
 
 void note_flush(Queue& queue);
+/// Reports a wait for a command, or with none for the whole queue, that depends on another queue's unflushed command.
+void check_flushed(Queue& queue, const Command* awaited, const char* function);
 /// Reports a loop that waits for an unflushed command by asking for its status.
 void note_poll(Command& command, cl_int status, Site site);
 

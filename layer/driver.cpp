@@ -42,6 +42,7 @@ Home home_of(cl_context context) {
   if (devices.empty()) return {};
   Home home = home_of(devices.front());
   home.context = ++contexts;
+  home.several_devices = devices.size() > 1;
   home.system_svm = std::ranges::any_of(devices, [&](auto device) {
     if (std::min(home.version, version_of(device)) < info(Call::svm).needs.version) return true;
     const auto offered = ask<cl_bitfield>(below.clGetDeviceInfo, CL_DEVICE_SVM_CAPABILITIES, device);

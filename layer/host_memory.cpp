@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "layer/driver.hpp"
 #include "layer/lock.hpp"
@@ -39,6 +40,14 @@ struct LentFrame {
   Use use;
 };
 using LentFrames = std::vector<LentFrame>;
+
+/// Reading a source twice costs as much as the transfer. A mistake mostly shows in the first turns of its loop, so
+/// later ones are only sampled.
+bool is_well_tried(Site site, size_t size) {
+  constexpr size_t fully_compared = size_t{64} << 20;
+  size_t& written = PerThread<std::unordered_map<Site, size_t>>::get()[site];
+  return std::exchange(written, written + size) >= fully_compared;
+}
 
 std::optional<Fault> free_of_transfer(Region& region, const char* function) {
   const CommandPtr command = region.command.lock();
@@ -101,9 +110,10 @@ void lend_host_ptr(Object& object, Range host) {
   storage->claim = Claim(new Region{use, host, storage->context, {}, storage});
 }
 
-void lend_to_transfer(const CommandPtr& command, const HostRectangle& rectangle, Use use) {
+void lend_to_transfer(const CommandPtr& command, HostRectangle rectangle, Use use) {
   const Range range = rectangle.range();
   if (range.empty()) return;
+  rectangle.is_sampled = use == Use::source && is_well_tried(command->site, range.end - range.begin);
   const Regions around = regions_in(range, {Use::mapping, Use::svm});
   const bool mapped = std::ranges::any_of(around, is_drivers);
   const bool may_seal = use == Use::source && !uses_system_svm && std::ranges::none_of(around, driver_may_write) &&
@@ -152,7 +162,8 @@ void check_given_up(const Regions& lent, const char* function) {
 void check_free(void* block, size_t size) {
   check_given_up(lent_in(Range::of(block, size)), "free");
   Object* allocation = find(block);
-  if (allocation == nullptr || allocation->kind != Kind::svm || allocation->owned <= 0 || unseen_calls) return;
+  if (allocation == nullptr || !kinds::allocations.has(allocation->kind) || allocation->owned <= 0 || unseen_calls)
+    return;
   // A driver may free what was leaked when its context goes, inside a call or on a thread of its own.
   const ThreadState* thread = PerThread<ThreadState>::peek();
   if (thread == nullptr || thread->shared.site != 0) return;

@@ -9,7 +9,7 @@ namespace cllife::layer {
 /// A new object was made with CL_MEM_USE_HOST_PTR.
 void lend_host_ptr(Object& object, Range host);
 /// A non-blocking transfer was enqueued.
-void lend_to_transfer(const CommandPtr& command, const HostRectangle& rectangle, Region::Use use);
+void lend_to_transfer(const CommandPtr& command, HostRectangle rectangle, Region::Use use);
 /// From now on the driver may write this memory, so a change is no longer the host's.
 void unseal_sources(Range range);
 /// A command is given host memory as system SVM, so that from now on the device may write any of it.

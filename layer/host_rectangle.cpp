@@ -12,6 +12,7 @@ namespace cllife::layer {
 namespace {
 
 constexpr size_t piece_size = 4096;
+constexpr size_t min_pieces = 16;
 constexpr size_t max_pieces = 4096;
 
 /// The application may have unmapped the memory unseen, or protected it. Only its two ends are asked about the second,
@@ -81,7 +82,7 @@ Range HostRectangle::range() const {
 std::optional<uint64_t> HostRectangle::fingerprint() const {
   const size_t per_row = (width + piece_size - 1) / piece_size;
   const size_t pieces = per_row * rows * slices;
-  const size_t samples = std::min(pieces, max_pieces);
+  const size_t samples = std::min({pieces, max_pieces, is_sampled ? std::max(pieces / 4, min_pieces) : pieces});
   if (!is_readable(range())) return std::nullopt;
   uint64_t hash = 0;
   Range run;

@@ -16,6 +16,7 @@ struct HostRectangle {
   size_t slices = 1;
   size_t row_pitch = 0;
   size_t slice_pitch = 0;
+  bool is_sampled = false;  ///< Its fingerprint reads a quarter of it, unless it is small.
 
   /// As for clEnqueueReadBufferRect, where a pitch of 0 means no gaps. Empty if an argument is missing.
   static HostRectangle of_rect(const void* host, const size_t* origin, const size_t* region, size_t row_pitch,

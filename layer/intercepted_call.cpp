@@ -32,7 +32,7 @@ std::string describe_misuse(Rule rule, const char* function, Kind kind, Kinds ex
 }
 
 Access::Sort access_in(const CallInfo& row, size_t position) {
-  if (row.call == Call::map || position >= row.parameters.size()) return Access::Sort::holds;
+  if (row.is(Effect::maps) || position >= row.parameters.size()) return Access::Sort::holds;
   const Role role = row.parameters[position].role;
   return role == Role::write ? Access::Sort::writes : role == Role::read ? Access::Sort::reads : Access::Sort::holds;
 }
@@ -82,7 +82,7 @@ bool InterceptedCall::judge(Object& object, Kinds expected, bool releasing) cons
   const bool may_be_another = dropped && !state.in_own_destructor && !handle_is_reserved(object);
   if (may_be_another && (unseen_calls || broken == Rule::handle_kind)) return false;
   if (broken == Rule::no_use_after_drop) {
-    if (state.kind == Kind::svm) broken = obligation::use_svm(state);
+    if (kinds::allocations.has(state.kind)) broken = obligation::use_svm(state);
     const bool handed_back = object.requeried && object.block == nullptr;
     if (handed_back || inside_callback_on(object.handle)) broken = Rule::dropped_parent_query;
   }
@@ -107,7 +107,8 @@ void InterceptedCall::check_contexts() const {
   const Object* first = nullptr;
   for (const Object* object : std::array{std::span(objects_), std::span(waits_)} | std::views::join) {
     // To another context, SVM may be plain host memory.
-    if (object == nullptr || object->home.context == 0 || object->kind == Kind::svm || object->owned <= 0) continue;
+    if (object == nullptr || object->home.context == 0 || kinds::allocations.has(object->kind) || object->owned <= 0)
+      continue;
     if (first == nullptr) first = object;
     const auto broken = obligation::name_together(object->home.context == first->home.context);
     if (!broken) continue;
@@ -163,7 +164,7 @@ void InterceptedCall::begin_command() {
   }
   enqueue(command_, is(Effect::fence));
   for (size_t i = 0; i < objects_.size(); ++i) {
-    if (owned(i) != nullptr && (kinds::memory | Kind::svm).has(object(i)->kind)) {
+    if (owned(i) != nullptr && (kinds::memory | kinds::allocations).has(object(i)->kind)) {
       accesses.push_back({object(i), access_in(info(*row), i)});
     }
   }
@@ -181,9 +182,19 @@ std::vector<Waiter> InterceptedCall::note_waits() const {
   return waiters;
 }
 
+void InterceptedCall::check_progress() const {
+  if (const auto finished = row == Call::finish ? first_queue() : nullptr) check_flushed(*finished, nullptr, name());
+  // A blocking write may return as soon as its source has been copied.
+  if (command_ && command_->blocks && !is(Effect::from_host)) check_flushed(*command_->queue, command_.get(), name());
+  for (const Awaited& event : awaited_) {
+    if (event.command) check_flushed(*event.command->queue, event.command.get(), name());
+  }
+}
+
 void InterceptedCall::enter() {
   check_contexts();
   check_heavy();
+  if (is(Effect::flushes)) flush();
   if (is(Effect::command)) begin_command();
   if (row == Call::wait || options.has(Option::blocking)) waiting_ = note_waits();
   if (row == Call::wait) {
@@ -191,6 +202,7 @@ void InterceptedCall::enter() {
       if (const CommandPtr& command = awaited_.emplace_back(listed).command) note_flush(*command->queue);
     }
   }
+  check_progress();
   if (before) before(*this);
   if (tracing()) op_ = record_call();
   PerThread<ThreadState>::get().shared.stranger = reinterpret_cast<uintptr_t>(stranger_);
@@ -201,7 +213,7 @@ void InterceptedCall::enter() {
 }
 
 Stamp InterceptedCall::record_call() const {
-  if (!row) return wire::unknown;
+  if (!row || (is(Effect::query) && answer_of(*row) == Answer::other)) return wire::unknown;
   wire::Entry entry{.tag = Tag::call, .call = *row, .options = options, .slot = slot};
   if (event != nullptr) entry.options |= Option::event;
   if (const Callback* inside = running_callback()) entry.op = inside->birth.op;
@@ -252,8 +264,24 @@ void InterceptedCall::adopt_result(cl_int& code) {
   made->from_failed_call = code != CL_SUCCESS;
 }
 
+void InterceptedCall::check_stranger(cl_int code) const {
+  constexpr std::array bad_handle{CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE,  CL_INVALID_MEM_OBJECT,
+                                  CL_INVALID_SAMPLER, CL_INVALID_PROGRAM,        CL_INVALID_KERNEL,
+                                  CL_INVALID_EVENT,   CL_INVALID_EVENT_WAIT_LIST};
+  if (!std::ranges::contains(bad_handle, code)) return;
+  report({.rule = Rule::handle_kind,
+          .function = name(),
+          .message =
+              fmt::format("{} returns {}, and was given a handle ({}) that was never made, or was released long ago",
+                          name(), error_name(code), stranger_),
+          .subject = {"handle", stranger_},
+          .premise = Verdict::suspect,
+          .at = site()});
+}
+
 void InterceptedCall::leave(cl_int code, const void* returned) {
   PerThread<ThreadState>::get().shared.stranger = 0;
+  if (stranger_ != nullptr) check_stranger(code);
   result = returned;
   if (result != nullptr) adopt_result(code);
   if (code == CL_SUCCESS) {
@@ -276,7 +304,7 @@ void InterceptedCall::leave(cl_int code, const void* returned) {
     record({.tag = Tag::ret,
             .options = {},
             .op = op_,
-            .args = {retained_, wire::unknown, wire::unknown},
+            .args = {retained_, wire::unknown, wire::unknown, wire::unknown},
             .code = code,
             .value = answer});
   }

@@ -57,6 +57,7 @@ class InterceptedCall {
   std::span<const Ref> released() const { return released_; }
   const Home& home() const { return home_; }
   const CommandPtr& command() const { return command_; }
+  bool is(Effect trait) const { return row && info(*row).is(trait); }
   Birth birth(Kind kind) const { return {kind, home_, site(), name(), op_, size}; }
 
   // The arguments, in their order.
@@ -64,6 +65,7 @@ class InterceptedCall {
   void take_wait_list(std::span<const cl_event> events);
   /// For an object that the call names in some other way, and that has been judged already.
   void add(Object* object) { objects_.push_back(object); }
+  void add_first(Object* object) { objects_.insert(objects_.begin(), object); }
 
   /// Reports it if the object may not be passed, and says whether it is the one that the application means.
   bool judge(Object& object, Kinds expected, bool releasing = false) const;
@@ -101,10 +103,11 @@ class InterceptedCall {
   uint64_t answer = 0;
 
  private:
-  bool is(Effect trait) const { return row && info(*row).is(trait); }
   Object* look_up(const void* handle, Kinds expected);
   void check_contexts() const;
   void check_heavy() const;
+  void check_progress() const;
+  void check_stranger(cl_int code) const;
   std::vector<Waiter> note_waits() const;
   void begin_command();
   void end_command(cl_int code);

@@ -29,6 +29,8 @@ Type declared_type(const Object& kernel, cl_uint index) {
 }
 
 /// Without argument information, a buffer argument shows by taking NULL. That is tried on a kernel of the layer's own.
+/// The application may have dropped the program, which its kernel keeps alive. A clone would be proper, but crashes
+/// PoCL.
 Type probed_type(const Object& kernel, cl_uint index) {
   auto* program = ask<cl_program>(below.clGetKernelInfo, CL_KERNEL_PROGRAM, handle_of(kernel));
   cl_kernel probe = below.clCreateKernel(program, name_of(kernel).c_str(), nullptr);
@@ -79,9 +81,10 @@ std::optional<Fault> use_argument(InterceptedCall& call, const Argument& argumen
   if (argument.kind == Kind::none) return std::nullopt;
   Object* object = argument.object.get();
   const obligation::Ownership state = object != nullptr ? object->ownership() : obligation::Ownership{argument.kind};
-  const auto broken = argument.kind == Kind::svm ? obligation::use_svm(state) : obligation::launch_with(state);
+  const auto broken =
+      kinds::allocations.has(argument.kind) ? obligation::use_svm(state) : obligation::launch_with(state);
   if (!broken) {
-    if ((kinds::memory | Kind::svm).has(argument.kind)) {
+    if ((kinds::memory | kinds::allocations).has(argument.kind)) {
       const bool writes = object->write_only || (kinds::images.has(argument.kind) && argument.write_only == true);
       call.accesses.push_back({object, writes ? Access::Sort::may_write : Access::Sort::may_read});
     }
@@ -91,12 +94,14 @@ std::optional<Fault> use_argument(InterceptedCall& call, const Argument& argumen
                .function = call.name(),
                .message = "",
                .subject = object != nullptr ? subject_of(*object) : Subject{info(argument.kind).noun},
-               .premise = object != nullptr && argument.kind == Kind::svm ? freed_premise(*object) : Verdict::violation,
+               .premise = object != nullptr && kinds::allocations.has(argument.kind) ? freed_premise(*object)
+                                                                                     : Verdict::violation,
                .related_label = "set as the argument",
                .related = argument.set};
 }
 
-std::vector<Argument> copy_of(const std::vector<Argument>& guarded, const Object& owner) {
+template <typename Element>
+std::vector<Element> copy_of(const std::vector<Element>& guarded, const Object& owner) {
   const Lock lock(mutex_of(owner.home.context));
   return guarded;
 }
@@ -138,7 +143,7 @@ void set_svm_argument(InterceptedCall& call, cl_uint index, const void* pointer,
   Argument* argument = argument_to_set(call, index);
   if (argument == nullptr) return;
   Object* allocation = svm_at(pointer, only_svm);
-  if (allocation != nullptr) call.judge(*allocation, Kind::svm);
+  if (allocation != nullptr) call.judge(*allocation, kinds::allocations);
   if (allocation == nullptr && pointer != nullptr) note_system_svm();
   name_on_success(call, *argument, allocation);
 }
@@ -161,17 +166,19 @@ void launch(InterceptedCall& call, size_t n) {
   if (!arguments) return;
   for (cl_uint index = 0; index < arguments->slots.size(); ++index) {
     Argument& argument = arguments->slots[index];
-    if (argument.type == Type::number && argument.kind != Kind::svm) continue;
+    if (argument.type == Type::number && !kinds::allocations.has(argument.kind)) continue;
     if (kinds::images.has(argument.kind) && !argument.write_only) {
       argument.write_only = kernel->home.version >= Version{1, 2} &&
                             ask<cl_uint>(below.clGetKernelArgInfo, CL_KERNEL_ARG_ACCESS_QUALIFIER, handle_of(*kernel),
                                          index) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
     }
     auto fault = use_argument(call, argument);
-    if (!fault || (argument.kind != Kind::svm && kinds_taken(*kernel, index, argument, argument.kind).empty()))
+    if (!fault ||
+        (!kinds::allocations.has(argument.kind) && kinds_taken(*kernel, index, argument, argument.kind).empty()))
       continue;
-    fault->message = fmt::format("{} launches {}, whose argument {} ({}) has been {}", call.name(), name_of(*kernel),
-                                 index, fault->subject.noun, argument.kind == Kind::svm ? "freed" : "released");
+    fault->message =
+        fmt::format("{} launches {}, whose argument {} ({}) has been {}", call.name(), name_of(*kernel), index,
+                    fault->subject.noun, kinds::allocations.has(argument.kind) ? "freed" : "released");
     if (unseen_arguments) fault->premise = Verdict::note;
     report(*fault);
   }
@@ -190,27 +197,47 @@ void launch(InterceptedCall& call, size_t n) {
   }
 }
 
-void record_launch(InterceptedCall& call) {
-  launch(call, 2);
-  const auto recording = call.owned(0) != nullptr ? call.owned(0)->as<Recording>() : nullptr;
-  if (!recording) return;
+void record(InterceptedCall& call, const std::shared_ptr<Recording>& recording) {
+  if (call.is(Effect::runs_kernel)) launch(call, 2);
   call.then = [recording](InterceptedCall& done) {
-    const Site site = done.site();
     const Lock lock(mutex_of(done.home().context));
-    for (const Access access : done.accesses) recording->arguments.emplace_back().name(access.object, site);
+    for (const Access access : done.accesses) recording->arguments.emplace_back().name(access.object, done.site());
+    for (Object* operand : {done.owned(2), done.owned(3)}) {
+      if (operand == nullptr) continue;
+      if (kinds::allocations.has(operand->kind)) {
+        recording->arguments.emplace_back().name(operand, done.site());
+      } else {
+        recording->held.emplace_back(operand);
+      }
+    }
   };
 }
 
 void submit(InterceptedCall& call, const Object& command_buffer) {
   const auto recording = command_buffer.as<Recording>();
   if (!recording) return;
-  if (call.object(0) == &command_buffer) call.queue = recording->queue;
+  if (call.object(0) == &command_buffer) {
+    call.queue = recording->queue;
+    call.add_first(recording->queue_object.get());
+    if (call.owned(0) == nullptr) cut_trace("the program submits a command-buffer after it has released the queue");
+  }
+  for (const Ref& held : copy_of(recording->held, command_buffer)) {
+    Object* object = held.get();
+    if (object != nullptr && object->owned > 0) {
+      if (kinds::memory.has(object->kind)) call.accesses.push_back({object, Access::Sort::holds});
+    } else if (recording->revision >= revision::holds_objects) {
+      call.options |= Option::holding;
+    } else {
+      cut_trace(
+          "the program relies on a command-buffer to hold an object, which this driver's revision does not promise");
+    }
+  }
   for (const Argument& argument : copy_of(recording->arguments, command_buffer)) {
     auto fault = use_argument(call, argument);
     // The application may have replaced the argument, with a function that the layer does not know.
     if (!fault || unseen_calls) continue;
     fault->message =
-        fmt::format("{} runs a recorded kernel whose argument ({}) is gone", call.name(), fault->subject.noun);
+        fmt::format("{} runs a recorded command whose argument ({}) is gone", call.name(), fault->subject.noun);
     report(*fault);
   }
   // Its kernels need not run together.

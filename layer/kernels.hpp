@@ -39,7 +39,10 @@ struct Arguments : Detail {
 /// The detail of a command-buffer. The context's mutex guards it.
 struct Recording : Detail {
   std::shared_ptr<Queue> queue;
-  std::vector<Argument> arguments;
+  Ref queue_object;
+  uint8_t revision = 0;             ///< Of the extension.
+  std::vector<Argument> arguments;  ///< What the application has to keep: its kernels' arguments, and SVM.
+  std::vector<Ref> held;            ///< The other objects that its commands name.
 };
 
 void note_kernel(Object& kernel, const Object* original);
@@ -48,7 +51,8 @@ void set_svm_argument(InterceptedCall& call, cl_uint index, const void* pointer,
 void set_indirect_svm(InterceptedCall& call, std::span<void* const> pointers);
 /// Judges the arguments of the kernel that is the call's nth handle, and adds them to its accesses.
 void launch(InterceptedCall& call, size_t n);
-void record_launch(InterceptedCall& call);
+/// For a call that names a command-buffer, a queue and then its operands.
+void record(InterceptedCall& call, const std::shared_ptr<Recording>& recording);
 void submit(InterceptedCall& call, const Object& command_buffer);
 
 /// What an argument's value would name if it were a handle.

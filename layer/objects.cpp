@@ -4,9 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
+#include <map>
 #include <vector>
 
 #include "layer/lock.hpp"
+#include "layer/report.hpp"
 
 namespace cllife::layer {
 
@@ -117,7 +120,7 @@ void evict(Object& object, std::vector<Object*>& spare) {
   }
   if (object.detail) std::exchange(object.detail, nullptr)->evicted();
   if (block != nullptr) real_free(block);
-  if (block != nullptr && object.kind == Kind::svm) held_svm -= object.size;
+  if (block != nullptr && kinds::allocations.has(object.kind)) held_svm -= object.size;
   spare.push_back(&object);
   if (spare.size() >= 2 * batch) {
     const Lock lock(pool_mutex);
@@ -132,7 +135,7 @@ void give_up_pages(void* block, size_t size) {
 }
 
 bool hold(Object& object, void* block, size_t size) {
-  if (object.kind == Kind::svm) {
+  if (kinds::allocations.has(object.kind)) {
     // A block of another size is one that has merely come to the same address.
     const bool its_own = size >= object.size && size - object.size <= largest_handle_block;
     if (!its_own || held_svm + object.size > most_held_svm) return false;
@@ -147,35 +150,56 @@ bool hold(Object& object, void* block, size_t size) {
   return true;
 }
 
-void count_birth(Object& object) {
-  ThreadState& thread = PerThread<ThreadState>::get();
-  wire::Tally*& tally = thread.latest_tally;
-  if (tally == nullptr || Site{tally->site} != object.created) {
-    wire::Tally*& known = thread.tallies[object.created];
-    if (known == nullptr) known = &ledger::add_tally(text_of(object.created), object.kind);
-    tally = known;
+/// One thread's side of its tallies.
+struct Census {
+  struct Entry {
+    wire::Tally* tally = nullptr;
+    Ref survivor;
+  };
+  Entry& at(Site site, Kind kind) {
+    if (latest != nullptr && Site{latest->tally->site} == site && latest->tally->kind == kind) return *latest;
+    latest = &entries[{site, kind}];
+    if (latest->tally == nullptr) latest->tally = &ledger::add_tally(text_of(site), kind);
+    return *latest;
   }
-  object.tally = tally;
-  tally->made_bytes += object.size;
+
+  std::map<std::pair<Site, Kind>, Entry> entries;
+  Entry* latest = nullptr;
+};
+
+/// `object` is null for a mapping.
+wire::Tally& count_birth(Site site, Kind kind, size_t size, Object* object) {
+  auto& [tally, survivor] = PerThread<Census>::get().at(site, kind);
+  tally->made_bytes += size;
   const uint64_t alive = ++tally->made - std::atomic_ref(tally->dropped).load(relaxed);
-  if (alive <= tally->peak) return;
+  if (alive <= tally->peak) return *tally;
   tally->peak = alive;
   tally->peaked = ledger::now();
+  if (const Object* old = survivor.get(); old == nullptr || old->owned <= 0) {
+    survivor = Ref(object);
+  } else if (alive >= 32 && std::has_single_bit(alive)) {
+    tally->sample = reinterpret_cast<uintptr_t>(ledger::add_text(sample_of(*old)));
+  }
+  return *tally;
 }
 
 /// `drops` is -1 for an object that is owned again. A fork's child leaves its parent's ledger alone.
-void count_drop(const Object& object, int drops) {
-  if (object.process != forks) return;
+void count_drop(wire::Tally& tally, uint32_t process, size_t size, int drops) {
+  if (process != forks) return;
   const auto change = static_cast<uint64_t>(drops);
-  std::atomic_ref(object.tally->dropped).fetch_add(change, relaxed);
-  if (object.size != 0) std::atomic_ref(object.tally->dropped_bytes).fetch_add(change * object.size, relaxed);
+  std::atomic_ref(tally.dropped).fetch_add(change, relaxed);
+  if (size != 0) std::atomic_ref(tally.dropped_bytes).fetch_add(change * size, relaxed);
 }
+
+void count_drop(const Object& object, int drops) { count_drop(*object.tally, object.process, object.size, drops); }
 
 void bury(Object& object) {
   if (object.buried.load(relaxed)) return;
   object.buried.store(true, relaxed);
   Graveyard& yard = graveyard();
-  Ring& ring = kinds::events.has(object.kind) ? yard.events : object.kind == Kind::svm ? yard.svm : yard.others;
+  Ring& ring = kinds::events.has(object.kind)        ? yard.events
+               : kinds::allocations.has(object.kind) ? yard.svm
+                                                     : yard.others;
   Object* oldest = std::exchange(ring.objects[ring.oldest], &object);
   if (++ring.oldest == ring.objects.size()) ring.oldest = 0;
   yard.newest = &object;
@@ -211,7 +235,7 @@ Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> de
   object.detail = std::move(detail);
   object.size = birth.size;
   object.from_failed_call = object.write_only = false;
-  count_birth(object);
+  object.tally = &count_birth(birth.site, birth.kind, birth.size, &object);
   for (History* history = object.history; history != nullptr; history = history->more) {
     for (History::Step& step : history->steps) {
       step.site.store(Site::none, relaxed);
@@ -238,6 +262,13 @@ Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> de
   }
   return object;
 }
+
+std::shared_ptr<void> count_mapping(Site site, size_t size) {
+  return {&count_birth(site, Kind::none, size, nullptr),
+          [size, process = forks](wire::Tally* tally) { count_drop(*tally, process, size, 1); }};
+}
+
+void forget_tallies() { PerThread<Census>::forget(); }
 
 void drop(Object& object, const char* function) {
   count_drop(object, 1);
@@ -289,7 +320,8 @@ bool quarantine(void* block, size_t size) {
 void free_quarantined_with(FreeFunction free) { real_free = free; }
 
 bool handle_is_reserved(const Object& object) {
-  return object.block != nullptr || (object.kind != Kind::svm && Kinds::from_bits(quarantined_kinds).has(object.kind));
+  return object.block != nullptr ||
+         (!kinds::allocations.has(object.kind) && Kinds::from_bits(quarantined_kinds).has(object.kind));
 }
 
 void each_object(const std::function<void(const Object&)>& action) {

@@ -23,6 +23,7 @@ struct Home {
   uint32_t context = 0;              ///< A serial number; 0 for none, or one of unknown origin.
   Version version = latest_version;  ///< Of the platform.
   bool system_svm = true;            ///< Whether any host pointer may be passed as an SVM pointer.
+  bool several_devices = false;
 };
 
 /// What is known of an object beyond its count. Each kind has at most one type of it.
@@ -129,6 +130,11 @@ struct Birth {
 
 /// Records a new object with one reference, in place of any that had this handle before.
 Object& adopt(const void* handle, const Birth& birth, std::shared_ptr<Detail> detail = {});
+
+/// Counts a mapping among the live objects of a site, for as long as the result lasts.
+std::shared_ptr<void> count_mapping(Site site, size_t size);
+/// For the child of a fork, which has a ledger of its own.
+void forget_tallies();
 
 /// The record is kept until this thread has dropped many more.
 void drop(Object& object, const char* function);

@@ -48,7 +48,7 @@ std::vector<Fault> leaks() {
          .function = object.maker,
          .message =
              fmt::format("the {} made by {}{} is never {}", subject.noun, object.from_failed_call ? "a failed " : "",
-                         object.maker, object.kind == Kind::svm ? "freed" : "released"),
+                         object.maker, kinds::allocations.has(object.kind) ? "freed" : "released"),
          .subject = subject,
          .at = object.created,
          .bytes = object.size,
@@ -56,7 +56,7 @@ std::vector<Fault> leaks() {
          .with_its_context = kept_contexts.contains(object.home.context),
          .history = history_of(object),
          .cuts_trace = object.from_failed_call});
-    if (!(kinds::memory | Kind::svm).has(object.kind)) return;
+    if (!(kinds::memory | kinds::allocations).has(object.kind)) return;
     const Lock lock(mutex_of(object.home.context));
     if (const auto storage = object.as<Storage>()) {
       // They move out, or each object that shares the storage would list them.
@@ -180,6 +180,7 @@ void in_child() {
   if (connect_shim != nullptr && any_context_was_made()) connect_shim(&exit_hook);
   forget_callbacks();
   forget_sites();
+  forget_tallies();
   open_log();
   start_trace();
 }
@@ -191,6 +192,8 @@ void watch_process() {
   python::find_interpreter();
   follow_crashes();
   open_log();
+  // This opens the ledger, so that one that is missing has been lost.
+  PerThread<ThreadState>::get();
   start_trace();
   if (const std::string_view why = follow_free(); !why.empty()) log_unchecked(why);
   pthread_atfork(nullptr, nullptr, in_child);

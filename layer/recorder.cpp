@@ -47,7 +47,7 @@ Stamp record(wire::Entry entry, std::span<const Stamp> waits) {
   const auto count = static_cast<uint32_t>(waits.size()) + 1;
   const uint32_t first = next_stamp.fetch_add(count);
   if (!make_room(first + count)) {
-    if (recording.exchange(false)) log_trace_cut("there is no room for more of the trace", Stamp{first});
+    if (recording.exchange(false)) log_trace_cut(wire::no_room, Stamp{first});
     return wire::unknown;
   }
   uint32_t position = first;

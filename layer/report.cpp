@@ -194,6 +194,10 @@ Steps history_of(const Object& object) {
   return steps;
 }
 
+std::string sample_of(const Object& object) {
+  return Json{{"owned", object.owned.load()}, {"history", history(history_of(object))}}.dump();
+}
+
 void report(const Fault& fault) { report({&fault, 1}); }
 
 void report(std::span<const Fault> faults) {

@@ -23,6 +23,8 @@ Subject subject_of(const Object& object);
 /// The sites that changed an object's count, other than its creation and its last release, with how much each did.
 using Steps = std::vector<std::pair<Site, int64_t>>;
 Steps history_of(const Object& object);
+/// For wire::Tally::sample.
+std::string sample_of(const Object& object);
 
 struct Fault {
   Rule rule;

@@ -10,7 +10,6 @@
 #include <atomic>
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 
 #include "layer/ledger.hpp"
 #include "layer/per_thread.hpp"
@@ -52,8 +51,6 @@ struct Path {
 struct ThreadState {
   wire::Thread& shared = ledger::add_thread();
   std::array<Path*, 1024> paths{};  ///< Lists, with the one last used first.
-  std::unordered_map<Site, wire::Tally*> tallies;
-  wire::Tally* latest_tally = nullptr;
 };
 
 inline bool leads_here(const Path& path, uintptr_t caller, const void* depth, const char* function) {

@@ -57,7 +57,10 @@ Verdict freed_premise(const Storage& storage) {
 }  // namespace
 
 Storage::Storage(Object& object)
-    : context(object.home.context), root(&object), subject(subject_of(object)), is_svm(object.kind == Kind::svm) {}
+    : context(object.home.context),
+      root(&object),
+      subject(subject_of(object)),
+      is_svm(kinds::allocations.has(object.kind)) {}
 
 void Storage::dropped(const Object& object, const char* /*function*/) {
   std::vector<Mapping> left;
@@ -173,6 +176,7 @@ void note_accesses(const CommandPtr& command, std::span<const Access> accesses) 
 }
 
 void note_mapping(Object& object, Mapping mapping, size_t size) {
+  mapping.counted = count_mapping(mapping.birth.site, size);
   const Lock lock(mutex_of(object.home.context));
   const auto storage = locked_storage_of(object);
   if (!storage->is_svm && storage->host.empty()) {

@@ -18,6 +18,7 @@ struct Mapping {
   CommandPtr command;
   Birth birth;
   Claim claim;
+  std::shared_ptr<void> counted = {};
 };
 
 /// The detail of an SVM allocation, or of a memory object and everything that is built on it. A plain buffer gets one

@@ -12,7 +12,17 @@ inline void describe_blocking(InterceptedCall& call, cl_bool blocking) {
 /// For a pointer that may be SVM or plain host memory. Gives the allocation, if it is one that has not been freed.
 inline Object* judge_pointer(const InterceptedCall& call, const void* pointer) {
   Object* allocation = svm_at(pointer, false);
-  return allocation != nullptr && call.judge(*allocation, Kind::svm) && allocation->owned > 0 ? allocation : nullptr;
+  return allocation != nullptr && call.judge(*allocation, kinds::allocations) && allocation->owned > 0 ? allocation
+                                                                                                       : nullptr;
+}
+
+/// Makes the allocation that a pointer lies in the call's next argument, and says whether there is one.
+inline bool take_pointer(InterceptedCall& call, const void* pointer, bool only_svm) {
+  Object* allocation = svm_at(pointer, only_svm);
+  if (allocation == nullptr) return false;
+  call.judge(*allocation, kinds::allocations);
+  call.add(allocation);
+  return true;
 }
 
 /// A command that reads one rectangle of host memory and writes another. Either may be empty.
@@ -54,8 +64,7 @@ void describe_map(InterceptedCall& call, cl_bool blocking, cl_map_flags flags, c
 inline void describe_unmap(InterceptedCall& call, const void* pointer) {
   Object* object = call.owned(1);
   if (object == nullptr) return;
-  const Stamp map = begin_unmap(*object, pointer);
-  if (call.row == Call::unmap) call.mentions = map;
+  call.mentions = begin_unmap(*object, pointer);
   call.then = [unmapped = Ref(object), pointer](InterceptedCall&) {
     if (Object* still = unmapped.get()) end_mapping(*still, pointer);
   };

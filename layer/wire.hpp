@@ -62,7 +62,7 @@ struct Moment {
 struct Tally {
   uintptr_t older = 0;
   uintptr_t site = 0;
-  Kind kind = Kind::none;
+  Kind kind = Kind::none;  ///< None for mappings.
   Moment first = {};
   Moment peaked = {};  ///< When more of them were last alive than ever before.
   uint64_t peak = 0;
@@ -70,6 +70,8 @@ struct Tally {
   uint64_t made_bytes = 0;
   uint64_t dropped = 0;  ///< By any thread.
   uint64_t dropped_bytes = 0;
+  /// The text {"owned": COUNT, "history": [[CHANGE, FRAMES], ...]} of one that has stayed while their number grew.
+  uintptr_t sample = 0;
 };
 
 struct Thread {
@@ -107,11 +109,12 @@ struct Entry {
   uint32_t slot = 0;
   Stamp op = unknown;  ///< For a call, the callback that it is in.
   /// The objects that a call names. For a return, the old object that it gave in place of a new one, if it did.
-  std::array<Stamp, 3> args{unknown, unknown, unknown};
+  std::array<Stamp, max_operands> args{unknown, unknown, unknown, unknown};
   int32_t code = 0;
   uint64_t value = 0;
 };
 
+inline constexpr std::string_view no_room = "the trace is too long, or TMPDIR cannot take it";
 inline constexpr uint32_t max_entries = uint32_t{1} << 24;
 
 }  // namespace cllife::wire

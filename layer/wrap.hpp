@@ -133,6 +133,14 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
   }
 };
 
+/// The first description of a function, or the one with that verb.
+inline std::optional<Call> described(std::string_view function, std::string_view verb = {}) {
+  const auto row = std::ranges::find_if(call_table, [&](const CallInfo& other) {
+    return other.function == function && (verb.empty() || other.verb == verb);
+  });
+  return row != call_table.end() ? std::optional(row->call) : std::nullopt;
+}
+
 /// The functions that the layer knows.
 class Api {
  public:
@@ -142,7 +150,8 @@ class Api {
     void* (*bind)(void* target);
   };
 
-  /// Where the row is only the nearest, `since` is the function's own first version.
+  /// Empty for a function that the call table describes, or that needs no description. Another names the nearest call,
+  /// and its own first version if that differs.
   struct Row {
     std::optional<Call> call = {};
     std::optional<Version> since = {};
@@ -151,6 +160,7 @@ class Api {
   template <typename Pointer, typename Unique, typename Hook = NoHook>
   void add(const char* name, std::optional<size_t> offset, Row row, Hook /*hook*/ = {}) {
     using Made = Wrapper<Unique, Hook, Pointer>;
+    if (!row.call) row.call = described(name);
     // An extension is offered or not, whatever the version.
     const bool is_core = offset && !std::isupper(std::string_view(name).back());
     const Version since = row.since.value_or(row.call && is_core ? info(*row.call).needs.version : Version{});

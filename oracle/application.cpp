@@ -23,7 +23,7 @@ std::map<Id, Remains> remains_of_contexts(const History& history) {
     const History::Life& life = history[call];
     Remains& of_context = remains[life.context];
     of_context.pending |= op.is(Effect::command) && life.settled == Stamp::never;
-    of_context.mappings += static_cast<int>(op.call == Call::map) - static_cast<int>(op.call == Call::unmap);
+    of_context.mappings += static_cast<int>(op.is(Effect::maps)) - static_cast<int>(op.is(Effect::unmaps));
     if (op.kind() == Kind::none) continue;
     of_context.owned |= life.owned > 0;
     if (life.dropped != Stamp::never) of_context.last_drop = std::max(of_context.last_drop, life.dropped);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "model/error.hpp"
 #include "watch/render.hpp"
@@ -14,8 +15,7 @@ namespace {
 using wire::Entry;
 
 /// Rows that say no more of a command than that it uses one object, or none, and comes after its wait list.
-constexpr std::array plain_commands{Call::copy_to_image, Call::read_image, Call::migrate,
-                                    Call::fill_image,    Call::fill_svm,   Call::marker};
+constexpr std::array plain_commands{Call::migrate, Call::fill_image, Call::fill_svm, Call::marker};
 
 class Converter {
  public:
@@ -69,10 +69,10 @@ class Converter {
   std::optional<Op> fit(Call call, const Entry& entry, const IdList& waits) const {
     Op op(call);
     const CallInfo& row = op.row();
-    op.options = entry.options & (row.options | Option::event);
+    op.options |= entry.options & (row.options | Option::event);
     op.block = id_of(entry.op);
     op.waits = waits;
-    if (row.parameters[0].role == Role::change && row.parameters[0].kinds == Kind::kernel && call != Call::clone) {
+    if (row.is(Effect::sets_argument)) {
       if (!std::in_range<uint8_t>(entry.slot)) return std::nullopt;
       op.slot = static_cast<uint8_t>(entry.slot);
     }
@@ -91,12 +91,18 @@ class Converter {
   std::optional<Op> nearest(const Entry& entry, const IdList& waits) const {
     if (auto op = fit(entry.call, entry, waits)) return op;
     const CallInfo& row = info(entry.call);
-    if (row.parameters[0].kinds == Kind::kernel && row.parameters[1].exists())
-      return fit(Call::set_value, entry, waits);
-    if (!row.is(Effect::command) || row.is(Effect::fence) || row.callback == Intent::native_kernel) return std::nullopt;
+    // An extension's function may be given the core's kind of pointer, and the reverse.
+    for (const CallInfo& other : call_table) {
+      if (other.verb != row.verb || other.effects != row.effects || other.callback != row.callback) continue;
+      if (auto op = fit(other.call, entry, waits)) return op;
+    }
+    if (row.is(Effect::sets_argument)) return fit(Call::set_value, entry, waits);
+    if (row.call == Call::image_view) return fit(Call::image, entry, waits);
+    const bool calls_back = row.callback == Intent::native_kernel || entry.options.has(Option::notify);
+    if (!row.is(Effect::command) || row.is(Effect::fence) || calls_back) return std::nullopt;
     for (Call call : plain_commands) {
       auto op = fit(call, entry, waits);
-      if (!op || (call == Call::read_image && !entry.options.has(Option::blocking))) continue;
+      if (!op) continue;
       // A bare marker would wait for commands that this one does not.
       const bool claims_more = call == Call::marker && waits.empty() && trace_[op->args[0]].has(Option::out_of_order);
       return claims_more ? std::nullopt : op;
@@ -113,6 +119,14 @@ class Converter {
     Op again(Call::default_queue_again, request.args[0], id_of(answer->args[0]));
     again.block = request.block;
     return again;
+  }
+
+  void note_success(const Op& op, const Entry& entry) {
+    trace_.driver.support.capabilities |= trace_.needs(op).capabilities - Capability::sole_of_type;
+    if (op.is(Effect::submits) && entry.options.has(Option::holding)) trace_.ops[op.args[1]].options |= Option::holding;
+    // To the model such pointers are freed, but the application's function may keep them or free them itself.
+    if (op.arg(Role::release) == Id::none || op.intent() == Intent::none) return;
+    for (Stamp pointer : std::span(entry.args).subspan(1)) ids_.erase(pointer);
   }
 
   /// False if the trace has to stop here.
@@ -132,12 +146,11 @@ class Converter {
     if (failure != nullptr && (!did_nothing || failure->code == wire::untold_error)) op.reset();
     if (op) {
       ids_[stamp] = trace_.ops.next_id();
-      if (failure == nullptr) trace_.driver.support.capabilities |= trace_.needs(*op).capabilities;
+      if (failure == nullptr) note_success(*op, entry);
       trace_.ops.push_back(std::move(*op));
       return true;
     }
-    if (did_nothing || (!row.is(Effect::command) && row.creates == Kind::none && entry.call != Call::record))
-      return true;
+    if (did_nothing || (!row.is(Effect::command) && row.creates == Kind::none)) return true;
     trace_.cause = fmt::format("a call like {} cannot be put in a trace", function_name(entry.call, Kind::none));
     return false;
   }
@@ -151,7 +164,12 @@ class Converter {
 
 }  // namespace
 
-Trace trace_of(const Process& process, const Death& death, std::span<const Entry> entries) {
+std::optional<Trace> trace_of(const Process& process, const Death& death, const std::filesystem::path& folder) {
+  const std::filesystem::path calls = folder / (process.id + wire::calls_suffix);
+  if (!std::filesystem::exists(calls)) return std::nullopt;
+  std::vector<Entry> entries(std::filesystem::file_size(calls) / sizeof(Entry));
+  std::ifstream(calls, std::ios::binary)
+      .read(reinterpret_cast<char*>(entries.data()), static_cast<std::streamsize>(std::span(entries).size_bytes()));
   return Converter(process, death, entries).convert();
 }
 

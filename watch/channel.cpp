@@ -6,6 +6,7 @@
 #include <random>
 
 #include "layer/wire.hpp"
+#include "support/spawn.hpp"
 
 namespace cllife::watch {
 
@@ -16,7 +17,7 @@ Channel::Channel() : socket_(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_
   // Where sockets are forbidden, the log still serves.
   if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) socket_ = Descriptor();
 
-  const std::filesystem::path temporary = std::filesystem::absolute(std::filesystem::temp_directory_path());
+  const std::filesystem::path temporary = std::filesystem::absolute(variable("TMPDIR", "/tmp"));
   const std::string failure = fmt::format("cannot write in {} (TMPDIR)", temporary.string());
   std::string name = temporary / "cllife-watch-XXXXXX";
   checked(mkdtemp(name.data()) != nullptr ? 0 : -1, failure.c_str());

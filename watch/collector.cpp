@@ -64,6 +64,15 @@ Finding Collector::finding_at(std::string_view site, const Process& process) {
   return finding;
 }
 
+void Collector::add_history(Finding& leak, std::string_view sample) {
+  try {
+    const Json json = Json::parse(sample);
+    leak.owned = json.at("owned");
+    leak.history = history_of(json.at("history"));
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): none was taken, or the ledger had no room for it.
+  }
+}
+
 void Collector::take(const Json& line) {
   const std::string id = line.at("process");
   const auto [known, is_new] = process_by_id_.try_emplace(id, processes_.size());
@@ -117,8 +126,7 @@ std::optional<Finding> Collector::finding_of(const Json& line, const Process& pr
                   .related = stack_of(line.at("related")),
                   .bytes = line.at("bytes"),
                   .owned = line.at("owned"),
-                  .history = {}};
-  for (const Json& step : line.at("history")) finding.history.push_back({step.at(0), stack_of(step.at(1))});
+                  .history = history_of(line.at("history"))};
   if (line.at("with_its_context") == true && is_kept_by_a_library(finding, line.at("count"))) {
     finding.verdict = Verdict::note;
     finding.message += "; a library may keep it on purpose";
@@ -141,6 +149,12 @@ std::optional<size_t> Collector::fold(Finding finding) {
     findings_[known->second].bytes += finding.bytes;
   }
   return known->second;
+}
+
+std::vector<Step> Collector::history_of(const Json& steps) {
+  std::vector<Step> history;
+  for (const Json& step : steps) history.push_back({step.at(0), stack_of(step.at(1))});
+  return history;
 }
 
 Stack Collector::stack_of(const Json& addresses) {

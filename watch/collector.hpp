@@ -36,6 +36,8 @@ class Collector {
   void add(Finding finding);
   /// The call, the stack and the process of a finding, from the text of a site.
   Finding finding_at(std::string_view site, const Process& process);
+  /// From the text of a wire::Tally's sample, if there is one.
+  void add_history(Finding& leak, std::string_view sample);
 
   const std::vector<Finding>& findings() const { return findings_; }
   const std::vector<Process>& processes() const { return processes_; }
@@ -53,6 +55,7 @@ class Collector {
   void take(const nlohmann::json& line);
   std::optional<Finding> finding_of(const nlohmann::json& line, const Process& process);
   std::optional<size_t> fold(Finding finding);
+  std::vector<Step> history_of(const nlohmann::json& steps);
   Stack stack_of(const nlohmann::json& addresses);
 
   Suppressions suppressions_;

@@ -14,7 +14,7 @@ Finding leak_of(Collector& collector, const Process& process, const Population& 
   Finding leak = collector.finding_at(population.site, process);
   leak.rule = Rule::no_leak;
   leak.verdict = Verdict::suspect;
-  leak.kind = info(population.kind).noun;
+  leak.kind = population.kind == Kind::none ? "mapping" : info(population.kind).noun;
   leak.count = population.count;
   leak.bytes = population.bytes;
   leak.created = leak.stack;
@@ -38,7 +38,10 @@ std::vector<LiveObjects> live_objects(Collector& collector, const Process& proce
 
 void judge_growth(Collector& collector, const Process& process, const Snapshot& snapshot) {
   for (const Population& population : snapshot.live) {
-    if (population.keeps_growing(snapshot.taken)) collector.add(leak_of(collector, process, population));
+    if (!population.keeps_growing(snapshot.taken)) continue;
+    Finding leak = leak_of(collector, process, population);
+    collector.add_history(leak, population.sample);
+    collector.add(std::move(leak));
   }
 }
 

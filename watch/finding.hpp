@@ -54,6 +54,13 @@ struct Finding {
   uint64_t bytes = 0;  ///< Of all that is leaked.
   int owned = 0;       ///< The references that a leaked object has left.
   std::vector<Step> history;
+
+  /// Its own stack, unless that has none of the author's lines and the creation has. So it is when a test framework's
+  /// frame lets go of what a test made.
+  const Stack& blamed() const {
+    return std::ranges::none_of(stack, &Frame::is_own) && std::ranges::any_of(created, &Frame::is_own) ? created
+                                                                                                       : stack;
+  }
 };
 
 /// Whether some finding has the verdict of that name, or a stronger. Any other word, such as "none", is never reached.

@@ -36,7 +36,7 @@ class Image {
 };
 
 void add(Population& sum, const wire::Tally& tally) {
-  if (sum.kind == Kind::none || tally.first.milliseconds < sum.first.milliseconds) sum.first = tally.first;
+  if (sum.peak == 0 || tally.first.milliseconds < sum.first.milliseconds) sum.first = tally.first;
   sum.kind = tally.kind;
   sum.count += tally.made - std::min(tally.made, tally.dropped);
   sum.bytes += tally.made_bytes - std::min(tally.made_bytes, tally.dropped_bytes);
@@ -74,14 +74,16 @@ std::optional<Snapshot> read_ledger(const std::filesystem::path& path) {
                     .calls = {},
                     .crash = image.header.crash,
                     .incomplete = image.header.incomplete != 0};
-  std::map<uintptr_t, Population> by_site;
+  std::map<std::pair<uintptr_t, Kind>, Population> by_site;
   for (const auto& tally : image.list<wire::Tally>(image.header.tallies)) {
-    if (std::to_underlying(tally.kind) < kind_table.size() && tally.kind != Kind::root_device)
-      add(by_site[tally.site], tally);
+    if (std::to_underlying(tally.kind) >= kind_table.size() || tally.kind == Kind::root_device) continue;
+    Population& population = by_site[{tally.site, tally.kind}];
+    add(population, tally);
+    if (tally.sample != 0) population.sample = image.text_at(tally.sample);
   }
   for (auto& [site, population] : by_site) {
     if (population.count == 0) continue;
-    population.site = image.text_at(site);
+    population.site = image.text_at(site.first);
     snapshot.live.push_back(std::move(population));
   }
   for (const auto& thread : image.list<wire::Thread>(image.header.threads)) {

@@ -13,8 +13,9 @@ namespace cllife::watch {
 
 /// The live objects of one site.
 struct Population {
-  std::string site;  ///< Its text.
-  Kind kind = Kind::none;
+  std::string site;         ///< Its text.
+  std::string sample = {};  ///< See wire::Tally.
+  Kind kind = Kind::none;   ///< None for mappings.
   uint64_t count = 0;
   uint64_t bytes = 0;
   uint64_t peak = 0;

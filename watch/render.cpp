@@ -127,7 +127,7 @@ Json sarif_result(const Finding& finding) {
               {"level", std::array{"error", "warning", "note"}.at(static_cast<size_t>(finding.verdict))},
               {"message", sarif_message(headline(finding))},
               {"occurrenceCount", finding.count}};
-  if (const Frame* site = site_of(finding.stack)) {
+  if (const Frame* site = site_of(finding.blamed()); site != nullptr && !finding.stack.empty()) {
     result["locations"] = Json::array({sarif_location(*site)});
     Json frames;
     for (const Frame& frame : finding.stack) frames.push_back({{"location", sarif_location(frame)}});
@@ -199,10 +199,10 @@ std::string to_summary(std::span<const Finding> findings, const Coverage& covera
   text += coverage.suppressed != 0 ? fmt::format(" ({} suppressed)\n", coverage.suppressed) : "\n";
   std::vector<std::string> places;
   for (const Finding& finding : findings)
-    places.push_back(distinct_place(finding.stack, findings | std::views::transform(&Finding::stack)));
+    places.push_back(distinct_place(finding.blamed(), findings | std::views::transform(&Finding::blamed)));
   for (const auto& [finding, place] : std::views::zip(findings, places)) {
-    const bool is_ambiguous =
-        std::ranges::count(places, place) > 1 && finding.rule != Rule::no_leak && !finding.created.empty();
+    const bool is_ambiguous = std::ranges::count(places, place) > 1 && finding.rule != Rule::no_leak &&
+                              !finding.created.empty() && &finding.blamed() == &finding.stack;
     text += fmt::format("  {:>6}x {}  {}{}\n", finding.count, info(finding.rule).id, place,
                         is_ambiguous ? "  made at " + place_of(finding.created) : "");
   }

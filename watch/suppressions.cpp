@@ -62,9 +62,10 @@ std::string literal(std::string_view name) {
 std::string line_for(const Finding& finding) {
   constexpr size_t most_frames = 6;
   std::vector<std::string> patterns{literal(finding.call)};
-  const Frame* site = site_of(finding.stack);
+  const Stack& blamed = finding.blamed();
+  const Frame* site = site_of(blamed);
   for (const Frame& frame :
-       std::span(site, site != nullptr ? std::to_address(finding.stack.end()) : site) | std::views::take(most_frames)) {
+       std::span(site, site != nullptr ? std::to_address(blamed.end()) : site) | std::views::take(most_frames)) {
     const std::string function = without_parameters(frame.function);
     const bool by_name = !function.empty() && (&frame != site || frame.line == 0);
     patterns.push_back(literal(by_name           ? function
@@ -103,7 +104,7 @@ bool Suppressions::cover(const Finding& finding) {
   bool covered = false;
   for (Entry& entry : entries_) {
     if (entry.rule.value_or(finding.rule) != finding.rule) continue;
-    if (matches(entry.patterns, finding.call, finding.stack) || matches(entry.patterns, "", finding.created))
+    if (matches(entry.patterns, finding.call, finding.stack) || matches(entry.patterns, finding.call, finding.created))
       covered = entry.used = true;
   }
   return covered;

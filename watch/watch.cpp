@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <ranges>
 
 #include "model/error.hpp"
@@ -41,22 +40,6 @@ std::string library(const char* name, const fs::path& folder) {
   return folder / name;
 }
 
-Environment variables_for(const Request& request, const Channel& channel) {
-  // The last layer is the nearest to the application, and sees its calls as it makes them.
-  const std::string layers = joined(variable("OPENCL_LAYERS"), library(wire::layer_name, channel.folder()));
-  Environment variables{{wire::folder_variable, channel.folder()},
-                        {wire::socket_variable, channel.socket()},
-                        {"OPENCL_LAYERS", layers},
-                        {wire::layers_variable, layers},
-                        {"LD_PRELOAD", joined(library(wire::shim_name, channel.folder()), variable("LD_PRELOAD"))},
-                        // The shim's default says the same, but a program may have defaults of its own.
-                        {"ASAN_OPTIONS", joined(variable("ASAN_OPTIONS"), "verify_asan_link_order=0")}};
-  if (!request.trace.empty()) variables[wire::trace_variable] = "1";
-  if (request.stop) variables[wire::break_variable] = request.fail_on;
-  if (!request.suppressions.empty()) variables[wire::suppressions_variable] = fs::absolute(request.suppressions);
-  return variables;
-}
-
 /// Any word of the command may name a file that it reads.
 std::vector<fs::path> inputs_of(const Request& request) {
   std::vector<fs::path> inputs(request.command.begin(), request.command.end());
@@ -74,6 +57,9 @@ class Watcher {
 
   Result run() {
     write_reports(false);
+    // If this run gives no trace, an earlier one must not be taken for it.
+    if (fs::is_regular_file(fs::symlink_status(request_.trace)) && standard_stream_at(request_.trace) == nullptr)
+      fs::remove(request_.trace);
     const Outcome outcome =
         run_process_tree(request_.command, variables_for(request_, channel_),
                          {.poll = [&] { return poll(); },
@@ -93,7 +79,7 @@ class Watcher {
     if (!request_.new_suppressions.empty())
       write_file(request_.new_suppressions, to_suppressions(collector_.findings()));
     if (!request_.trace.empty()) write_traces();
-    return {all_reported, any_reaches(collector_.findings(), request_.fail_on), outcome.status};
+    return {all_reported && !has_lost_records_, any_reaches(collector_.findings(), request_.fail_on), outcome.status};
   }
 
  private:
@@ -164,6 +150,8 @@ class Watcher {
     auto last = snapshot_of(process);
     fate.death = judge_death(collector_, process, last.value_or(Snapshot{}), killed_[process.pid]);
     if (fate.at_signal && (!last || fate.at_signal->objects() > last->objects())) last = fate.at_signal;
+    const bool has_list = last && !last->incomplete;
+    has_lost_records_ |= !has_list;
     if (last) {
       judge_growth(collector_, process, *last);
       live_.append_range(live_objects(collector_, process, *last));
@@ -172,8 +160,7 @@ class Watcher {
         "{} {}{}{}, so its leaks were not judged{}", name,
         fate.death.signal != 0 ? "died of " + signal_name(fate.death.signal) : "did not come to an orderly end",
         fate.death.calls.empty() ? "" : " during ", fmt::join(fate.death.calls, " and "),
-        last && !last->incomplete ? ", except for sites that keep growing"
-                                  : ", and it could not keep a full list of its objects"));
+        has_list ? ", except for sites that keep growing" : ", and it could not keep a list of its objects in TMPDIR"));
   }
 
   /// False if there was a process that used a driver and did not report, or none that reported.
@@ -190,8 +177,7 @@ class Watcher {
     if (collector_.processes().empty() && gaps_.size() == known) {
       gaps_.emplace_back(
           "the layer never loaded, so nothing was checked: the command made no OpenCL call, found no driver, cleared "
-          "its "
-          "environment, or uses an ICD loader without layers");
+          "its environment, or uses an ICD loader without layers");
     }
     return gaps_.size() == known;
   }
@@ -223,18 +209,16 @@ class Watcher {
   void write_traces() {
     size_t written = 0;
     for (const Process& process : collector_.processes()) {
-      if (!process.driver) continue;
-      const fs::path calls = channel_.folder() / (process.id + wire::calls_suffix);
-      if (!fs::exists(calls)) {
-        say(escape::line(
-                fmt::format("cllife: {} could not keep its trace in TMPDIR", name_of(process.program, process.pid))) +
+      if (!process.driver && process.cut_cause.empty()) continue;
+      const auto traced = trace_of(process, fates_[process.id].death, channel_.folder());
+      if (!traced || !process.driver) {
+        has_lost_records_ |= process.driver || process.cut_cause == wire::no_room;
+        say(escape::line(fmt::format("cllife: {} has no trace: {}", name_of(process.program, process.pid),
+                                     process.cut_cause.empty() ? "it is gone from TMPDIR" : process.cut_cause)) +
             '\n');
         continue;
       }
-      std::vector<wire::Entry> entries(fs::file_size(calls) / sizeof(wire::Entry));
-      std::ifstream(calls, std::ios::binary)
-          .read(reinterpret_cast<char*>(entries.data()), static_cast<std::streamsize>(std::span(entries).size_bytes()));
-      const Trace trace = trace_of(process, fates_[process.id].death, entries);
+      const Trace& trace = *traced;
       const std::string name = ++written == 1 ? request_.trace : fmt::format("{}.{}", request_.trace, written);
       check_outputs({{name, file_kind::trace}}, inputs_of(request_));
       write_file(name, to_text(trace));
@@ -243,8 +227,7 @@ class Watcher {
                                    trace.cause.empty() ? "" : ending + trace.cause)) +
           '\n');
     }
-    if (std::ranges::none_of(collector_.processes(), [](const Process& process) { return process.driver.has_value(); }))
-      say("cllife: no trace was written, since no process made a context\n");
+    if (written == 0 && !has_lost_records_) say("cllife: no trace was written, since no process made a context\n");
   }
 
   const Request& request_;
@@ -256,9 +239,26 @@ class Watcher {
   std::map<int, int> killed_;  ///< The signal, by process.
   std::vector<LiveObjects> live_;
   std::vector<std::string> gaps_;
+  bool has_lost_records_ = false;  ///< A ledger that was needed, or a trace.
 };
 
 }  // namespace
+
+Environment variables_for(const Request& request, const Channel& channel) {
+  // The last layer is the nearest to the application, and sees its calls as it makes them.
+  const std::string layers = joined(variable("OPENCL_LAYERS"), library(wire::layer_name, channel.folder()));
+  Environment variables{{wire::folder_variable, channel.folder()},
+                        {wire::socket_variable, channel.socket()},
+                        {"OPENCL_LAYERS", layers},
+                        {wire::layers_variable, layers},
+                        {"LD_PRELOAD", joined(library(wire::shim_name, channel.folder()), variable("LD_PRELOAD"))},
+                        // The shim's default says the same, but a program may have defaults of its own.
+                        {"ASAN_OPTIONS", joined(variable("ASAN_OPTIONS"), "verify_asan_link_order=0")}};
+  if (!request.trace.empty()) variables[wire::trace_variable] = "1";
+  if (request.stop) variables[wire::break_variable] = request.fail_on;
+  if (!request.suppressions.empty()) variables[wire::suppressions_variable] = fs::absolute(request.suppressions);
+  return variables;
+}
 
 Result watch(const Request& request) {
   check_outputs({{request.json, file_kind::watch_json},

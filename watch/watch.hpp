@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "support/spawn.hpp"
+#include "watch/channel.hpp"
+
 namespace cllife::watch {
 
 /// An empty path asks for no such file.
@@ -18,10 +21,13 @@ struct Request {
 };
 
 struct Result {
-  bool judged = false;   ///< Some process reported, and none was seen to use a driver without.
+  bool judged = false;   ///< Some process reported, none was seen to use a driver without, and none lost its records.
   bool accused = false;  ///< There is a finding that fails and is not suppressed.
   int command_status = 0;
 };
+
+/// What puts a process under the layer, and has it report to the channel.
+Environment variables_for(const Request& request, const Channel& channel);
 
 /// Runs a command under the layer, prints each finding to the standard error as it is made, and writes the files.
 Result watch(const Request& request);

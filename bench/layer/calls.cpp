@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <barrier>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <string_view>
 #include <thread>
@@ -47,13 +47,19 @@ void allocate_and_free(cl_kernel /*kernel*/, cl_mem /*buffer*/) {
   std::free(block);
 }
 
-/// The median of several rounds, in each of which the slowest thread counts. Each thread has its own objects.
+/// Of the whole process, the driver's threads included. Other work on the machine hardly changes it.
+double processor_nanoseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+/// The processor time of one step, as the median of several rounds. Each thread has its own objects.
 template <auto step>
 void time_row(const char* row, int threads, int steps) {
-  using Clock = std::chrono::steady_clock;
   constexpr size_t rounds = 31;
-  std::vector<Clock::time_point> marks;
-  std::barrier between(threads, [&]() noexcept { marks.push_back(Clock::now()); });
+  std::vector<double> marks;
+  std::barrier between(threads, [&]() noexcept { marks.push_back(processor_nanoseconds()); });
   const auto work = [&] {
     // The time depends on where the objects happen to lie, so each round has its own.
     std::vector<std::pair<cl_kernel, cl_mem>> objects(rounds + 1);
@@ -75,7 +81,7 @@ void time_row(const char* row, int threads, int steps) {
   }
   std::vector<double> times(rounds);
   for (size_t round = 0; round < rounds; ++round) {
-    times[round] = std::chrono::duration<double, std::nano>(marks[round + 1] - marks[round]).count() / steps;
+    times[round] = (marks[round + 1] - marks[round]) / steps / threads;
   }
   std::ranges::sort(times);
   std::printf("%s\t%d\t%.2f\n", row, threads, times[rounds / 2]);

@@ -1,5 +1,5 @@
-add_executable(layer_tests endings_test.cpp reports_test.cpp rules_test.cpp watch_test.cpp watched.cpp)
-target_link_libraries(layer_tests PRIVATE cllife::watch cllife::support absl::strings GTest::gmock_main)
+add_executable(layer_tests endings_test.cpp generated_test.cpp reports_test.cpp rules_test.cpp watch_test.cpp watched.cpp)
+target_link_libraries(layer_tests PRIVATE cllife::fuzz cllife::watch cllife::support absl::strings GTest::gmock_main)
 target_compile_definitions(layer_tests PRIVATE SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}")
 gtest_discover_tests(layer_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
@@ -41,4 +41,4 @@ foreach(use CLLIFE=cllife LAYER=cllife_layer FAULT_DRIVER=cllife_fault_driver SC
   target_compile_definitions(layer_tests PRIVATE ${macro}="$<TARGET_FILE:${target}>")
   add_dependencies(layer_tests ${target})
 endforeach()
-add_dependencies(layer_tests cllife_shim cllife-print)
+add_dependencies(layer_tests cllife_shim cllife-print cllife-worker)

@@ -31,6 +31,47 @@ TEST_F(Watched, AfterAKillOnlyTheSiteThatKeepsGrowingIsASuspect) {
   EXPECT_EQ(live[1]["count"], 90);
 }
 
+TEST_F(Watched, ASiteThatKeepsGrowingShowsTheHistoryOfAnObjectThatStayed) {
+  const Seen seen = watch(buggy("endless_retains"));
+  ASSERT_THAT(seen.rules(), ElementsAre("no-leak")) << seen.err;
+  const auto& leak = seen.findings()[0];
+  EXPECT_EQ(leak["references"], 1);
+  EXPECT_EQ(leak["history"][0]["change"], 1);
+  EXPECT_EQ(leak["history"][0]["stack"][0]["line"], seen.blamed_line());
+}
+
+TEST_F(Watched, MappingsThatKeepGrowingAreASuspect) {
+  const Seen seen = watch(buggy("endless_maps"));
+  ASSERT_THAT(seen.rules(), ElementsAre("no-leak")) << seen.err;
+  EXPECT_EQ(seen.findings()[0]["object"]["kind"], "mapping");
+  EXPECT_EQ(seen.findings()[0]["count"], 200);
+  EXPECT_THAT(watch(legal("endless_maps")).rules(), ElementsAre());
+}
+
+TEST_F(Watched, AKilledProcessWithNoLedgerAndARunWithNoTraceAreStatusThree) {
+  const std::string empties = "rm -r $CLLIFE_WATCH_FOLDER; ";
+  const Seen killed = watch("sh -c " + word(empties + buggy("endless_loop") + "; true"));
+  EXPECT_EQ(killed.status, 3);
+  EXPECT_THAT(killed.err, HasSubstr("could not keep a list of its objects in TMPDIR"));
+  const Seen traced = watch("sh -c " + word(empties + legal("one_release")), "--trace trace");
+  EXPECT_EQ(traced.status, 3);
+  EXPECT_THAT(traced.err, HasSubstr("TMPDIR cannot take it"));
+}
+
+TEST_F(Watched, ARunThatGivesNoTraceDoesNotLeaveAnEarlierOne) {
+  ASSERT_EQ(watch(legal("one_release"), "--trace trace").status, 0);
+  ASSERT_TRUE(fs::exists(path("trace")));
+  watch("true", "--trace trace");
+  EXPECT_FALSE(fs::exists(path("trace")));
+}
+
+TEST_F(Watched, CheckDoesNotPassATraceThatIsCut) {
+  ASSERT_EQ(watch(legal("endless_loop"), "--trace trace").status, 128 + SIGKILL);
+  const Seen checked = shell(word(CLLIFE) + " check trace");
+  EXPECT_EQ(checked.status, 3);
+  EXPECT_THAT(checked.out, HasSubstr("the program died of SIGKILL"));
+}
+
 TEST(Growth, ShowsInCommandsOrInTimeAndNotInWhatHasLevelledOff) {
   const Population site{.site = "", .count = 500, .peak = 500, .first = {0, 0}, .peaked = {500, 5000}};
   EXPECT_TRUE(site.keeps_growing({500, 99'000}));

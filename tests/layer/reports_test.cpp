@@ -56,6 +56,26 @@ TEST(Suppressions, ThoseThatAreWrittenMatchTheirFindingWhateverItsNames) {
   }
 }
 
+TEST(Reports, BlameTheCreationWhereOnlyItHasALineOfTheAuthors) {
+  const auto freed_by_the_framework = [](unsigned line) {
+    Finding finding = leak_in("", "");
+    finding.rule = Rule::svm_free_when_idle;
+    finding.call = "clSVMFree";
+    finding.stack = {{"pytest_pyfunc_call", "/env/site-packages/_pytest/python.py", 157, "", 0}};
+    finding.created = {{"test_svm", "/src/test_mine.py", line, "", 0}, finding.stack[0]};
+    return std::vector{finding};
+  };
+  const auto findings = freed_by_the_framework(12);
+  Coverage coverage;
+  coverage.processes = 1;
+  EXPECT_THAT(to_summary(findings, coverage), HasSubstr("test_mine.py:12"));
+  const auto place = nlohmann::json::parse(to_sarif(findings, {}))["runs"][0]["results"][0]["locations"][0];
+  EXPECT_EQ(place["physicalLocation"]["region"]["startLine"], 12);
+  Suppressions written = Suppressions::parse(to_suppressions(findings));
+  EXPECT_TRUE(written.cover(findings[0]));
+  EXPECT_FALSE(written.cover(freed_by_the_framework(30)[0]));
+}
+
 TEST(Reports, NamesStayText) {
   const std::vector findings{leak_in("f\x1b[2J\"\n", "/a b/\xff#.c")};
   EXPECT_THAT(to_text(findings[0]), HasSubstr("f\\x1b[2J\"\\n"));

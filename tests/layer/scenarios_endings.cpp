@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <utility>
 #include <vector>
@@ -26,6 +27,36 @@ SCENARIO(endless_loop) {
     for (cl_event done : std::exchange(batch, {})) await(done);
   }
   raise(SIGKILL);
+}
+
+SCENARIO(endless_retains) {
+  for (int turn = 0; turn < 200; ++turn) {
+    cl_mem buffer = w.buffer();
+    if (turn % 2 == 0) BLAMED(must(clRetainMemObject(buffer)));
+    await(w.marker());
+    must(clReleaseMemObject(buffer));
+  }
+  raise(SIGKILL);
+}
+
+SCENARIO(endless_maps) {
+  cl_mem buffer = w.buffer();
+  for (int turn = 0; turn < 200; ++turn) {
+    cl_event event = nullptr;
+    void* mapped = clEnqueueMapBuffer(w.queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, nullptr, &event, nullptr);
+    if (!w.buggy) must(clEnqueueUnmapMemObject(w.queue, buffer, mapped, 0, nullptr, nullptr));
+    await(event);
+  }
+  raise(SIGKILL);
+}
+
+// It looks enough like an event for the loader to find the driver.
+SCENARIO(refused_event_that_was_never_made) {
+  cl_event real = w.marker();
+  std::array<void*, 64> garbage{*reinterpret_cast<void**>(real)};
+  auto* event = w.buggy ? reinterpret_cast<cl_event>(garbage.data()) : real;
+  BLAMED(clEnqueueMarkerWithWaitList(w.queue, 1, &event, nullptr));
+  await(real);
 }
 
 SCENARIO(asks_for_its_objects) {

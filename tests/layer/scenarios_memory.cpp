@@ -130,6 +130,17 @@ SCENARIO(source_inside_a_large_block) {
   must(clReleaseMemObject(buffer));
 }
 
+SCENARIO(source_refilled_late_in_a_long_run) {
+  std::vector<char> source(1 << 20);
+  cl_mem buffer = clCreateBuffer(w.context, 0, source.size(), nullptr, nullptr);
+  for (int turn = 0; turn < 100; ++turn) {
+    BLAMED(clEnqueueWriteBuffer(w.queue, buffer, CL_FALSE, 0, source.size(), source.data(), 0, nullptr, nullptr));
+    if (w.buggy && turn == 90) std::fill_n(source.begin() + 500'000, 20'000, 1);
+    must(clFinish(w.queue));
+  }
+  must(clReleaseMemObject(buffer));
+}
+
 SCENARIO(large_source_negated) {
   std::vector<double> source(1 << 17, 1.0);
   const size_t size = source.size() * sizeof(double);

@@ -38,6 +38,16 @@ SCENARIO(poll_of_an_unflushed_command) {
   must(clReleaseEvent(gate));
 }
 
+SCENARIO(wait_behind_an_unflushed_queue) {
+  cl_command_queue other = w.second_queue();
+  cl_event first = w.marker();
+  must(clEnqueueMarkerWithWaitList(other, 1, &first, nullptr));
+  if (!w.buggy) must(clFlush(w.queue));
+  BLAMED(must(clFinish(other)));
+  must(clReleaseEvent(first));
+  must(clReleaseCommandQueue(other));
+}
+
 SCENARIO(looks_at_an_unflushed_command) {
   cl_event gate = w.gate();
   cl_event event = nullptr;

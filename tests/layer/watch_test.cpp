@@ -150,6 +150,15 @@ TEST_F(Watched, AProcessThatCannotWriteTheLogStillReports) {
   EXPECT_TRUE(seen.report["unchecked"].empty());
 }
 
+TEST_F(Watched, AFullOrMissingTmpdirIsNotTakenForALayerThatNeverLoaded) {
+  const Seen full = watch("sh -c " + word("ln -sf /dev/full $CLLIFE_WATCH_FOLDER/log; " + buggy("quiet_misuse")));
+  EXPECT_EQ(full.rules(), one_misuse) << full.err;
+  variables_ = "TMPDIR=nowhere";
+  const Seen missing = watch("true");
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, HasSubstr("nowhere (TMPDIR)"));
+}
+
 TEST_F(Watched, AChildThatRunsOpenclUncheckedIsNamedAndIsStatusThree) {
   for (const std::string loses : {"env -i ", "env -u CLLIFE_WATCH_SOCKET CLLIFE_WATCH_FOLDER=/nowhere "}) {
     const Seen seen = watch("sh -c " + word(legal("quiet_misuse") + "; " + loses + legal("late_misuse")));
