@@ -110,14 +110,11 @@ class Campaign {
   }
 
   void load_corpus() {
-    std::vector<State> states;
     for (const std::string& name : Folder::list(folder_.corpus())) {
-      states.clear();
       if (fs::file_size(folder_.corpus() / name) > most_program_bytes) continue;
-      if (const auto plan = admitted(read_file(folder_.corpus() / name), target_.driver.support))
-        add_model_states(*plan, states);
-      states.push_back(static_cast<State>(std::strtoul(name.c_str(), nullptr, 16) % state_count));
-      statistics_->mark(states);
+      const std::string text = read_file(folder_.corpus() / name);
+      const auto plan = admitted(text, target_.driver.support);
+      statistics_->restore(name, text, plan ? &*plan : nullptr);
     }
   }
 
@@ -155,7 +152,7 @@ class Campaign {
     constexpr size_t most = 240;
     std::vector<Sample>& samples = earlier_.progress;
     samples.push_back({earlier_.seconds + searched_, earlier_.executions + sum(&TraceBuffer::runs), statistics_->states,
-                       static_cast<uint32_t>(triage_.size())});
+                       static_cast<uint32_t>(triage_.size()), statistics_->driver_signal.edges()});
     if (samples.size() > most) std::erase_if(samples, [odd = false](const Sample&) mutable { return odd = !odd; });
     next_sample_ = elapsed() + std::max(0.5, samples.back().seconds / most);
   }
@@ -198,6 +195,8 @@ class Campaign {
     }
     summary.totals.add(run);
     summary.totals.states = statistics_->states;
+    summary.totals.edges = statistics_->driver_signal.edges();
+    if (over) summary.totals.edges_by_file = statistics_->edge_table.by_file(statistics_->driver_signal);
     triage_.describe(summary);
     summary.too_little = too_little(over);
     return summary;
@@ -207,12 +206,14 @@ class Campaign {
     return {target_, [this] { return halted() || goal_reached_ || elapsed() >= last_moment_; }};
   }
 
-  Avoidance avoidance() { return {triage_.shapes(), throttling_.throttles(elapsed()), shape_odds, focus_}; }
+  Avoidance avoidance() {
+    return {triage_.shapes(), throttling_.throttles(elapsed()), shape_odds, focus_, triage_.leaks()};
+  }
 
   /// The search has lost `seconds` to a candidate.
   void submit(Candidate candidate, double seconds) {
-    throttling_.charge(kind_of(candidate), triage_.features_to_blame(candidate), culprit_features(candidate), seconds,
-                       elapsed());
+    if (auto blamed = triage_.features_to_blame(candidate); !blamed.empty())
+      throttling_.charge(kind_of(candidate), std::move(blamed), culprit_features(candidate), seconds, elapsed());
     if (triage_.counts(candidate)) return;
     fs::path file = save_candidate(folder_.pending(), candidate);
     backlog_.push({std::move(candidate), std::move(file), earlier_.seconds + elapsed()});
@@ -266,7 +267,7 @@ class Campaign {
       due = start + (elapsed() - start) * 20 / static_cast<double>(jobs_.size());
       const bool complete = trace.ending == Ending::complete;
       try {
-        auto seen = failure_in(plan, std::move(trace), Schedule::parallel);
+        auto seen = failure_in(plan, std::move(trace));
         statistics_->judged += static_cast<uint64_t>(complete && !seen);
         if (seen) submit({{std::move(plan)}, std::move(seen), exit_runner_.diagnostics()}, elapsed() - start);
       } catch (const InputError&) {

@@ -12,11 +12,9 @@ namespace {
 
 constexpr size_t most_before = std::tuple_size_v<decltype(TraceBuffer::recent)> - 1;
 
-constexpr std::array schedules{Schedule::parallel, Schedule::host_first};
+/// The second is how release 5609d1f told the schedule.
+constexpr std::array trace_suffixes{".jsonl", ".host-first.jsonl"};
 
-fs::path trace_of(const fs::path& program, Schedule schedule) {
-  return program.string() + (schedule == Schedule::parallel ? ".jsonl" : ".host-first.jsonl");
-}
 fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{}", program.string(), back); }
 
 }  // namespace
@@ -26,10 +24,12 @@ std::string kind_of(const Candidate& candidate) {
   return seen ? seen->finding.symptom + early_signature(seen->finding, seen->trace) : "";
 }
 
-std::optional<Failure> failure_in(const Machine& plan, Trace trace, Schedule schedule) {
+std::optional<Failure> failure_in(const Machine& plan, Trace trace) {
   const Judgement judgement = judge(trace);
   if (judgement.obstacle() == nullptr) return std::nullopt;
-  return Failure{plan, std::move(trace), *judgement.obstacle(), 1, schedule};
+  Failure failure{plan, std::move(trace), *judgement.obstacle()};
+  failure.plan.set_schedule(failure.trace.schedule);
+  return failure;
 }
 
 fs::path save_candidate(const fs::path& folder, const Candidate& candidate) {
@@ -39,7 +39,7 @@ fs::path save_candidate(const fs::path& folder, const Candidate& candidate) {
   const std::string text = text_of(0);
   fs::path program = folder / fmt::format("{:016x}.life", std::hash<std::string>{}(text));
   write_file(program, text);
-  if (candidate.seen) write_file(trace_of(program, candidate.seen->schedule), to_text(candidate.seen->trace));
+  if (candidate.seen) write_file(program.string() + trace_suffixes.front(), to_text(candidate.seen->trace));
   for (size_t back = 1; back < candidate.recent.size(); ++back) write_file(before(program, back), text_of(back));
   return program;
 }
@@ -51,11 +51,11 @@ Candidate load_candidate(const fs::path& program, const Driver& driver) {
     if (!plan) break;
     candidate.recent.insert(candidate.recent.begin(), std::move(*plan));
   }
-  for (Schedule schedule : schedules) {
+  for (const char* suffix : trace_suffixes) {
     try {
-      Trace trace = parse_trace(read_file(trace_of(program, schedule)));
+      Trace trace = parse_trace(read_file(program.string() + suffix));
       if (!candidate.recent.empty() && trace.driver == driver && trace.ops == candidate.recent.back().program().ops)
-        candidate.seen = failure_in(candidate.recent.back(), std::move(trace), schedule);
+        candidate.seen = failure_in(candidate.recent.back(), std::move(trace));
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): without a trace, the program is still run.
     }
   }
@@ -63,7 +63,7 @@ Candidate load_candidate(const fs::path& program, const Driver& driver) {
 }
 
 void remove_candidate(const fs::path& program) {
-  for (Schedule schedule : schedules) fs::remove(trace_of(program, schedule));
+  for (const char* suffix : trace_suffixes) fs::remove(program.string() + suffix);
   for (size_t back = most_before; back > 0; --back) fs::remove(before(program, back));
   fs::remove(program);
 }

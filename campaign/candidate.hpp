@@ -19,7 +19,7 @@ struct Candidate {
 std::string kind_of(const Candidate& candidate);
 
 /// What stands in the way of `plan` in its trace, if anything. Throws InputError if the trace is unsound.
-std::optional<Failure> failure_in(const Machine& plan, Trace trace, Schedule schedule);
+std::optional<Failure> failure_in(const Machine& plan, Trace trace);
 
 /// Saves a candidate in `folder`, so that a kill does not lose it, and gives the path of its program. Its trace and the
 /// programs before it lie beside that.

@@ -21,7 +21,7 @@ std::string Job::flags() {
                                  fmt::format("-max_len={}", most_program_bytes),
                                  "-len_control=0",
                                  "-use_cmp=0",
-                                 "-entropic=0",
+                                 "-entropic=1",
                                  "-mutate_depth=1",
                                  "-use_memmem=0",
                                  "-verbosity=0",
@@ -104,7 +104,7 @@ Job::Outcome Job::outcome_of(Process::Event event) {
   const std::string cut = trace.ending == Ending::cut ? trace.cause : "";
   if (!trace_buffer_->report.get().empty()) candidate.diagnostics = worker_->diagnostics();
   try {
-    candidate.seen = failure_in(candidate.recent.back(), std::move(trace), trace_buffer_->schedule);
+    candidate.seen = failure_in(candidate.recent.back(), std::move(trace));
     if (!candidate.seen) return {.cut = cut};
   } catch (const InputError&) {
     // The driver has written over the log, or called back with another's user data. A fresh process will tell.

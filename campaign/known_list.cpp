@@ -24,7 +24,7 @@ void KnownList::recheck(Minimizer& minimizer) {
     }
     state.gone = results == std::set{gone};
     if (results.empty() || results.contains(there) || results.contains(not_tried))
-      avoidance_.shapes.append_range(bug.shapes);
+      (bug.rule == Rule::driver_frees_memory ? avoidance_.leaks : avoidance_.shapes).append_range(bug.shapes);
   }
 }
 

@@ -74,8 +74,10 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
     for (Bucket& entry : folder.entries())
       merge_finding(summary.entries, std::move(entry), sum.runs.size() == expected);
     sum.states = std::max(sum.states, totals.states);
+    if (totals.edges > sum.edges) std::tie(sum.edges, sum.edges_by_file) = std::tie(totals.edges, totals.edges_by_file);
     if (news)
-      sum.progress.push_back({sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.entries.size())});
+      sum.progress.push_back(
+          {sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.entries.size()), sum.edges});
     copy_missing(folder.corpus(), target.corpus());
     copy_missing(folder.pending(), target.pending());
   }

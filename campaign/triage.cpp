@@ -104,7 +104,7 @@ void Triage::avoid(const Program& shape, bool flaky) {
 }
 
 void Triage::avoid(const Reproducer& item) {
-  if (item.hits == 0) return;
+  if (item.hits == 0 || item.finding.rule == Rule::driver_frees_memory) return;
   for (const Program& shape : item.shapes) avoid(shape, item.flaky() || shape != item.shapes.front());
 }
 
@@ -143,6 +143,8 @@ bool Triage::counts(const Candidate& candidate) {
 }
 
 std::vector<Feature> Triage::features_to_blame(const Candidate& candidate) const {
+  // Leaks have a budget of their own.
+  if (candidate.seen && candidate.seen->finding.rule == Rule::driver_frees_memory) return {};
   std::vector<Feature> last = features(candidate.recent.back().program());
   const std::scoped_lock lock(mutex_);
   if (candidate.recent.size() < 2 || !delayed_.contains(kind_of(candidate))) return last;
@@ -160,7 +162,8 @@ bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& sh
   Reproducer& item = entry->item;
   ++entry->occurrences;
   for (const Program& way : shapes) {
-    if (add_shape(item, way)) avoid(way, minimal.runs > 1 || way != shape);
+    if (add_shape(item, way) && item.finding.rule != Rule::driver_frees_memory)
+      avoid(way, minimal.runs > 1 || way != shape);
   }
   write_file(folder_.finding(entry->name) / "finding.json", to_json(*entry));
   // A plainer or surer way to the same fault makes the better report.
@@ -207,7 +210,8 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
     if (counts(*seen)) return {true, features_to_blame(candidate)};
     const std::vector<Program> ways = minimize(*seen, shapes(), minimizer);
     if (minimizer.gave_up()) return {false};
-    if (joins_bucket(*seen, ways)) return {true, features(ways.front())};
+    if (joins_bucket(*seen, ways))
+      return {true, seen->trace.leaked != 0 ? std::vector<Feature>() : features(ways.front())};
     confirmed = minimizer.confirm(*seen);
     for (const Program& shape : confirmed ? ways : std::vector<Program>()) add_shape(confirmed->item, shape);
   } else if (candidate.seen &&
@@ -234,6 +238,16 @@ std::vector<Shape> Triage::shapes() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Shape> all = known_.avoidance().shapes;
   all.append_range(avoided_);
+  return all;
+}
+
+std::vector<Shape> Triage::leaks() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Shape> all = known_.avoidance().leaks;
+  for (const Bucket& entry : entries_) {
+    if (entry.item.finding.rule == Rule::driver_frees_memory && !entry.perhaps_fixed)
+      all.append_range(std::vector<Shape>(entry.item.shapes.begin(), entry.item.shapes.end()));
+  }
   return all;
 }
 

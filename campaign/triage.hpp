@@ -32,6 +32,8 @@ class Triage {
 
   /// To avoid.
   std::vector<Shape> shapes() const;
+  /// Not to look for again.
+  std::vector<Shape> leaks() const;
   /// The causes of the sanitizers' reports that have a finding.
   std::vector<std::string> reports() const;
   /// Copies its findings and known bugs into `summary`.

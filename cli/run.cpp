@@ -24,7 +24,7 @@ struct Arguments {
   DriverOptions driver;
   std::string trace;
   KnownOptions known;
-  unsigned repeat = 2;
+  unsigned repeat = 0;  ///< Or as `usual_repeats` says.
 };
 
 /// A trace, and what it comes to.
@@ -68,21 +68,37 @@ struct Outcome {
   }
 };
 
+/// Enough to see again what a campaign found. A program that names a schedule is known to depend on it.
+unsigned usual_repeats(const Machine& plan) {
+  if (plan.program().probe || plan.program().has(Call::exit)) return 2;
+  return plan.schedule() == Schedule::any ? 256 : Minimizer::most_runs;
+}
+
 Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug>& known, Runner& runner) {
   Minimizer minimizer(runner.target(), [] { return false; });
   std::vector<std::pair<Wanted, const KnownBug*>> identified;
   std::optional<Outcome> gravest;
   runner.restart();
-  for (unsigned round = 0; round < repeat && !(gravest && gravest->has_news()); ++round) {
-    const Schedule schedule = schedule_of_repeat(round);
+  const bool slow = plan.program().compiles();
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(plan.schedule() == Schedule::any ? 500 : 3000);
+  // A worker that a known bug has ended would be ended again.
+  const auto is_enough = [&](unsigned rounds) {
+    if (repeat != 0) return rounds == repeat;
+    return rounds >= 2 &&
+           (rounds >= usual_repeats(plan) || runner.fresh() || std::chrono::steady_clock::now() > deadline);
+  };
+  for (unsigned round = 0; !is_enough(round) && !(gravest && gravest->has_news()); ++round) {
+    const Schedule schedule = schedule_of_repeat(plan.schedule(), round);
     const auto identify = [&](const Finding& finding, const Trace& trace) {
       const Wanted way = Wanted::again(finding, trace);
       const auto found = std::ranges::find(identified, way, &decltype(identified)::value_type::first);
       if (found != identified.end()) return found->second;
-      const Failure failure{plan, trace, finding, round / 2 + 1, schedule};
+      Failure failure{plan, trace, finding, round / 2 + 1};
+      failure.plan.set_schedule(schedule);
       return identified.emplace_back(way, find_known(known, failure, minimizer)).second;
     };
-    Outcome latest(runner.run(plan, Patience::full(plan.program().compiles()), schedule),
+    Outcome latest(runner.run(plan, Patience::full(slow), schedule, round == 1 ? LeakCheck::full : LeakCheck::none),
                    round == 0 ? Rigour::cross_check : Rigour::confirm, identify);
     if (!gravest || latest.gravity() > gravest->gravity()) gravest = std::move(latest);
   }
@@ -135,8 +151,9 @@ void add_run(CLI::App& app, int& status) {
   runs->add_option("FILE", given->files, ".life programs")->required();
   given->driver.add_to(*runs);
   runs->add_option("--trace", given->trace, "Save the trace to this file");
-  runs->add_option("--repeat", given->repeat,
-                   "Run each up to so many times, to catch a race (default: 2, one for each schedule)")
+  runs->add_option(
+          "--repeat", given->repeat,
+          "Run each up to so many times, to catch a race (default: 256, or 3000 if it names a schedule; fewer if slow)")
       ->check(CLI::Range(1U, 100'000'000U).description(""));
   runs->callback([given, &status] { status = run(*given); });
 

@@ -89,7 +89,7 @@ function(cllife_instrumented_sources target)
     cmake_path(GET source STEM stem)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
     add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS
-      COMMAND ${CLLIFE_CLANG} -std=c++${CMAKE_CXX_STANDARD} -O1 -DNDEBUG -fPIC -fvisibility=hidden -fsanitize=fuzzer-no-link
+      COMMAND ${CLLIFE_CLANG} -std=c++${CMAKE_CXX_STANDARD} -O1 -g1 -DNDEBUG -fPIC -fvisibility=hidden -fsanitize=fuzzer-no-link
               ${CLLIFE_GCC_LIBRARY}
               "$<LIST:TRANSFORM,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,PREPEND,-D>"
               "$<LIST:TRANSFORM,$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>,PREPEND,-I>"

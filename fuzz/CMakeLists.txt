@@ -1,6 +1,6 @@
 cllife_library(fuzz
   SOURCES builder.cpp generator.cpp motifs.cpp mutator.cpp shape.cpp features.cpp focus.cpp avoidance.cpp states.cpp build_budget.cpp
-          input_selection.cpp schedule_policy.cpp function_health.cpp
+          driver_signal.cpp edge_table.cpp input_selection.cpp schedule_policy.cpp function_health.cpp
   PUBLIC cllife::oracle cllife::runner
   PRIVATE absl::strings)
 

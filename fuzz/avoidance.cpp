@@ -14,11 +14,15 @@ std::string to_text(const Avoidance& avoidance) {
     text += fmt::format(" {} {} {}", calls.to_string(), functions.to_string(), topics.bits());
   for (const auto& [first, second, odds] : avoidance.throttles) text += fmt::format(" {} {} {}", first, second, odds);
   for (const Shape& shape : avoidance.shapes) text += '\f' + to_text(shape.pattern());
+  for (const Shape& shape : avoidance.leaks) text += '\v' + to_text(shape.pattern());
   return text;
 }
 
 Avoidance parse_avoidance(std::string_view text) {
   Avoidance avoidance;
+  for (const auto& part : text | std::views::split('\v') | std::views::drop(1))
+    avoidance.leaks.emplace_back(parse_program(std::string_view(part)));
+  text = text.substr(0, text.find('\v'));
   std::istringstream numbers(std::string(text.substr(0, text.find('\f'))));
   numbers >> avoidance.shape_odds;
   for (Focus::Selection* selection : {&avoidance.focus.only, &avoidance.focus.without}) {

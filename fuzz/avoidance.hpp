@@ -24,6 +24,8 @@ struct Avoidance {
   /// One program in so many may have the shapes; with 0, none.
   uint32_t shape_odds = 0;
   Focus focus = {};
+  /// A leak costs nothing to run into, so these are only spared the leak check.
+  std::vector<Shape> leaks = {};
 };
 
 /// For passing to a worker.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <unordered_map>
 
 #include "fuzz/generator.hpp"
 #include "fuzz/states.hpp"
@@ -9,28 +9,32 @@ namespace cllife {
 
 /// Chooses the next program to run. The model tells which states a program will reach for a fraction of what a driver
 /// takes to run it, so while new programs easily reach new states, it makes a few and keeps the one with the most.
-/// After that, half its programs are bred from the corpus.
+/// After that, half its programs are bred from libFuzzer's corpus. Besides, it breeds from the programs that reached
+/// the rarest signal in the driver: half of all where that has edges, and an eighth where it does not.
 class InputSelection {
  public:
-  /// None, one to mutate, or two to cross.
-  using Parents = absl::InlinedVector<const Program*, 2>;
+  /// The texts of a parent, and of another to cross it with. Either may be empty.
+  using Parents = std::array<std::string_view, 2>;
 
-  InputSelection(Support support, Avoidance avoidance, const SharedStatistics& statistics)
-      : support_(support), filter_(std::move(avoidance)), statistics_(statistics) {}
+  InputSelection(Support support, Avoidance avoidance, SharedStatistics& statistics)
+      : support_(support), filter_(std::move(avoidance)), statistics_(statistics), rare_(statistics.driver_signal) {}
 
   /// A new program, with no feedback.
   Machine fresh(Random& random);
-  /// `parents` is asked only if they are needed.
-  Machine next(Random& random, const std::function<Parents()>& parents);
+  /// A child has the schedule of its first parent.
+  Machine next(Random& random, const Parents& offered);
   const Avoidance& avoidance() const { return filter_.avoidance(); }
 
  private:
   Machine child(const Parents& parents, Random& random);
+  const Program& parsed(std::string_view text);
   size_t novelty(const Machine& plan);
 
   Support support_;
   Filter filter_;
   const SharedStatistics& statistics_;
+  RareParents rare_;
+  std::unordered_map<std::string, Program> parsed_;
   double yield_ = 1;  ///< The share of recent candidates that had a new state.
   std::vector<State> states_;
 };

@@ -2,22 +2,31 @@
 
 namespace cllife {
 
-Schedule SchedulePolicy::at(Time now) const {
-  const bool parallel = now - start_ < parallel_part || now.time_since_epoch() % period < parallel_part;
-  return parallel ? Schedule::parallel : Schedule::host_first;
+Schedule::Sort SchedulePolicy::at(Time now) const {
+  if (only_ != Schedule::any) return only_;
+  const auto into_period = now.time_since_epoch() % period;
+  if (now - start_ < parallel_part || into_period < parallel_part) return Schedule::parallel;
+  return into_period < period - seeded_part ? Schedule::host_first : Schedule::seeded;
 }
 
-Machine SchedulePolicy::next(Schedule schedule, const std::function<Machine()>& breed) {
+Machine SchedulePolicy::next(Schedule::Sort sort, Random& random, const std::function<Machine()>& breed) {
+  Machine plan = next_program(sort, breed);
+  const bool inherits = sort == Schedule::seeded && plan.schedule().sort == sort && random.one_in(4);
+  if (!inherits) plan.set_schedule(sort == Schedule::seeded ? seeded_schedule(random.next() >> 8) : sort);
+  return plan;
+}
+
+Machine SchedulePolicy::next_program(Schedule::Sort sort, const std::function<Machine()>& breed) {
   constexpr size_t most_waiting = 96;
-  // Every fourth is bred anew, so that programs without threads run in parallel too.
-  if (schedule == Schedule::parallel && !waiting_.empty() && ++turns_ % 4 != 0) {
+  // Every other one is bred anew, so that programs without threads get each schedule too.
+  if (sort != Schedule::host_first && !waiting_.empty() && ++turns_ % 2 != 0) {
     Machine plan = std::move(waiting_.front());
     waiting_.pop_front();
     return plan;
   }
   while (true) {
     Machine plan = breed();
-    if (schedule == Schedule::parallel || waiting_.size() == most_waiting || !plan.program().has(Call::thread))
+    if (sort != Schedule::host_first || waiting_.size() == most_waiting || !plan.program().has(Call::thread))
       return plan;
     waiting_.push_back(std::move(plan));
   }

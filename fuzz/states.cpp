@@ -1,5 +1,9 @@
 #include "fuzz/states.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
+
 namespace cllife {
 namespace {
 
@@ -34,6 +38,24 @@ void add_observed_states(const Trace& trace, std::vector<State>& states) {
     add({call, subject, record.thread == 0 ? inside : uint32_t{max_calls}, static_cast<uint32_t>(record.code < 0)});
     add({call, std::exchange(last_callback, call)});
   }
+}
+
+void SharedStatistics::restore(std::string_view name, std::string_view text, const Machine* plan) {
+  std::vector<State> reached;
+  if (plan != nullptr) add_model_states(*plan, reached);
+  uint32_t number = 0;
+  std::from_chars(name.begin(), name.end(), number, 16);
+  if (number < state_count) reached.push_back(static_cast<State>(number));
+  if (number >= state_count && plan != nullptr) driver_signal.restore(static_cast<Signal>(number - state_count), text);
+  mark(reached);
+}
+
+std::optional<std::string> SharedStatistics::learn(const std::vector<State>& reached, std::span<const Signal> signal,
+                                                   std::string_view text) {
+  const std::optional<State> state = mark(reached);
+  const std::optional<Signal> inside = driver_signal.add(signal, text);
+  if (!state && !inside) return std::nullopt;
+  return fmt::format("{:04x}.life", inside ? state_count + *inside : *state);
 }
 
 size_t SharedStatistics::count_new(const std::vector<State>& reached) const {

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "fuzz/build_budget.hpp"
+#include "fuzz/edge_table.hpp"
 #include "fuzz/function_health.hpp"
+#include "fuzz/leak_budget.hpp"
 #include "fuzz/schedule_policy.hpp"
 #include "oracle/finding.hpp"
 
 namespace cllife {
 
-/// Packaged drivers have no coverage instrumentation, so the fuzzer's feedback is the model's states.
+/// The feedback that needs no help from a driver.
 inline constexpr size_t state_count = size_t{1} << 15;
 using State = uint16_t;
 
@@ -32,8 +34,17 @@ struct SharedStatistics {
   std::atomic<uint64_t> inconclusive;
   std::atomic<uint64_t> cross_checked;  ///< Traces that Z3 solved as well as the graph check.
   BuildBudget build_budget;
+  LeakBudget leak_budget;
+  DriverSignal driver_signal;
+  EdgeTable edge_table;
   SchedulePolicy::Claims claims;
   std::atomic<int64_t> budget;  ///< Programs that may still be run.
+
+  /// Takes over a program of an earlier run, under the name that `learn` gave it.
+  void restore(std::string_view name, std::string_view text, const Machine* plan);
+  /// Counts a run. If it has reached something new, this gives a name for its program that only that can have.
+  std::optional<std::string> learn(const std::vector<State>& reached, std::span<const Signal> signal,
+                                   std::string_view text);
 
   /// How many different ones nobody has seen.
   size_t count_new(const std::vector<State>& reached) const;

@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 
 #include <cstring>
-#include <unordered_map>
 
 #include "fuzz/input_selection.hpp"
 #include "known/known_bugs.hpp"
@@ -15,8 +14,11 @@
 #include "oracle/judge.hpp"
 #include "report/terminal.hpp"
 #include "runner/confinement.hpp"
+#include "runner/edges.hpp"
 #include "runner/executor.hpp"
 #include "runner/fork_server.hpp"
+#include "runner/hooks.h"
+#include "runner/leaks.hpp"
 #include "runner/runner.hpp"
 #include "runner/supervised.hpp"
 
@@ -25,7 +27,8 @@ namespace {
 using namespace cllife;
 using Clock = std::chrono::steady_clock;
 
-__attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, state_count> counters;
+__attribute__((used, section("__libfuzzer_extra_counters"))) std::array<uint8_t, state_count + place_count> counters;
+static_assert(sizeof schedule_visits == place_count);
 
 class Fuzzer {
  public:
@@ -50,7 +53,9 @@ class Fuzzer {
     }
     selection_.emplace(support_, std::move(avoidance), *statistics_);
     last_ = Clock::now();
-    schedule_policy_.emplace(last_);
+    schedule_policy_.emplace(last_, only_sort());
+    edges_.emplace();
+    for (size_t edge = 0; supervised_ && edge < edges_->size(); ++edge) locate(edge);
   }
 
   /// Each worker of a fork server has flags of its own, which libFuzzer reads after this.
@@ -65,18 +70,8 @@ class Fuzzer {
 
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
     Random random(seed);
-    const auto parents = [&] {
-      InputSelection::Parents programs;
-      for (std::string_view text : {parent, other}) {
-        if (const Program& program = parsed(text); !program.ops.empty()) programs.push_back(&program);
-      }
-      return programs;
-    };
-    constexpr size_t most_parsed = 8192;
-    if (parsed_.size() > most_parsed) parsed_.clear();
-    trace_buffer_->schedule = schedule_policy_->at(last_);
-    plan_ = schedule_policy_->next(trace_buffer_->schedule, [&] {
-      return blind_ ? selection_->fresh(random) : selection_->next(random, parents);
+    plan_ = schedule_policy_->next(schedule_policy_->at(last_), random, [&] {
+      return blind_ ? selection_->fresh(random) : selection_->next(random, {parent, other});
     });
     text_ = to_text(plan_.written());
     if (text_.size() > room) {
@@ -89,26 +84,31 @@ class Fuzzer {
   /// False for an input that is no legal program for this driver.
   bool test(std::string_view input) {
     counters[0] = 1;
-    if (input != text_) {
-      if (!load(input)) return false;
-      // It may be a crash file, from either schedule.
-      trace_buffer_->schedule = Schedule::host_first;
-      if (!supervised_) run(input);
-      trace_buffer_->schedule = Schedule::parallel;
-    }
-    if (!plan_.program().ops.empty()) run(input);
+    if (input != text_ && !load(input)) return false;
+    if (plan_.program().ops.empty()) return true;
+    // A file with no schedule may be a crash file of an earlier release, from either plain one.
+    if (plan_.schedule() == Schedule::any && !supervised_) run(input, Schedule::host_first);
+    run(input, schedule_of_repeat(plan_.schedule(), 0));
     return true;
   }
 
  private:
-  void run(std::string_view input) {
+  static Schedule::Sort only_sort() {
+    const std::string word = variable("CLLIFE_SCHEDULE", "any");
+    return word == "seeded" ? Schedule::seeded : parse_schedule(word, 0).sort;
+  }
+
+  void run(std::string_view input, Schedule schedule) {
     trace_buffer_->phase = TraceBuffer::Phase::idle;
     if (supervised_ && --statistics_->budget < 0) _exit(0);
     trace_buffer_->clear_trace();
     trace_buffer_->recent[trace_buffer_->recent_count % trace_buffer_->recent.size()].set(input);
     ++trace_buffer_->recent_count;
-    worker_context_->impose(trace_buffer_->schedule, [&] { return free_processor(); });
-    Executor(*worker_context_, plan_, true).run();
+    trace_buffer_->schedule = schedule;
+    worker_context_->impose(schedule, [&] { return free_processor(); });
+    const bool checks_heap = supervised_ && releases_everything(plan_) &&
+                             statistics_->leak_budget.affords(statistics_->build_budget.searching());
+    const bool heap_grew = execute(checks_heap);
     trace_buffer_->phase = TraceBuffer::Phase::idle;
 
     trace_.ops = plan_.program().ops;
@@ -123,10 +123,53 @@ class Fuzzer {
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
     statistics_->build_budget.charge(plan_, seconds);
     trace_buffer_->seconds_in_programs += seconds;
+    // What takes longer is compiling.
+    constexpr double slowest_to_repeat = 0.02;
+    if (heap_grew && trace_.ending == Ending::complete && seconds < slowest_to_repeat) look_for_leak();
     if (trace_buffer_->retire) _exit(0);
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
+  }
+
+  /// Runs the plan, and takes in the driver's signal. If it `checks_heap`, it tells whether that has grown.
+  bool execute(bool checks_heap) {
+    edges_->clear();
+    std::ranges::fill(schedule_visits, 0);
+    bool grew = false;
+    {
+      const HeapWatch watch;
+      Executor(*worker_context_, plan_, Purpose::search).run();
+      grew = checks_heap && watch.growth() > 0;
+    }
+    if (checks_heap) ++statistics_->tested[static_cast<size_t>(Rule::driver_frees_memory)];
+    signal_.clear();
+    add_nonzero(schedule_visits, 0, signal_);
+    for (Signal place : signal_) counters[state_count + place] = static_cast<uint8_t>(!blind_);
+    const size_t places = signal_.size();
+    edges_->add_passed(signal_);
+    for (Signal& edge : signal_ | std::views::drop(places)) {
+      locate(edge);
+      edge = place_count + edge % edge_count;
+    }
+    return grew;
+  }
+
+  void locate(size_t edge) const {
+    EdgeTable& table = statistics_->edge_table;
+    if (edge >= edge_count || table.has(edge)) return;
+    if (const void* code = edges_->address(edge)) table.set(edge, code);
+  }
+
+  void look_for_leak() {
+    if (contains_any(plan_.program(), selection_->avoidance().leaks)) return;
+    const clock_t start = clock();
+    check_for_leak(*worker_context_, plan_, LeakCheck::search);
+    trace_buffer_->phase = TraceBuffer::Phase::idle;
+    statistics_->leak_budget.charge(static_cast<double>(clock() - start) / CLOCKS_PER_SEC, trace_buffer_->leaked != 0);
+    const Clock::time_point now = Clock::now();
+    trace_buffer_->seconds_in_programs += std::chrono::duration<double>(now - std::exchange(last_, now)).count();
+    if (trace_buffer_->leaked != 0) accuse();
   }
 
   static std::optional<Program> read(std::string_view text) {
@@ -135,13 +178,6 @@ class Fuzzer {
     } catch (const InputError&) {
       return std::nullopt;
     }
-  }
-
-  /// A member of the corpus is a parent again and again. Empty if it is no program.
-  const Program& parsed(std::string_view text) {
-    const auto [place, fresh] = parsed_.try_emplace(std::string(text));
-    if (fresh) place->second.ops = read(text).value_or(Program()).ops;
-    return place->second;
   }
 
   int free_processor() const {
@@ -190,17 +226,17 @@ class Fuzzer {
     std::abort();
   }
 
-  /// libFuzzer's corpus ends with this process, so a program that reaches a state new to the campaign is saved here, in
-  /// the working folder. Its name is that state, which bounds the corpus.
+  /// libFuzzer's corpus ends with this process, so a program that reaches anything new to the campaign is saved here,
+  /// in the working folder. It is named for that, which bounds the corpus.
   void learn(std::string_view input) {
     states_.clear();
     add_model_states(plan_, states_);
     add_observed_states(trace_, states_);
     for (State state : blind_ ? std::vector<State>() : states_) counters[state] = 1;
-    const auto state = statistics_->mark(states_);
-    if (!state || !supervised_ || blind_) return;
+    const auto name = statistics_->learn(states_, signal_, input);
+    if (!name || !supervised_ || blind_) return;
     try {
-      write_file(fmt::format("{:04x}.life", *state), input);
+      write_file(*name, input);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the supervisor reports a full disk.
     }
   }
@@ -213,12 +249,13 @@ class Fuzzer {
   Support support_;
   std::optional<InputSelection> selection_;
   std::optional<SchedulePolicy> schedule_policy_;
-  std::unordered_map<std::string, Program> parsed_;
+  std::optional<Edges> edges_;
   Clock::time_point last_;   ///< When the last program ended.
   std::string text_ = "\n";  ///< Of `plan_`, which spares parsing what the mutator has just made.
   Machine plan_;
   Trace trace_;
   std::vector<State> states_;
+  std::vector<Signal> signal_;
   int abandoned_ = 0;
   std::string flags_;
   std::vector<char*> arguments_;

@@ -58,7 +58,9 @@ class Surveyor {
     // A run that ends its process is slow, so fewer of those are made.
     for (uint32_t run = 0, deaths = 0; run < runs && deaths * 10 < options_.runs; ++run) {
       const bool slow = program.compiles();
-      const Trace trace = runner_.run(plan, patient || program.probe ? Patience::full(slow) : Patience::quick(slow));
+      const bool checks_heap = run == 0 && std::ranges::contains(program.about, Rule::driver_frees_memory);
+      const Trace trace = runner_.run(plan, patient || program.probe ? Patience::full(slow) : Patience::quick(slow),
+                                      Schedule::any, checks_heap ? LeakCheck::full : LeakCheck::none);
       const Judgement judgement = judge(trace, run == 0 ? Rigour::cross_check : Rigour::confirm);
       ++cell.outcomes[outcome_of(program, trace, judgement)];
       cell.accusing += static_cast<uint32_t>(judgement.accusation() != nullptr);

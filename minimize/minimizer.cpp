@@ -20,7 +20,7 @@ size_t enough_for(size_t runs) { return runs <= 1 ? 2 : std::clamp<size_t>(5 * r
 /// The same plan, with generated names and the lines of its text.
 Machine as_written(const Machine& plan) {
   Program program = plan.written();
-  program = Program{Listing{program.ops, {}}};
+  program = Program{Listing{program.ops, {}, program.schedule}};
   return admit(parse_program(to_text(program)), plan.support());
 }
 
@@ -81,7 +81,7 @@ void Minimizer::restart(Birth birth, Heap heap) {
   runner_->restart(birth, heap);
 }
 
-Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient) {
+Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient, bool checks_heap) {
   const bool slow = plan.program().compiles();
   while (true) {
     std::vector<std::string> others;
@@ -89,7 +89,10 @@ Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedul
       if (!wanted.symptom.empty() && signature != wanted.crash_signature) others.push_back(cause);
     }
     runner_->tolerate(others);
-    Trace trace = runner_->run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule);
+    Trace trace = runner_->run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule,
+                               !checks_heap ? LeakCheck::none
+                               : patient    ? LeakCheck::full
+                                            : LeakCheck::quick);
     // AddressSanitizer never goes on.
     if (const std::string sanitizer = sanitizer_of(trace); sanitizer.empty() || sanitizer == "AddressSanitizer")
       return trace;
@@ -100,21 +103,26 @@ Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedul
 }
 
 std::optional<Failure> Minimizer::repeat(const Machine& plan, const Wanted& wanted, size_t runs,
-                                         std::optional<Schedule> only, bool patient) {
+                                         Schedule wanted_schedule, bool patient) {
   const bool slow = plan.program().compiles();
-  // However long a worker takes to start, each schedule gets a run.
-  const size_t sure = only ? 1 : 2;
+  // However long a worker takes to start, the plain schedules get a run.
+  const size_t sure = wanted_schedule == Schedule::any ? 2 : 1;
+  // A leak check is many runs in itself.
+  if (wanted.symptom == leak_symptom) runs = std::min(runs, sure);
   auto deadline = Clock::time_point::max();
-  std::array<size_t, 2> made{};
+  std::map<Schedule::Sort, size_t> made;
   blocked_by_.clear();
   for (size_t count = 1; count <= runs && (count <= sure || (Clock::now() < deadline && !give_up_())); ++count) {
-    const Schedule schedule = only.value_or(schedule_of_repeat(count - 1));
-    const size_t tries = ++made.at(static_cast<size_t>(schedule == Schedule::host_first));
-    Trace trace = run(plan, wanted, schedule, patient);
+    const Schedule schedule = schedule_of_repeat(wanted_schedule, count - 1);
+    const size_t tries = ++made[schedule.sort];
+    const bool checks_heap = wanted.symptom == leak_symptom || (wanted.symptom.empty() && count == 2);
+    Trace trace = run(plan, wanted, schedule, patient || (checks_heap && wanted.symptom.empty()), checks_heap);
     Judgement judgement = judge(trace);
     for (Finding& finding : judgement.findings) {
-      if (is_wanted(wanted, finding, trace))
-        return Failure{plan, std::move(trace), std::move(finding), tries, schedule};
+      if (!is_wanted(wanted, finding, trace)) continue;
+      Failure failure{plan, std::move(trace), std::move(finding), tries};
+      failure.plan.set_schedule(schedule);
+      return failure;
     }
     if (const Finding* other = judgement.obstacle()) {
       blocked_by_ = other->observed;
@@ -128,10 +136,47 @@ std::optional<Failure> Minimizer::repeat(const Machine& plan, const Wanted& want
   return std::nullopt;
 }
 
-std::optional<Failure> Minimizer::reproduce(const Machine& plan, const Wanted& wanted, size_t runs, Birth birth,
-                                            std::optional<Schedule> only) {
+std::optional<Failure> Minimizer::afresh(const Machine& plan, const Wanted& wanted, size_t runs, Schedule schedule) {
+  restart(Birth::forked);
+  return repeat(plan, wanted, runs, schedule);
+}
+
+std::optional<Failure> Minimizer::reproduce(const Machine& plan, const Wanted& wanted, size_t runs, Birth birth) {
   restart(birth);
-  return repeat(plan, wanted, runs, only);
+  if (plan.schedule() == Schedule::any) return repeat(plan, wanted, runs, Schedule::any);
+  std::optional<Failure> seen =
+      repeat(plan, wanted, plan.schedule() == Schedule::host_first ? 4 : runs / 2, plan.schedule());
+  return seen ? seen : repeat(plan, wanted, runs / 2, Schedule::any);
+}
+
+std::optional<Failure> Minimizer::always(const Failure& failure, Schedule schedule) {
+  constexpr int times = 3;
+  std::optional<Failure> seen;
+  for (int time = 0; time < times && (time == 0 || seen); ++time)
+    seen = repeat(failure.plan, Wanted::again(failure), 1, schedule);
+  return seen;
+}
+
+Failure Minimizer::simplify_schedule(Failure failure) {
+  for (Schedule plain : {Schedule::parallel, Schedule::host_first}) {
+    if (auto sure = always(failure, plain)) return std::move(*sure);
+  }
+  const Schedule own = failure.plan.schedule();
+  std::optional<Failure> sure = own.sort == Schedule::seeded ? always(failure, own) : std::nullopt;
+  constexpr uint32_t searches = 4;
+  constexpr size_t seeds = most_runs / searches;
+  for (uint32_t search = 1; search <= searches && !sure && !give_up_(); ++search) {
+    const auto once = repeat(failure.plan, Wanted::again(failure), seeds, seeded_schedule(own.seed + search * seeds));
+    if (!once) break;
+    sure = always(failure, once->plan.schedule());
+  }
+  if (!sure) return failure;
+  for (Schedule fewer : with_fewer_changes(sure->plan.schedule())) {
+    auto still = always(failure, fewer);
+    if (!still) break;
+    sure = std::move(still);
+  }
+  return std::move(*sure);
 }
 
 Retest Minimizer::retest(const Program& program, const std::string& symptom, size_t runs, Birth birth,
@@ -149,7 +194,10 @@ Retest Minimizer::retest(const Program& program, const std::string& symptom, siz
   const Wanted wanted =
       sanitizer.empty() ? Wanted{symptom} : Wanted::again({Rule::crash, Verdict::suspect, symptom, "", ""}, *earlier);
   restart(birth);
-  std::optional<Failure> seen = repeat(*plan, wanted, runs, {}, birth == Birth::spawned);
+  std::optional<Failure> seen = repeat(*plan, wanted, runs, plan->schedule(), birth == Birth::spawned);
+  // Another build of the driver may need another sort of schedule.
+  if (!seen && blocked_by_.empty() && plan->schedule() != Schedule::any)
+    seen = repeat(*plan, wanted, runs, Schedule::any, birth == Birth::spawned);
   if (!seen && give_up_()) return {not_tried, "there was no time"};
   if (!seen) return {blocked_by_.empty() ? gone : blocked, blocked_by_};
   const ptrdiff_t needed = earlier != nullptr ? progress_of(*earlier) : std::ranges::count_if(program.ops, is_in_main);
@@ -159,21 +207,29 @@ Retest Minimizer::retest(const Program& program, const std::string& symptom, siz
 
 Failure Minimizer::minimize(Failure failure, std::span<const Shape> others, std::chrono::seconds limit) {
   restart(Birth::forked);
+  const auto is_plain = [&] { return failure.plan.schedule() == Schedule::parallel && failure.runs == 1; };
+  const auto is_seeded = [&] { return failure.plan.schedule().sort == Schedule::seeded; };
+  if (!is_plain()) failure = simplify_schedule(std::move(failure));
   size_t slowest = failure.runs;
-  const Schedule schedule = failure.schedule;
   const auto fails = [&](const Machine& smaller) {
     // With the same kinds of object, it is a known shape in other words. With fewer, it may be another bug.
     if (kinds_in(smaller) != kinds_in(failure.plan) && contains_any(smaller.program(), others) &&
         !contains_any(failure.plan.program(), others))
       return false;
     const bool alone = runner_->fresh();
+    const Schedule schedule = failure.plan.schedule();
     const Wanted wanted = Wanted::again(failure);
     auto again = repeat(smaller, wanted, enough_for(slowest), schedule);
     // Without what made it an open question, a hang may be the driver's fault.
     if (!again && !accuses(failure.finding.verdict)) again = repeat(smaller, {}, 1, schedule);
     // An earlier candidate may have corrupted the process.
     if (again && !alone && again->finding.rule == Rule::crash)
-      again = reproduce(smaller, wanted, enough_for(slowest), Birth::forked, schedule);
+      again = afresh(smaller, wanted, is_seeded() ? 2 : enough_for(slowest), again->plan.schedule());
+    // Other blocks may be those of a cache, which stops growing after a while.
+    constexpr int checks_to_fill_a_cache = 8;
+    const bool other_blocks = again && again->trace.leaked != 0 && again->trace.frames != failure.trace.frames;
+    for (int check = 0; other_blocks && again && check < checks_to_fill_a_cache; ++check)
+      again = repeat(smaller, wanted, 1, schedule);
     if (!again) return false;
     slowest = std::max(again->runs, slowest - slowest / 4);
     failure = std::move(*again);
@@ -188,17 +244,31 @@ Failure Minimizer::minimize(Failure failure, std::span<const Shape> others, std:
   shrink(Machine(failure.plan), fails, out_of_time);
   // A race that showed at once by luck gave each candidate too few runs, and so stays long.
   constexpr size_t long_program = 12;
-  if (slowest == 1 && failure.plan.written().ops.size() > long_program) {
+  if (slowest == 1 && !is_seeded() && failure.plan.written().ops.size() > long_program) {
     for (int looks = 0; looks < 3 && slowest == 1; ++looks) {
-      const auto again = repeat(failure.plan, Wanted::again(failure), most_runs, schedule);
+      const auto again = repeat(failure.plan, Wanted::again(failure), most_runs, failure.plan.schedule());
       slowest = again ? again->runs : most_runs;
     }
     if (slowest > 1) shrink(Machine(failure.plan), fails, out_of_time);
   }
+  failure.runs = slowest;
+  failure = simplify_schedule(std::move(failure));
+  // So far the seed has had to do for each smaller program. Now others get their chance.
+  if (is_seeded()) {
+    constexpr size_t runs_for_a_seed = 24;
+    slowest = runs_for_a_seed;
+    const uint64_t before = complexity(failure.plan.program());
+    shrink(
+        Machine(failure.plan), [&](const Machine& smaller) { return slowest = runs_for_a_seed, fails(smaller); },
+        out_of_time);
+    if (complexity(failure.plan.program()) != before) failure = simplify_schedule(std::move(failure));
+  }
+  slowest = failure.runs;
   // A program from source reads better, and is tried last since it takes much longer to run.
   Program from_source = failure.plan.written();
   for (Op& op : from_source.ops) op.call = op.call == Call::program_binary ? Call::program : op.call;
-  if (slowest == 1 && from_source.ops != failure.plan.written().ops) fails(rebuild(from_source, support()));
+  if (slowest == 1 && !is_seeded() && from_source.ops != failure.plan.written().ops)
+    fails(rebuild(from_source, support()));
   failure.runs = slowest;
   return failure;
 }
@@ -217,9 +287,9 @@ std::optional<Failure> Minimizer::sharpen(const Failure& flaky) {
       }
       if (builder.size() != written.ops.size() + 1) continue;
       const Machine sooner = std::move(builder).finish();
-      const auto afresh = [&] { return reproduce(sooner, {}, 1, Birth::forked, flaky.schedule); };
-      if (repeat(sooner, {}, 1, flaky.schedule) && afresh()) {
-        if (auto sure = afresh()) return sure;
+      const Schedule schedule = flaky.plan.schedule();
+      if (repeat(sooner, {}, 1, schedule) && afresh(sooner, {}, 1, schedule)) {
+        if (auto sure = afresh(sooner, {}, 1, schedule)) return sure;
       }
       break;
     }
@@ -250,34 +320,40 @@ Failure Minimizer::spell_out(const Failure& minimal) {
     if (position >= without.size()) continue;
     without[id_at(position)] = 1;
     const Machine smaller = rebuild(current, whole.support(), without);
-    const auto again = repeat(smaller, wanted, runs, minimal.schedule);
+    const auto again = repeat(smaller, wanted, runs, minimal.plan.schedule());
     if (!again || !shows_in_written_part(*again)) continue;
     best.plan = smaller;
     current = smaller.written();
   }
+  best.plan.set_schedule(minimal.plan.schedule());
   return best;
 }
 
 std::optional<Confirmed> Minimizer::confirm(const Failure& minimal) {
   Wanted wanted = Wanted::again(minimal);
-  const Machine plan = as_written(spell_out(minimal).plan);
+  Machine plan = as_written(spell_out(minimal).plan);
   const size_t runs = std::clamp<size_t>(3 * enough_for(minimal.runs), 300, most_runs);
   constexpr size_t processes = 10;
   std::optional<Confirmed> result;
   size_t hits = 0;
   size_t tried = 0;
   bool race = false;
+  const bool is_leak = minimal.finding.rule == Rule::driver_frees_memory;
   const auto deadline = Clock::now() + std::chrono::seconds(8);
   for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
     // On another heap a use after free may crash elsewhere. That is the same fault, if not the same signature.
     if ((result || tried >= 2) && sanitizer_of(minimal.trace).empty()) wanted.crash_signature.clear();
     // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
     restart(result ? Birth::forked : Birth::spawned);
-    auto seen = repeat(plan, wanted, runs, minimal.schedule, !result);
+    auto seen = repeat(plan, wanted, runs, plan.schedule(), !result);
+    // A heap that has stopped growing was filling a cache.
+    if (!seen && !result && is_leak) return std::nullopt;
     if (!seen) continue;
     ++hits;
     race |= seen->runs > 1;
-    if (!result) result = Confirmed{{plan, std::move(seen->trace), std::move(seen->finding)}, runner_->diagnostics()};
+    if (result) continue;
+    plan = seen->plan;
+    result = Confirmed{{plan, std::move(seen->trace), std::move(seen->finding)}, runner_->diagnostics()};
   }
   if (!result)
     return proves_itself(minimal.finding) || minimal.finding.rule == Rule::crash
@@ -287,10 +363,14 @@ std::optional<Confirmed> Minimizer::confirm(const Failure& minimal) {
   item.hits = hits;
   item.runs = tried;
   item.race = race;
-  item.plan.set_schedule(item.trace.schedule = minimal.schedule);
+  // What shows at once without any help needs no line to say so.
+  if (plan.schedule() == Schedule::parallel && !item.flaky())
+    item.plan.set_schedule(item.trace.schedule = Schedule::any);
   item.shapes = {minimal.plan.written()};
+  item.shapes.front().schedule = item.plan.schedule();
+  if (is_leak) return result;
   restart(Birth::spawned, Heap::plain);
-  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, wanted, runs, minimal.schedule);
+  const auto plain = minimal.finding.rule == Rule::crash ? std::nullopt : repeat(plan, wanted, runs, plan.schedule());
   item.needs_poison = !plain || (plain->runs > 1 && !race);
   return result;
 }
@@ -317,7 +397,6 @@ bool proves_itself(const Finding& finding) {
 Reproducer unreproduced(const Failure& failure, size_t runs) {
   Reproducer result{as_written(failure.plan), failure.trace, failure.finding, 0, runs, true, true,
                     {failure.plan.written()}};
-  result.plan.set_schedule(failure.schedule);
   static_cast<Listing&>(result.trace) = result.plan.program();
   const Judgement judgement = judge(result.trace);
   if (const Finding* renamed = judgement.with_symptom(failure.finding.symptom)) result.finding = *renamed;

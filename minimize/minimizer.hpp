@@ -14,11 +14,10 @@ namespace cllife {
 
 /// A failure of one program, as one run showed it.
 struct Failure {
-  Machine plan;
+  Machine plan;  ///< With the schedule that showed it, to which all further work keeps as far as it can.
   Trace trace;
   Finding finding;
-  size_t runs = 1;                         ///< How many it took under its schedule, in one process.
-  Schedule schedule = Schedule::parallel;  ///< All further work on it keeps to this.
+  size_t runs = 1;  ///< How many it took under that sort of schedule, in one process.
 };
 
 /// A finding, and what the process that made the accusation showed of it.
@@ -63,10 +62,9 @@ class Minimizer {
   Minimizer(Target target, std::function<bool()> give_up)
       : forked_(target), spawned_(std::move(target)), give_up_(std::move(give_up)) {}
 
-  /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver. Without `only`, it tries both
-  /// schedules.
-  std::optional<Failure> reproduce(const Machine& plan, const Wanted& wanted, size_t runs, Birth birth = Birth::forked,
-                                   std::optional<Schedule> only = {});
+  /// Repeats `plan` in a fresh process, up to `runs` times, until it accuses the driver. It starts with the plan's
+  /// schedule, and gives half the runs to others.
+  std::optional<Failure> reproduce(const Machine& plan, const Wanted& wanted, size_t runs, Birth birth = Birth::forked);
   /// Runs `program` up to `runs` times in one fresh process; a spawned one gets the full deadline. A failure is the
   /// earlier one if it has its symptom and comes no sooner: than in `earlier`, or without that, than the last
   /// statement.
@@ -94,9 +92,15 @@ class Minimizer {
  private:
   void restart(Birth birth, Heap heap = Heap::poisoned);
   /// One run. A sanitizer's report that is not the wanted one does not end it, if the sanitizer can go on.
-  Trace run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient);
-  std::optional<Failure> repeat(const Machine& plan, const Wanted& wanted, size_t runs, std::optional<Schedule> only,
+  Trace run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient, bool checks_heap);
+  /// Under `schedule_of_repeat` for `wanted_schedule`.
+  std::optional<Failure> repeat(const Machine& plan, const Wanted& wanted, size_t runs, Schedule wanted_schedule,
                                 bool patient = false);
+  std::optional<Failure> afresh(const Machine& plan, const Wanted& wanted, size_t runs, Schedule schedule);
+  /// The same failure under `schedule`, if that shows it several times in a row.
+  std::optional<Failure> always(const Failure& failure, Schedule schedule);
+  /// The same failure under the plainest schedule that shows it every time; as it is, if none is found.
+  Failure simplify_schedule(Failure failure);
   Failure spell_out(const Failure& minimal);
 
   // Two, so that a spawned worker does not cost the fork server of the forked ones.

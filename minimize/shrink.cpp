@@ -201,6 +201,16 @@ uint64_t complexity(const Program& program) {
   return total;
 }
 
+std::vector<Schedule> with_fewer_changes(Schedule schedule) {
+  constexpr uint16_t sparsest = 1024;
+  std::vector<Schedule> steps;
+  while (schedule.one_in != 0) {
+    schedule.one_in = schedule.one_in < sparsest ? 2 * schedule.one_in : 0;
+    steps.push_back(schedule);
+  }
+  return steps;
+}
+
 std::vector<Shrink> shrinks(const Program& program, Support support) { return Steps(program, support).all(); }
 
 Machine slice(const Machine& plan, Id statement) {

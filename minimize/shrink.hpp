@@ -22,6 +22,9 @@ Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, c
 /// One statement with only what it needs in order to be legal, which is often all that a failure in it needs.
 Machine slice(const Machine& plan, Id statement);
 
+/// A seeded schedule with ever fewer of its change points, down to none.
+std::vector<Schedule> with_fewer_changes(Schedule schedule);
+
 /// What shrinking lowers.
 uint64_t complexity(const Program& program);
 

@@ -84,7 +84,7 @@ constexpr auto table = std::to_array<RuleInfo>({
      "A terminated context calls its error callback, fails its pending events and refuses new work."},
     {Rule::refused_call_is_inert, "refused-call-is-inert", driver, {1, 0}, "Error Codes; each call's list of errors", "introduction-error-codes",
      "A call with an invalid argument returns one of the errors that apply, and makes, holds and changes nothing (the second part is inferred)."},
-    {Rule::driver_frees_memory, "driver-frees-memory", failure, {1, 0}, "Glossary: Reference Count", "_glossary",
+    {Rule::driver_frees_memory, "driver-frees-memory", driver, {1, 0}, "Glossary: Reference Count", "_glossary",
      "Repeating a program that releases everything does not grow the driver's heap without bound (inferred).", Verdict::suspect},
     {Rule::crash, "crash", failure, {1, 0}, "Valid Usage and Undefined Behavior", "valid-usage",
      "A legal program does not bring the process down."},

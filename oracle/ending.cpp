@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "oracle/check_context.hpp"
+#include "oracle/judge.hpp"
 
 namespace cllife {
 namespace {
@@ -94,6 +95,12 @@ bool leans_on_an_event(const History& history, const std::vector<Id>& open) {
   });
 }
 
+/// A race detector reports what might go wrong under another schedule, and does not see every way to synchronize.
+bool is_only_a_warning(std::string_view cause) {
+  return cause.starts_with("LeakSanitizer") || cause.contains(" leaked in ") ||
+         (cause.starts_with("ThreadSanitizer") && !cause.contains("use-after-free") && !cause.contains("SEGV"));
+}
+
 void judge_crash(CheckContext& context, const std::vector<Id>& open) {
   const Trace& trace = context.trace;
   const Id dropped = dropped_meanwhile(context.history, open);
@@ -112,15 +119,18 @@ void judge_crash(CheckContext& context, const std::vector<Id>& open) {
                                 return context.history[call].owned > 0 && trace.kind(call) != Kind::none;
                               });
   if (leaves_objects) reasons.push_back({"a process may exit with objects alive, if nothing is at work", "inferred"});
+  const bool warning = is_only_a_warning(trace.cause);
+  if (warning) reasons.push_back({"what a sanitizer warns of is a fault, though it may do no harm", "inferred"});
   reasons.push_back({"but " + observed, trace.frames.empty() ? "" : "in " + trace.frames.front()});
-  context.report({.rule = Rule::crash,
-                  .verdict = verdict_for(dropped != Id::none || leaves_objects || is_on_weak_ground(context.history) ||
-                                         leans_on_an_event(context.history, open)),
-                  .symptom = "the process crashes",
-                  .expected = "a legal program runs to its end",
-                  .observed = observed,
-                  .reasons = std::move(reasons),
-                  .culprit = open.empty() ? Id::none : open.front()});
+  context.report(
+      {.rule = Rule::crash,
+       .verdict = verdict_for(warning || dropped != Id::none || leaves_objects || is_on_weak_ground(context.history) ||
+                              leans_on_an_event(context.history, open)),
+       .symptom = "the process crashes",
+       .expected = "a legal program runs to its end",
+       .observed = observed,
+       .reasons = std::move(reasons),
+       .culprit = open.empty() ? Id::none : open.front()});
 }
 
 std::vector<Reason> lost_callback(const CheckContext& context, Id callback, const Finding& finding) {
@@ -273,7 +283,7 @@ void judge_leak(CheckContext& context) {
       fmt::format("the heap grew by {} bytes each time the program was repeated", trace.leaked);
   context.report({.rule = Rule::driver_frees_memory,
                   .verdict = Verdict::suspect,
-                  .symptom = "the heap grows",
+                  .symptom = std::string(leak_symptom),
                   .expected = "the heap stops growing",
                   .observed = observed,
                   .reasons = {{"the program and its clean-up release all that they make", "the program"},

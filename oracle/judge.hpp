@@ -5,6 +5,9 @@
 
 namespace cllife {
 
+/// That of a leak, which shows only if the runner is asked to look for it.
+inline constexpr std::string_view leak_symptom = "the heap grows";
+
 enum class Rigour : uint8_t {
   quick,       ///< Z3 takes only what the graph cannot settle.
   confirm,     ///< Z3 also confirms each ordering finding, and cuts it down to a minimal core.

@@ -10,6 +10,15 @@
 namespace cllife {
 namespace {
 
+constexpr std::string_view scheduler_source =
+#include "scheduler_source.inc"
+    ;
+
+bool is_seeded(const Reproducer& item) { return item.plan.schedule().sort == Schedule::seeded; }
+bool needs_one_processor(const Reproducer& item) {
+  return is_seeded(item) || item.plan.schedule() == Schedule::host_first;
+}
+
 struct Helper {
   std::string_view mention;
   std::string text;
@@ -144,6 +153,16 @@ static void let_host_run_first(void) {
   }
 }
 )"},
+      {"schedule_start(",
+       R"(// The fault needs a certain interleaving, which the code at the end of this file brings about.
+void schedule_start(unsigned seed, unsigned one_in);
+void schedule_settle(void);
+)"},
+      {"heap_size(", R"(static double heap_size(void) {
+  usleep(20000);  // The driver's threads may still be freeing.
+  return (double)mallinfo2().uordblks + (double)mallinfo2().hblkhd;
+}
+)"},
       {"on_printf",
        R"(static void CL_CALLBACK on_printf(const char* text, size_t length, size_t complete, void* data) {}
 )"},
@@ -236,8 +255,47 @@ std::string set_up(const Reproducer& item, const std::string& code) {
   for (size_t i = 0; i < needs.devices; ++i) {
     if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
   }
-  if (item.plan.schedule() == Schedule::host_first) text += "  let_host_run_first();\n";
+  if (needs_one_processor(item)) text += "  let_host_run_first();\n";
   return text + "}\n";
+}
+
+/// The statements of `main` that call `attempt`.
+std::string attempts(const Reproducer& item, int patience) {
+  const Schedule schedule = item.plan.schedule();
+  const auto once = [&](size_t indent) {
+    std::vector lines{fmt::format("alarm({});", patience), std::string("attempt();")};
+    if (is_seeded(item)) {
+      lines.insert(lines.begin() + 1,
+                   fmt::format("schedule_start({} + other, other ? 16 : {});", schedule.seed, schedule.one_in));
+      lines.insert(lines.begin(),
+                   "const unsigned other = i % 16 == 0 ? 0 : i;  // Another build may need another seed.");
+      lines.emplace_back("schedule_settle();");
+    }
+    std::string text;
+    for (const std::string& line : lines) text += fmt::format("{:{}}{}\n", "", indent, line);
+    return text;
+  };
+  if (item.finding.rule == Rule::driver_frees_memory) {
+    return fmt::format(R"(    const time_t end = time(NULL) + 3;
+    for (unsigned repeats = 128;; repeats *= 2) {{  // A cache would level off.
+      const double start = heap_size();
+      for (unsigned i = 0; i < repeats; ++i) {{
+{}      }}
+      const double growth = (heap_size() - start) / repeats;
+      printf("the heap grew by %.0f bytes for each of %u repeats\n", growth, repeats);
+      if (growth < {}) break;
+      if (repeats == 8192 || time(NULL) > end) quit(FAULT, "FAULT: the heap keeps growing");
+    }}
+)",
+                       once(8), std::max<uint64_t>(item.trace.leaked / 4, 4));
+  }
+  const bool has_threads = item.plan.program().has(Call::thread);
+  if (!is_seeded(item) && !item.flaky() && (!has_threads || item.finding.evidence.empty())) return once(4);
+  return fmt::format(R"(    const time_t end = time(NULL) + 6;
+    for (unsigned i = 0; time(NULL) < end; ++i) {{  // It is a race.
+{}    }}
+)",
+                     once(6));
 }
 
 std::string main_function(const Reproducer& item) {
@@ -255,16 +313,6 @@ std::string main_function(const Reproducer& item) {
         payload::poisoned_heap);
   }
   const int patience = item.plan.program().compiles() ? 20 : 3;
-  const bool has_threads = item.plan.program().has(Call::thread);
-  const bool races = item.flaky() || (has_threads && !item.finding.evidence.empty());
-  const std::string attempts =
-      races ? fmt::format(R"(    for (time_t end = time(NULL) + 6; time(NULL) < end;) {{  // It is a race.
-      alarm({});
-      attempt();
-    }}
-)",
-                          patience)
-            : fmt::format("    alarm({});\n    attempt();\n", patience);
   return text +
          fmt::format(
              R"(  // The calls are made in a child, so that a crash or a hang can be told. In gdb: set follow-fork-mode child
@@ -282,7 +330,7 @@ std::string main_function(const Reproducer& item) {
   return FAULT;
 }}
 )",
-             attempts, patience);
+             attempts(item, patience), patience);
 }
 
 std::string heading(const Reproducer& item, const std::string& rest) {
@@ -304,7 +352,7 @@ std::string heading(const Reproducer& item, const std::string& rest) {
                                  info(finding.rule).id, story, specification_url(finding.rule));
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
-  add_if(item.plan.schedule() == Schedule::host_first, "#define _GNU_SOURCE\n");
+  add_if(needs_one_processor(item), "#define _GNU_SOURCE\n");
   add_if(uses("has_extension("), "#define CL_ENABLE_BETA_EXTENSIONS\n");
   const auto uses_any = [&](std::initializer_list<std::string_view> words) { return std::ranges::any_of(words, uses); };
   add_if(uses_any({"clEnqueueMarker(", "clEnqueueBarrier(", "clEnqueueWaitForEvents(", "clCreateImage2D(",
@@ -314,7 +362,8 @@ std::string heading(const Reproducer& item, const std::string& rest) {
          "#define CL_USE_DEPRECATED_OPENCL_1_2_APIS\n");
   add_if(uses("clSetProgramReleaseCallback("), "#define CL_USE_DEPRECATED_OPENCL_2_2_APIS\n");
   text += uses("has_extension(") ? "#include <CL/cl_ext.h>\n" : "#include <CL/cl.h>\n";
-  add_if(item.plan.schedule() == Schedule::host_first, "#include <dirent.h>\n#include <sched.h>\n");
+  add_if(needs_one_processor(item), "#include <dirent.h>\n#include <sched.h>\n");
+  add_if(uses("mallinfo2"), "#include <malloc.h>\n");
   add_if(uses("pthread_"), "#include <pthread.h>\n");
   add_if(uses("atomic_") || uses("_Atomic"), "#include <stdatomic.h>\n");
   text += "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <sys/wait.h>\n";
@@ -336,7 +385,7 @@ std::string with_scaffolding(const Reproducer& item, const std::string& code) {
   for (const Helper& helper : all | std::views::reverse) {
     if (text.find(helper.mention) != std::string::npos) text.insert(0, helper.text + "\n");
   }
-  return heading(item, text) + text;
+  return heading(item, text) + text + (is_seeded(item) ? fmt::format("\n{}", scheduler_source) : "");
 }
 
 }  // namespace cllife

@@ -119,6 +119,24 @@ std::string rules_table(const Summary& summary) {
          "</table>";
 }
 
+std::string coverage_table(const Totals& totals) {
+  // gcc's instrumentation tells only of the edges that are reached.
+  const bool knows_all = std::ranges::any_of(totals.edges_by_file | std::views::values,
+                                             [](const auto& edges) { return edges.first != edges.second; });
+  std::string rows;
+  for (const auto& [file, edges] : totals.edges_by_file) {
+    const auto [reached, all] = edges;
+    rows += fmt::format(R"(<tr><td>{}<td class="number">{})", markup(file), reached);
+    if (knows_all)
+      rows += fmt::format(R"( of {}<td style="width:30%"><div class="bar" style="width:{}%"></div>)", all,
+                          100 * uint64_t{reached} / std::max(all, 1U));
+    rows += '\n';
+  }
+  if (rows.empty()) return "";
+  return R"(<h2>Coverage of the driver</h2><table id="coverage"><tr><th>File<th class="number">Edges reached)" + rows +
+         "</table>";
+}
+
 std::string known_list(const Summary& summary) {
   std::string items;
   for (const KnownStatus& bug : summary.known) {
@@ -163,9 +181,10 @@ std::string to_html(const Summary& summary) {
   body += "<h2>Findings</h2>" + findings_table(summary) + known_list(summary);
   body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) +
           chart("States", totals.progress, &Sample::states) + chart("Findings", totals.progress, &Sample::findings) +
-          "</div>";
+          (totals.edges != 0 ? chart("Edges of the driver", totals.progress, &Sample::edges) : "") + "</div>";
   for (const Bucket& entry : summary.entries) body += details(entry);
   body += "<h2>How hard each rule was tested</h2>" + rules_table(summary);
+  body += coverage_table(totals);
   body += "<h2>Functions that were never called</h2><ul>";
   for (const auto& [function, why] : never_called(summary))
     body += fmt::format("<li>{} <small>{}</small>", function, why);

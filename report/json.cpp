@@ -131,7 +131,9 @@ std::string to_json(const Summary& summary) {
             {"opencl", to_string(driver.support.version)},
             {"seed", summary.seed},
             {"too_little", summary.too_little.empty() ? Json() : Json(summary.too_little)},
-            {"states", totals.states}};
+            {"states", totals.states},
+            {"edges", totals.edges},
+            {"edges_by_file", totals.edges_by_file}};
   write_counters(json, totals);
   json["findings"] = json["known"] = Json::array();
   json["skipped"] = Json::object();
@@ -150,6 +152,7 @@ std::string to_json(const Summary& summary) {
     json["progress"].push_back({{"seconds", sample.seconds},
                                 {"executions", sample.executions},
                                 {"states", sample.states},
+                                {"edges", sample.edges},
                                 {"findings", sample.findings}});
   }
   json["runs"] = Json::array();
@@ -163,9 +166,11 @@ void from_json(std::string_view text, Summary& summary) {
   read_json(text, [&](const Json& json) {
     if (const Json why = json.value("too_little", Json()); !why.is_null()) why.get_to(summary.too_little);
     json.at("states").get_to(totals.states);
+    totals.edges = json.value("edges", 0U);
+    totals.edges_by_file = json.value("edges_by_file", totals.edges_by_file);
     for (const Json& sample : json.at("progress")) {
-      totals.progress.push_back(
-          {sample.at("seconds"), sample.at("executions"), sample.at("states"), sample.at("findings")});
+      totals.progress.push_back({sample.at("seconds"), sample.at("executions"), sample.at("states"),
+                                 sample.at("findings"), sample.value("edges", 0U)});
     }
     for (const Json& saved : json.at("runs")) {
       Run run{{}, saved.at("id"), saved.at("driver")};

@@ -43,6 +43,7 @@ struct Sample {
   uint64_t executions;
   uint32_t states;
   uint32_t findings;
+  uint32_t edges = 0;
 };
 
 struct Counters {
@@ -81,6 +82,9 @@ struct Run : Counters {
 /// The counters of a campaign, which are the sums over its runs.
 struct Totals : Counters {
   uint32_t states = 0;
+  uint32_t edges = 0;  ///< Of an instrumented driver, those that the last run reached.
+  /// For each of its source files, the edges that were reached, and all that are known.
+  std::map<std::string, std::pair<uint32_t, uint32_t>> edges_by_file = {};
   std::vector<Sample> progress = {};
   std::vector<Run> runs = {};
 

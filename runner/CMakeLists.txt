@@ -1,7 +1,9 @@
 # The side that loads a driver, and the side that never does.
 cllife_library(executor
   SOURCES platform.cpp executor.cpp perform.cpp worker_context.cpp thread_pool.cpp supervised.cpp fork_server.cpp
-  PUBLIC cllife::runner OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+          leaks.cpp edges.cpp
+  PUBLIC cllife::runner cllife_hooks OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE PkgConfig::dw)
 cllife_library(runner
   SOURCES trace_buffer.cpp process.cpp watchdog.cpp stacks.cpp drivers.cpp libraries.cpp runner.cpp cached_objects.cpp confinement.cpp
   PUBLIC cllife::model cllife::support
@@ -13,5 +15,11 @@ add_executable(cllife-worker worker_main.cpp)
 target_link_libraries(cllife-worker PRIVATE cllife::executor)
 cllife_part(cllife-worker)
 
+# No sanitizer may see into these: they run inside its own functions, and must not order a driver's threads for it.
+add_library(cllife_hooks SHARED scheduler.c heap.c)
 add_library(cllife_coverage MODULE coverage.cpp)
-cllife_part(cllife_coverage)
+foreach(part cllife_hooks cllife_coverage)
+  target_include_directories(${part} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${part} PRIVATE -O2 -g1 -fno-sanitize=all -ftls-model=initial-exec)
+  cllife_part(${part})
+endforeach()

@@ -9,7 +9,8 @@ namespace cllife {
 /// Those that the calling thread may run on.
 cpu_set_t allowed_processors();
 
-/// Puts all threads of this process under Schedule::host_first for as long as it exists.
+/// Puts all threads of this process on one processor, where one that is woken waits until the running one blocks, for
+/// as long as it exists.
 class Confinement {
  public:
   explicit Confinement(int processor);

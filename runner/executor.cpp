@@ -8,6 +8,8 @@
 
 #include "model/payload.hpp"
 #include "runner/cached_objects.hpp"
+#include "runner/hooks.h"
+#include "runner/race_detector.hpp"
 
 namespace cllife {
 namespace {
@@ -34,15 +36,18 @@ void pause_for(std::chrono::microseconds time) {
 
 }  // namespace
 
-Executor::Executor(WorkerContext& worker_context, const Machine& plan, bool search)
+Executor::Executor(WorkerContext& worker_context, const Machine& plan, Purpose purpose)
     : worker_context_(worker_context),
       trace_buffer_(worker_context.trace_buffer()),
       plan_(plan),
       program_(plan.program()),
+      counted_(purpose == Purpose::test || purpose == Purpose::search),
       slots_(program_.ops.size()),
       generation_(++generations),
       hold_(payload::slow_microseconds) {
   const bool parallel = worker_context.schedule() == Schedule::parallel;
+  const bool search = purpose == Purpose::search;
+  if (!counted_) hold_ = hold_.zero();
   if (search && generation_ % (parallel ? 16 : 64) != 0) hold_ = parallel ? hold_ / 6 : hold_.zero();
   for (Id id : program_.ids()) {
     const Op& op = program_[id];
@@ -53,7 +58,7 @@ Executor::Executor(WorkerContext& worker_context, const Machine& plan, bool sear
     for (Id device : op.form().call == Call::program_binary ? program_.devices(op.args[0]) : IdList())
       binaries_.at(program_.root_index(device)) = worker_context.binary(program_.root_index(device));
   }
-  if (search) choose_cached_objects();
+  if (search || purpose == Purpose::warm_repeat) choose_cached_objects();
 }
 
 void Executor::prepare_host_memory(Id id) {
@@ -80,9 +85,12 @@ void Executor::run() {
   this_thread = {generation_, 0};
   current = this;
   trace_buffer_.phase = TraceBuffer::Phase::running;
-  ++trace_buffer_.runs;
+  ++(counted_ ? trace_buffer_.runs : trace_buffer_.repeats);
   open_generation = generation_;
+  const Schedule schedule = worker_context_.schedule();
+  if (schedule.sort == Schedule::seeded) schedule_start(schedule.seed, schedule.one_in);
   run_block(Id::none);
+  if (schedule.sort == Schedule::seeded) schedule_settle();
   open_generation = 0;
   for (uint32_t inside = visitors; inside != 0; inside = visitors) visitors.wait(inside);
   current = nullptr;
@@ -92,7 +100,7 @@ void Executor::run() {
   } else {
     worker_context_.forget_warm_objects();
   }
-  trace_buffer_.calls += calls_;
+  if (counted_) trace_buffer_.calls += calls_;
 }
 
 void Executor::run_exit_blocks() {
@@ -195,6 +203,7 @@ Executor::Result Executor::host_action(Id id) {
     case Call::await: {
       auto& state = slots_[op.args[0]].callback;
       for (Delivery seen = state; seen < Delivery::over; seen = state) state.wait(seen);
+      race_detector::acquire(&state);
       return {};
     }
     case Call::poll:
@@ -300,6 +309,7 @@ void Executor::callback(Id id, Intent intent, cl_int status, const void* handle,
   }
   log({.tag = Tag::callback_end, .intent = intent, .op = id});
   if (first) {
+    race_detector::release(&state);
     state = Delivery::over;
     state.notify_all();
   }

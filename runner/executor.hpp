@@ -9,12 +9,19 @@
 
 namespace cllife {
 
+enum class Purpose : uint8_t {
+  test,
+  /// The worker context's warm objects stand in where the program cannot tell, and a slow native kernel mostly lasts
+  /// just long enough for the host to get through the statements that follow.
+  search,
+  repeat,       ///< Only to see what the heap does. It is not counted, and a slow native kernel takes no time.
+  warm_repeat,  ///< The same, with the warm objects of a search.
+};
+
 /// One run of one program, in this process, logged to the worker context's trace buffer. Only one may exist at a time.
 class Executor {
  public:
-  /// In a `search`, the worker context's warm objects stand in where the program cannot tell, and a slow native kernel
-  /// mostly lasts just long enough for the host to get through the statements that follow.
-  Executor(WorkerContext& worker_context, const Machine& plan, bool search);
+  Executor(WorkerContext& worker_context, const Machine& plan, Purpose purpose);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -67,7 +74,7 @@ class Executor {
   auto call(Call described, Kind subject, const auto& make) {
     const size_t function = function_index(described, subject);
     ++calls_;
-    trace_buffer_.functions[function].fetch_add(1, std::memory_order_relaxed);
+    if (counted_) trace_buffer_.functions[function].fetch_add(1, std::memory_order_relaxed);
     return make(worker_context_.platform().functions[function]);
   }
   void check_reads(Id after);
@@ -85,6 +92,7 @@ class Executor {
   TraceBuffer& trace_buffer_;
   const Machine& plan_;
   const Program& program_;
+  bool counted_;
   ById<Slot> slots_;
   std::array<std::string_view, max_devices> binaries_;
   uint64_t generation_;

@@ -80,7 +80,7 @@ constexpr auto sanitizers = std::to_array<Sanitizer>({
     {"AddressSanitizer", "asan", "ASAN_OPTIONS", "asan", "libasan.so.8",
      "detect_leaks=0:detect_odr_violation=0:allocator_may_return_null=1"},
     {"ThreadSanitizer", "tsan", "TSAN_OPTIONS", "tsan", "libtsan.so.2",
-     "ignore_noninstrumented_modules=1:report_thread_leaks=0:report_signal_unsafe=0:second_deadlock_stack=1"},
+     "report_thread_leaks=0:report_signal_unsafe=0:second_deadlock_stack=1"},
     {"UndefinedBehaviorSanitizer", "ubsan", "UBSAN_OPTIONS", "ubsan_standalone", "libubsan.so.1",
      "print_stacktrace=1:report_error_type=1"},
 });
@@ -137,7 +137,8 @@ std::vector<std::string> add_runtimes(const std::string& library, Environment& e
     names.emplace_back(sanitizer.name);
   }
   environment["ASAN_OPTIONS"] += ":verify_asan_link_order=0";
-  if (linkage.wants("__sanitizer_cov_")) preloads.push_back(part_path("libcllife_coverage.so"));
+  // Before a sanitizer's runtime, which has hooks of its own.
+  if (linkage.wants("__sanitizer_cov_")) preloads.insert(preloads.begin(), part_path("libcllife_coverage.so"));
   if (std::string cxx = newer_cxx_library(path); !cxx.empty()) preloads.push_back(std::move(cxx));
   if (!preloads.empty())
     environment["LD_PRELOAD"] = fmt::format("{} {}", fmt::join(preloads, " "), variable("LD_PRELOAD"));

@@ -24,6 +24,16 @@ bool is_in_allocator(const std::vector<StackFrame>& frames) {
   });
 }
 
+std::vector<std::string> driver_frames(const std::vector<StackFrame>& frames) {
+  std::vector<std::string> texts;
+  for (const StackFrame& frame : frames) {
+    // Beyond a callback are those who called it, which are no part of the fault.
+    if (owner_of(frame) == CodeOwner::cllife && !texts.empty()) break;
+    if (owner_of(frame) == CodeOwner::driver) texts.push_back(to_text(frame));
+  }
+  return texts;
+}
+
 /// Why the death of a worker says nothing about the driver, if it does not.
 std::string excuse(const TraceBuffer& trace_buffer, const std::vector<StackFrame>& frames) {
   if (trace_buffer.starved) return "the worker ran out of memory or threads";
@@ -181,9 +191,13 @@ void record_ending(Trace& trace, TraceBuffer& trace_buffer, Process::Event event
   trace_buffer.read(trace, ending);
   trace.frames.clear();
   if (trace.ending == Ending::cut && trace.cause.empty()) trace.cause = "the worker was killed";
-  if (trace.ending != Ending::crash) return;
+  if (trace.ending != Ending::crash && trace.leaked == 0) return;
   const std::vector<Backtrace> stacks = process.stacks();
   const std::vector<StackFrame> frames = stacks.empty() ? std::vector<StackFrame>() : stacks.front().frames;
+  if (trace.ending != Ending::crash) {
+    trace.frames = driver_frames(frames);
+    return;
+  }
   trace.cause = excuse(trace_buffer, frames);
   if (!trace.cause.empty()) {
     trace.ending = Ending::cut;
@@ -191,11 +205,7 @@ void record_ending(Trace& trace, TraceBuffer& trace_buffer, Process::Event event
   }
   trace.cause = process.cause_of_death();
   if (trace_buffer.report.get().empty() && is_in_allocator(frames)) trace.cause += corrupted_heap;
-  for (const StackFrame& frame : frames) {
-    // Beyond a callback are those who called it, which are no part of the fault.
-    if (owner_of(frame) == CodeOwner::cllife && !trace.frames.empty()) break;
-    if (owner_of(frame) == CodeOwner::driver) trace.frames.push_back(to_text(frame));
-  }
+  trace.frames = driver_frames(frames);
 }
 
 }  // namespace cllife

@@ -55,7 +55,7 @@ void Runner::start() {
   throw std::runtime_error(fmt::format("{} did not start: {}", target_.driver.title(), cause));
 }
 
-Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule) {
+Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule, LeakCheck leak_check) {
   // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
   constexpr size_t most_runs = 4000;
   const bool alone = plan.program().probe.has_value();
@@ -66,7 +66,8 @@ Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule) {
   Program request = plan.written();
   request.names.clear();
   trace_buffer_->request.set(to_text(request));
-  trace_buffer_->schedule = schedule;
+  trace_buffer_->schedule = schedule != Schedule::any ? schedule : schedule_of_repeat(plan.schedule(), 0);
+  trace_buffer_->leak_check = leak_check;
   trace_buffer_->clear_trace();
   worker_->ask();
   const Process::Event event = worker_->watch([&] { return patience; });

@@ -26,10 +26,14 @@ std::vector<StackFrame> frames_in(std::string_view line) {
   const size_t open = line.find(" (");
   const size_t plus = line.rfind("+0x");
   if (!line.starts_with('#') || plus == std::string_view::npos || open > plus) return {};
-  const std::filesystem::path module = line.substr(open + 2, plus - open - 2);
   uint64_t offset = 0;
   std::from_chars(line.data() + plus + 3, line.data() + line.size(), offset, 16);
+  return frames_at(line.substr(open + 2, plus - open - 2), offset);
+}
 
+}  // namespace
+
+std::vector<StackFrame> frames_at(const std::filesystem::path& module, uint64_t offset) {
   // Reading a driver's debug information takes longer than finding a crash again, so all jobs share it.
   static std::mutex mutex;
   static watch::Symbols symbols;
@@ -39,8 +43,6 @@ std::vector<StackFrame> frames_in(std::string_view line) {
     frames.push_back({frame.function, frame.file, frame.line, module.filename(), offset});
   return frames;
 }
-
-}  // namespace
 
 std::vector<Backtrace> parse_stacks(std::string_view text) {
   std::vector<Backtrace> stacks(1);
@@ -78,9 +80,10 @@ std::string_view last_report(std::string_view output) {
 }
 
 CodeOwner owner_of(const StackFrame& frame) {
-  constexpr auto system = std::to_array<std::string_view>(
-      {"libc.so", "libm.so", "libpthread.so", "ld-linux", "linux-vdso", "libstdc++.so", "libgcc_s.so", "libasan.so",
-       "libtsan.so", "libubsan.so", "libclang_rt.", "libfmt.so", "libabsl_", "libsimdjson.so", "libz3.so"});
+  constexpr auto system =
+      std::to_array<std::string_view>({"libc.so", "libm.so", "libpthread.so", "ld-linux", "linux-vdso", "libstdc++.so",
+                                       "libgcc_s.so", "libasan.so", "libtsan.so", "libubsan.so", "libclang_rt.",
+                                       "libfmt.so", "libabsl_", "libsimdjson.so", "libz3.so", "libcllife_hooks.so"});
   if (frame.module == "cllife-worker" || frame.module == "cllife-fuzzer") return CodeOwner::cllife;
   const auto is_in = [&](std::string_view library) { return frame.module.starts_with(library); };
   return std::ranges::any_of(system, is_in) ? CodeOwner::system : CodeOwner::driver;

@@ -2,6 +2,7 @@
 
 // Reads the stacks that a worker leaves behind, and names their frames from the files on this machine.
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,8 @@
 
 namespace cllife {
 
+/// Of an instruction in a library: one frame, or several, innermost first, where calls were inlined.
+std::vector<StackFrame> frames_at(const std::filesystem::path& module, uint64_t offset);
 /// The stacks in `text`: runs of lines like "#0 (/lib/x.so+0x1f)", each after a line that says what it is. Workers and
 /// sanitizers both write them so.
 std::vector<Backtrace> parse_stacks(std::string_view text);

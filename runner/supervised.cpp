@@ -43,20 +43,12 @@ void write_stack(const void* handler_return) {
   if (const auto handler = std::ranges::find(frames, handler_return); handler != frames.end())
     frames = {handler + 1, frames.end()};
 
-  std::array<char, 8192> text;
-  char* end = gettid() == getpid() ? fmt::format_to(text.data(), "main thread\n")
-                                   : fmt::format_to(text.data(), "thread {}\n", gettid());
-  for (void* const& address : frames) {
-    Dl_info where{};
-    if (dladdr(address, &where) == 0) continue;
-    // All but the first are where a call returns to, which may be the next line or function.
-    const auto offset = static_cast<char*>(address) - static_cast<char*>(where.dli_fbase) - (&address != frames.data());
-    const auto room = static_cast<size_t>(text.data() + text.size() - end);
-    const auto line = fmt::format_to_n(end, room, "# ({}+{:#x})\n", where.dli_fname, offset);
-    if (line.size > room) break;
-    end = line.out;
-  }
-  crash_trace_buffer->stacks.append({text.data(), end});
+  // The first is the very instruction, and not what follows it.
+  if (!frames.empty()) frames.front() = static_cast<char*>(frames.front()) + 1;
+  std::array<char, 32> what;
+  append_stack({what.data(), gettid() == getpid() ? fmt::format_to(what.data(), "main thread")
+                                                  : fmt::format_to(what.data(), "thread {}", gettid())},
+               frames);
 }
 
 /// Under a limit on memory, whoever crashes has probably been refused some.
@@ -98,6 +90,22 @@ void on_stack_request(int /*signal*/) {
 }
 
 }  // namespace
+
+void append_stack(std::string_view what, std::span<void* const> frames) {
+  std::array<char, 8192> text;
+  char* end = fmt::format_to(text.data(), "{:.200}\n", what);
+  for (void* address : frames) {
+    Dl_info where{};
+    if (dladdr(address, &where) == 0) continue;
+    // Where a call returns to may be the next line or function.
+    const auto offset = static_cast<char*>(address) - static_cast<char*>(where.dli_fbase) - 1;
+    const auto room = static_cast<size_t>(text.data() + text.size() - end);
+    const auto line = fmt::format_to_n(end, room, "# ({}+{:#x})\n", where.dli_fname, offset);
+    if (line.size > room) break;
+    end = line.out;
+  }
+  crash_trace_buffer->stacks.append({text.data(), end});
+}
 
 void serve_supervisor(TraceBuffer& trace_buffer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <span>
+
 #include "runner/trace_buffer.hpp"
 
 namespace cllife {
 
 /// Makes this process die with its supervisor, and leave on the trace buffer how and where it crashes or hangs.
 void serve_supervisor(TraceBuffer& trace_buffer);
+
+/// Leaves a stack of return addresses there. It is safe in a signal handler.
+void append_stack(std::string_view what, std::span<void* const> frames);
 
 }  // namespace cllife

@@ -1,5 +1,7 @@
 #include "runner/thread_pool.hpp"
 
+#include "runner/race_detector.hpp"
+
 namespace cllife {
 
 // The last two to arrive spin, so that they really run at once. Any before them would only take their processors.
@@ -20,6 +22,7 @@ void ThreadPool::hire(size_t position) {
       if (sem_wait(&member.called) != 0) continue;
       start_together();
       (*work_)(position);
+      race_detector::release(&member);
       member.busy = false;
       member.busy.notify_all();
     }
@@ -38,7 +41,10 @@ void ThreadPool::race(size_t count, Schedule schedule, const std::function<void(
   }
   start_together();
   work(0);
-  for (size_t position = 1; position < count; ++position) members_.at(position).busy.wait(true);
+  for (size_t position = 1; position < count; ++position) {
+    members_.at(position).busy.wait(true);
+    race_detector::acquire(&members_.at(position));
+  }
 }
 
 }  // namespace cllife

@@ -11,6 +11,7 @@ void TraceBuffer::clear_trace() {
   std::fill_n(records.begin(), std::min<size_t>(stamps, records.size()), Record{});
   stamps = 0;
   abandoned_at = 0;
+  if (std::exchange(leaked, 0) != 0) stacks.set("");
 }
 
 Stamp TraceBuffer::log(const Record& record) {
@@ -36,6 +37,8 @@ void TraceBuffer::read(Trace& trace, Ending otherwise) {
   };
   const auto* first = records.data();
   trace.records.assign(first, std::find_if(first, first + std::min(logged, records.size()), unsound));
+  trace.schedule = schedule;
+  trace.leaked = leaked;
   trace.ending = otherwise;
   trace.cause.clear();
   if (abandoned_at != 0) {

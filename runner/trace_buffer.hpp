@@ -26,6 +26,14 @@ inline constexpr char says_child_ended = 'x';
 /// A thread of a worker that gets this writes its stack on the trace buffer, and stops for good.
 inline int stack_request_signal() { return SIGRTMIN + 7; }
 
+/// How long a program is repeated to see whether the heap stops growing.
+enum class LeakCheck : uint8_t {
+  none,
+  quick,   ///< For shrinking.
+  search,  ///< Long enough for a small cache to fill.
+  full,    ///< For an accusation.
+};
+
 template <size_t capacity>
 struct Text {
   uint32_t size;
@@ -51,8 +59,9 @@ struct TraceBuffer {
   };
 
   std::atomic<Phase> phase;
-  std::atomic<uint64_t> runs;   ///< Started, by all workers that have had this trace buffer.
-  std::atomic<uint64_t> calls;  ///< Made to the driver, likewise.
+  std::atomic<uint64_t> runs;     ///< Started, by all workers that have had this trace buffer.
+  std::atomic<uint64_t> repeats;  ///< Of those, for a leak check.
+  std::atomic<uint64_t> calls;    ///< Made to the driver, likewise.
   std::array<std::atomic<uint64_t>, max_functions> functions;  ///< The same, for each of `all_functions`.
   std::atomic<bool> retire;  ///< The fuzzer is to exit once its program has been judged.
 
@@ -66,6 +75,7 @@ struct TraceBuffer {
   Text<1 << 16> tolerated;    ///< Such lines, each ended by a newline, after which it is to go on if it can.
   Text<1 << 18> stacks;       ///< For `parse_stacks`.
   std::atomic<uint32_t> stacks_written;
+  uint64_t leaked;  ///< Bytes for each repeat. The stacks are then those that allocated them.
 
   /// Of a fork server: the worker that it has forked, and how the last one ended.
   std::atomic<int> child;
@@ -76,8 +86,9 @@ struct TraceBuffer {
   Text<4096> device_names;  ///< Of all the platform's devices, one a line.
   Text<8192> header;        ///< An empty trace, which describes the driver.
   Text<16 << 20> request;
-  Text<1 << 16> flags;  ///< For the next libFuzzer worker, each ended by a NUL.
-  Schedule schedule;    ///< Of the request, or of the newest of `recent`.
+  Text<1 << 16> flags;   ///< For the next libFuzzer worker, each ended by a NUL.
+  Schedule schedule;     ///< Of the request, or of the newest of `recent`.
+  LeakCheck leak_check;  ///< Of the request.
   /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
   std::array<Text<1 << 15>, 4> recent;
   std::atomic<uint64_t> recent_count;

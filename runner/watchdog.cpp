@@ -1,8 +1,10 @@
 // Tells a worker that is stuck from one that is slow.
 
 #include <fmt/format.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <ctime>
@@ -20,18 +22,32 @@ using std::chrono::milliseconds;
 constexpr milliseconds tick{4};
 constexpr off_t most_output = off_t{1} << 20;
 
-/// Every thread sleeps, and none has a child, such as a linker, at work for it.
-bool asleep(pid_t pid) {
+enum class Rest : uint8_t {
+  none,
+  asleep,      ///< Every thread sleeps, and none has a child, such as a linker, at work for it.
+  deadlocked,  ///< Each waits for another thread, with no timeout.
+};
+
+bool waits_for_a_thread(const std::filesystem::path& task) {
+  long call = -1;
+  std::array<uint64_t, 4> arguments{};
+  std::ifstream(task / "syscall") >> call >> std::hex >> arguments[0] >> arguments[1] >> arguments[2] >> arguments[3];
+  return call == SYS_futex && (arguments[1] & FUTEX_PRIVATE_FLAG) != 0 && arguments[3] == 0;
+}
+
+Rest rest_of(pid_t pid) {
   std::error_code gone;
+  Rest rest = Rest::deadlocked;
   for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone), end; !gone && task != end;
        task.increment(gone)) {
     std::string stat;
     std::getline(std::ifstream(task->path() / "stat"), stat);
     const size_t name_end = stat.rfind(") ");
-    if (name_end == std::string::npos || stat[name_end + 2] != 'S') return false;
-    if (pid_t child = 0; std::ifstream(task->path() / "children") >> child) return false;
+    if (name_end == std::string::npos || stat[name_end + 2] != 'S') return Rest::none;
+    if (pid_t child = 0; std::ifstream(task->path() / "children") >> child) return Rest::none;
+    if (rest == Rest::deadlocked && !waits_for_a_thread(task->path())) rest = Rest::asleep;
   }
-  return !gone;
+  return gone ? Rest::none : rest;
 }
 
 milliseconds processor_time(pid_t pid) {
@@ -82,7 +98,8 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       return Event::ended;
     }
     if (stop && stop()) return end(Event::stopped);
-    const std::tuple now{trace_buffer_.runs.load(), trace_buffer_.stamps.load(), trace_buffer_.phase.load()};
+    const std::tuple now{trace_buffer_.runs + trace_buffer_.repeats, trace_buffer_.stamps.load(),
+                         trace_buffer_.phase.load()};
     // A full log is no progress, or a driver that calls back without end would never be stopped.
     if (std::exchange(last, now) != now && trace_buffer_.stamps <= trace_buffer_.records.size()) {
       slept = {};
@@ -91,7 +108,10 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       continue;
     }
     if (!spent_before) spent_before = processor_time(worker());
-    if (asleep(worker())) slept += tick;
+    // Only a signal could end a deadlock, but threads are seen one by one, so it takes several looks to be sure of one.
+    constexpr int deadlock_weight = 5;
+    const Rest rest = rest_of(worker());
+    if (rest != Rest::none) slept += rest == Rest::deadlocked ? deadlock_weight * tick : tick;
     Patience limit = trace_buffer_.phase == TraceBuffer::Phase::preparing ? while_preparing(patience()) : patience();
     if (trace_buffer_.abandoned_at != 0 && trace_buffer_.phase == TraceBuffer::Phase::running)
       limit = Patience::quick(false);

@@ -7,6 +7,7 @@
 
 #include "model/payload.hpp"
 #include "model/text.hpp"
+#include "runner/leaks.hpp"
 #include "runner/shared.hpp"
 #include "support/escape.hpp"
 #include "support/spawn.hpp"
@@ -45,6 +46,7 @@ WorkerContext::WorkerContext(TraceBuffer& trace_buffer)
       arena_(static_cast<std::byte*>(
           mmap(nullptr, arena_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   checked(static_cast<void*>(arena_) == MAP_FAILED ? -1 : 0, "mmap");
+  count_heap_blocks();
   Trace description;
   description.driver = platform_.driver;
   trace_buffer.header.set(to_text(description));
@@ -54,8 +56,10 @@ WorkerContext::WorkerContext(TraceBuffer& trace_buffer)
 }
 
 void WorkerContext::impose(Schedule wanted, const std::function<int()>& processor) {
-  if (wanted == Schedule::parallel) confinement_.reset();
-  if (wanted == Schedule::host_first && !confinement_) confinement_.emplace(processor());
+  const bool one_processor = wanted.sort == Schedule::host_first || wanted.sort == Schedule::seeded;
+  if (!one_processor) confinement_.reset();
+  if (one_processor && !confinement_) confinement_.emplace(processor());
+  schedule_ = confinement_ && confinement_->holds() ? wanted : Schedule::parallel;
 }
 
 uint32_t* WorkerContext::host_memory(size_t size) {

@@ -22,9 +22,7 @@ class WorkerContext {
   const Platform& platform() const { return platform_; }
   ThreadPool& thread_pool() { return thread_pool_; }
 
-  Schedule schedule() const {
-    return confinement_ && confinement_->holds() ? Schedule::host_first : Schedule::parallel;
-  }
+  Schedule schedule() const { return schedule_; }
   /// For the runs that follow, if the system allows it. `processor` is asked only if one is needed.
   void impose(Schedule wanted, const std::function<int()>& processor = sched_getcpu);
 
@@ -48,6 +46,7 @@ class WorkerContext {
   Platform platform_;
   ThreadPool thread_pool_;
   std::optional<Confinement> confinement_;
+  Schedule schedule_ = Schedule::parallel;
   std::byte* arena_;
   size_t arena_used_ = 0;
   cl_context context_ = nullptr;

@@ -9,6 +9,7 @@
 #include "model/text.hpp"
 #include "runner/executor.hpp"
 #include "runner/fork_server.hpp"
+#include "runner/leaks.hpp"
 #include "runner/shared.hpp"
 #include "runner/supervised.hpp"
 
@@ -39,9 +40,11 @@ int explain_library(const char* name) {
       plan = admit(parse_program(text), worker_context.platform().driver.support);
     }
     worker_context.impose(trace_buffer.schedule);
-    Executor(worker_context, plan, false).run();
+    Executor(worker_context, plan, Purpose::test).run();
+    check_for_leak(worker_context, plan, trace_buffer.leak_check);
     // A crash in what is still running belongs to this program, not to the next.
-    if (plan.leaves_work_behind()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (plan.leaves_work_behind() && worker_context.schedule().sort != Schedule::seeded)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     trace_buffer.phase = TraceBuffer::Phase::idle;
   }
   _exit(0);

@@ -103,9 +103,8 @@ TEST(Campaign, KeepsAPendingCandidateThatOnlyItsTraceProves) {
   options.programs = 1;
   run_campaign(faulty(), options);
   const char* program = "d = device; retain d; count d";
-  const Candidate candidate{
-      {plan_of("context"), plan_of(program)},
-      failure_in(plan_of(program), run_on(faulty("root-device-fixed"), program), Schedule::parallel)};
+  const Candidate candidate{{plan_of("context"), plan_of(program)},
+                            failure_in(plan_of(program), run_on(faulty("root-device-fixed"), program))};
   const fs::path saved = save_candidate(scratch / "out/pending", candidate);
   EXPECT_EQ(load_candidate(saved, faulty().driver).recent.at(0).program(), candidate.recent[0].program());
   const Summary summary = run_campaign(faulty(), options);

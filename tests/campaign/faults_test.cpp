@@ -20,7 +20,10 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   const Scratch scratch;
   CampaignOptions options = bounded(scratch, 200'000);
   options.until = find_rule(fault.substr(0, fault.find('/')));
-  const Summary summary = run_campaign(faulty(fault), options);
+  const bool needs_coverage = fault == "crash/eight-calls";
+  if (needs_coverage) options.programs = 2'000'000;
+  const Summary summary = run_campaign(
+      needs_coverage ? choose_driver(INSTRUMENTED_DRIVER, {{"CLLIFE_FAULT", fault}}) : faulty(fault), options);
   const auto found = std::ranges::find(summary.entries, options.until,
                                        [](const Bucket& entry) { return std::optional(entry.item.finding.rule); });
   ASSERT_NE(found, summary.entries.end());
@@ -58,14 +61,15 @@ TEST(FaultDriver, WithAFaultThatNeedsTheHostToBeFirstGetsAReproducerThatSeesToTh
   const std::string driver = "export OCL_ICD_VENDORS=$FAULTY CLLIFE_FAULT=crash CLLIFE_FAULT_BATCH=1; ";
   const auto shown = scratch.shell(driver + compile_reproducer(bundle + "/repro.c") + " && ./a.out");
   EXPECT_THAT(shown.output, HasSubstr("FAULT"));
-  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 1 " + bundle + "/repro.life").status, 0);
-  EXPECT_EQ(scratch.shell(driver + "cllife run " + bundle + "/repro.life").status, 1);
+  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 1 " + bundle + "/repro.life").status, 1);
+  scratch.shell("grep -v ^schedule " + bundle + "/repro.life > any.life");
+  EXPECT_EQ(scratch.shell(driver + "cllife run --repeat 1 any.life").status, 0);
+  EXPECT_EQ(scratch.shell(driver + "cllife run any.life").status, 1);
   EXPECT_NE(scratch.shell(driver + "$FUZZER " + bundle + "/repro.life").status, 0);
 }
 
 TEST(FaultDriver, HasAFaultForEveryDriverRule) {
   for (const RuleInfo& rule : all_rules()) {
-    if (rule.rule == Rule::driver_frees_memory) continue;
     EXPECT_EQ(std::ranges::count(fault_driver::fault_names, rule.id), rule.group <= RuleGroup::failure) << rule.id;
   }
 }

@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "tests/fault_driver/sequence.hpp"
+
 namespace cllife::fault_driver {
 namespace {
 
@@ -63,7 +65,10 @@ __attribute__((no_sanitize("address", "thread"))) void copy_unchecked(void* to, 
 
 }  // namespace
 
-Call::Call(const char* name) : name(name), outer_(std::exchange(current, this)) { shared().lock.lock(); }
+Call::Call(const char* name) : name(name), outer_(std::exchange(current, this)) {
+  shared().lock.lock();
+  follow_sequence(name);
+}
 
 Call::~Call() {
   shared().lock.unlock();
@@ -90,7 +95,7 @@ void post_to_worker(Task task) {
   if (!std::exchange(shared().workers_started, true)) {
     for (unsigned i = 0; i < worker_count; ++i) std::thread(work).detach();
   }
-  if (one_in(64)) {
+  if (one_in(64) && !fault("crash/gap")) {
     task = [delayed = std::move(task)] {
       pause_briefly();
       delayed();

@@ -1,5 +1,6 @@
 // Events, their callbacks and user events.
 #include <chrono>
+#include <forward_list>
 
 #include "tests/fault_driver/scheduler.hpp"
 
@@ -30,6 +31,8 @@ void add_callback(cl_event handle, cl_int status, void(CL_CALLBACK* function)(cl
 cl_event create_user_event(cl_context context) {
   const Ref<Event> event = make<Event>(get<Context>(context));
   event->status = fault("event-status-order") ? CL_QUEUED : CL_SUBMITTED;
+  static auto& all = *new std::forward_list<cl_ulong>;
+  if (fault("driver-frees-memory/reachable")) all.push_front(nanoseconds());
   return publish(event);
 }
 

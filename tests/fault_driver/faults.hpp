@@ -55,6 +55,10 @@ inline constexpr auto fault_names = std::to_array<std::string_view>({
     "command-buffer-lifetime/holds",
     "crash/exit",
     "crash/last-context",
+    "crash/eight-calls",
+    "crash/gap",
+    "driver-frees-memory",
+    "driver-frees-memory/reachable",
 });
 
 constexpr std::string_view rule_broken_by(std::string_view fault) { return fault.substr(0, fault.find('/')); }

@@ -1,3 +1,5 @@
+#include <list>
+
 #include "tests/fault_driver/kinds.hpp"
 
 namespace cllife::fault_driver {
@@ -16,7 +18,15 @@ void apply_property(Sampler& sampler, cl_sampler_properties name, cl_sampler_pro
   }
 }
 
+// The heap grows with each sampler, until the cache is full.
+void cache_state() {
+  static auto& cache = *new std::list<int>;
+  cache.push_back(0);
+  if (cache.size() > settings().cache) cache.pop_front();
+}
+
 cl_sampler create(cl_context context, cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter) {
+  cache_state();
   const Ref<Sampler> sampler = make<Sampler>(get<Context>(context));
   apply_property(*sampler, CL_SAMPLER_NORMALIZED_COORDS, normalized);
   apply_property(*sampler, CL_SAMPLER_ADDRESSING_MODE, addressing);
@@ -25,6 +35,8 @@ cl_sampler create(cl_context context, cl_bool normalized, cl_addressing_mode add
 }
 
 cl_sampler create_from_list(cl_context context, const cl_sampler_properties* list) {
+  if (fault("driver-frees-memory")) [[maybe_unused]]
+    void* volatile lost = std::malloc(48);
   const Ref<Sampler> sampler = make<Sampler>(get<Context>(context));
   sampler->properties =
       read_properties(list, CL_INVALID_VALUE, [&](auto name, auto value) { apply_property(*sampler, name, value); });

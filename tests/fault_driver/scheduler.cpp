@@ -75,7 +75,15 @@ void execute(Command& command) {
   }
 }
 
+// The lock is given up for a few instructions, so a thread has to be held up just there.
+void leave_a_gap(const Event& event) {
+  const bool owned = event.owned != 0;
+  unlocked([] {});
+  if (owned && event.owned == 0) crash();
+}
+
 void run(const Ref<Command>& command) {
+  if (fault("crash/gap")) leave_a_gap(*command->event);
   if (commands_linger()) pause_briefly();
   Context& context = *command->queue->context;
   ++context.attachments;
@@ -101,7 +109,7 @@ void advance(Queue& queue) {
     const bool its_turn = !command->after_all || command == queue.pending.front();
     if (!command->posted && its_turn && settle(*command)) {
       command->posted = true;
-      (commands_linger() ? post_to_worker : post)([command] { run(command); });
+      (commands_linger() || fault("crash/gap") ? post_to_worker : post)([command] { run(command); });
     }
     if (command->before_all) return;
   }
@@ -171,7 +179,7 @@ void enqueue(const Ref<Command>& command, cl_event* event_out) {
   queue.pending.push_back(command);
   queue.context->sometimes_notify_error();
   // A command-buffer can enqueue on a dropped queue, which the application can no longer flush.
-  if (command->flushes || queue.dropped() || (queue.eager && !commands_linger())) flush(queue);
+  if (command->flushes || queue.dropped() || (queue.eager && !commands_linger()) || fault("crash/gap")) flush(queue);
   if (command->blocking && !await({&command->event, 1})) {
     throw Error{queue.context->terminated ? CL_CONTEXT_TERMINATED_KHR : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST};
   }

@@ -63,6 +63,7 @@ Settings read_settings() {
   read.seed = std::strtoull(environment("CLLIFE_FAULT_SEED", "1").c_str(), nullptr, 0);
   read.command_buffer = read_choice("CLLIFE_FAULT_COMMAND_BUFFER", "0.9.7", {"0.9.0", "0.9.4", "0.9.7", "0.9.8"});
   read.root_devices = read_choice("CLLIFE_FAULT_DEVICES", "2", {"1", "2"});
+  read.cache = std::strtoull(environment("CLLIFE_FAULT_CACHE", "64").c_str(), nullptr, 0);
   read.only_in_batch = !environment("CLLIFE_FAULT_BATCH", "").empty();
   return read;
 }

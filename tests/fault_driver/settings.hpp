@@ -64,6 +64,7 @@ struct Settings {
   Version device = 31;
   Revision command_buffer = 7;
   unsigned root_devices = 2;
+  std::size_t cache = 64;
   bool only_in_batch = false;
 };
 

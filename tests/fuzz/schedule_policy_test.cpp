@@ -14,24 +14,38 @@ TEST(SchedulePolicy, StartsInParallelAndThenKeepsInStepWithOtherWorkers) {
   EXPECT_EQ(early.at(born), Schedule::host_first);
   EXPECT_EQ(late.at(born), Schedule::parallel);
   for (const SchedulePolicy* schedule_policy : {&early, &late}) {
-    EXPECT_EQ(schedule_policy->at(period_start + SchedulePolicy::period * 9 / 10), Schedule::host_first);
+    EXPECT_EQ(schedule_policy->at(period_start + SchedulePolicy::period * 9 / 10), Schedule::seeded);
     EXPECT_EQ(schedule_policy->at(period_start + SchedulePolicy::period), Schedule::parallel);
   }
 }
 
-TEST(SchedulePolicy, KeepsProgramsWithThreadsForTheParallelPart) {
+TEST(SchedulePolicy, KeepsProgramsWithThreadsForSchedulesThatInterleaveThem) {
   const std::vector plans{plan_of("thread { context }"), plan_of("context"), plan_of("device")};
   size_t bred = 0;
   const auto breed = [&] { return plans.at(bred++); };
   SchedulePolicy schedule_policy(period_start);
-  EXPECT_EQ(schedule_policy.next(Schedule::host_first, breed).program(), plans[1].program());
-  EXPECT_EQ(schedule_policy.next(Schedule::parallel, breed).program(), plans[0].program());
-  EXPECT_EQ(schedule_policy.next(Schedule::parallel, breed).program(), plans[2].program());
+  Random random(1);
+  EXPECT_EQ(schedule_policy.next(Schedule::host_first, random, breed).program(), plans[1].program());
+  EXPECT_EQ(schedule_policy.next(Schedule::parallel, random, breed).program(), plans[0].program());
+  EXPECT_EQ(schedule_policy.next(Schedule::parallel, random, breed).program(), plans[2].program());
 }
 
 TEST(SchedulePolicy, RunsAProgramWithThreadsAtOnceWhenEnoughAreWaiting) {
   const auto breed = [] { return plan_of("thread { context }"); };
-  EXPECT_TRUE(SchedulePolicy(period_start).next(Schedule::host_first, breed).program().has(Call::thread));
+  Random random(1);
+  EXPECT_TRUE(SchedulePolicy(period_start).next(Schedule::host_first, random, breed).program().has(Call::thread));
+}
+
+TEST(SchedulePolicy, SometimesLetsAChildKeepItsParentsSeed) {
+  const auto breed = [] { return plan_of("schedule seed=7 one_in=3; context"); };
+  SchedulePolicy schedule_policy(period_start);
+  Random random(1);
+  int kept = 0;
+  for (int child = 0; child < 100; ++child) {
+    kept += static_cast<int>(schedule_policy.next(Schedule::seeded, random, breed).schedule() == Schedule(7, 3));
+    EXPECT_EQ(schedule_policy.next(Schedule::parallel, random, breed).schedule(), Schedule::parallel);
+  }
+  EXPECT_THAT(kept, testing::AllOf(testing::Gt(5), testing::Lt(50)));
 }
 
 TEST(SchedulePolicy, GivesEachWorkerAProcessorOfItsOwnWhileThereAreEnough) {

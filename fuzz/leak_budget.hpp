@@ -1,0 +1,27 @@
+#pragma once
+
+#include <atomic>
+
+namespace cllife {
+
+/// A leak check is dozens of runs, and minimizing a leak hundreds of checks. This keeps a driver that leaks in many
+/// ways from using up the search. Workers share it; all zeros is its start.
+class LeakBudget {
+ public:
+  /// After so many seconds of search.
+  bool affords(double searching) const {
+    const double found = found_;
+    return spent_ <= (searching + head_start) / 8 && found * found <= 8 * searching;
+  }
+  void charge(double seconds, bool found) {
+    spent_ += seconds;
+    found_ += static_cast<unsigned>(found);
+  }
+
+ private:
+  static constexpr double head_start = 1;
+  std::atomic<double> spent_;
+  std::atomic<unsigned> found_;
+};
+
+}  // namespace cllife

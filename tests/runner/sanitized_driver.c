@@ -1,0 +1,42 @@
+// The fault driver with one more function, which tests build with a sanitizer. $BUG chooses what is wrong with it.
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cl_int (*real_flush)(cl_command_queue);
+static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static volatile int flushes;
+
+static cl_int buggy_flush(cl_command_queue queue) {
+  const char* bug = getenv("BUG");
+  if (strcmp(bug, "race") == 0) ++flushes;
+  if (strcmp(bug, "overflow") == 0) flushes = flushes + 1 + (volatile int){INT_MAX};
+  if (strcmp(bug, "freed") == 0) {
+    int* volatile block = calloc(1, sizeof *block);
+    free(block);
+    flushes = *block;
+  }
+  if (strcmp(bug, "order") == 0) {
+    const int first = ++flushes % 2;
+    pthread_mutex_lock(&locks[first]);
+    pthread_mutex_lock(&locks[!first]);
+    pthread_mutex_unlock(&locks[0]);
+    pthread_mutex_unlock(&locks[1]);
+  }
+  return real_flush(queue);
+}
+
+void* clGetExtensionFunctionAddress(const char* name) {
+  void* (*find)(const char*) = dlsym(dlopen(getenv("FAULTY"), RTLD_NOW), "clGetExtensionFunctionAddress");
+  cl_platform_id platform;
+  ((clIcdGetPlatformIDsKHR_fn)find("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
+  cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
+  if (!real_flush) real_flush = table->clFlush;
+  table->clFlush = buggy_flush;
+  return find(name);
+}
