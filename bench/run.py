@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build/bin"
 PARTS = ROOT / "build/lib/cllife"
 FAULT_DRIVER = PARTS / "libcllife_fault_driver.so"
+INSTRUMENTED_DRIVER = PARTS / "libcllife_fault_driver_instrumented.so"
 POCL = {"OCL_ICD_VENDORS": "pocl.icd"}
 
 
@@ -31,7 +32,7 @@ def timed(*command: object, env: dict[str, str] | None = None) -> tuple[str, flo
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     output = child.stdout.read() if child.stdout else ""
     _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
         sys.exit(f"{command} failed:\n{output}")
     return output, time.monotonic() - start, usage.ru_maxrss // 1024
 
@@ -85,7 +86,8 @@ class Hunt:
 
 def hunt(fault: str, seed: int, blind: bool) -> Hunt:
     rule = fault.split("/")[0]
-    summary, seconds = campaign("--driver", FAULT_DRIVER, "--fresh", "--jobs", 1, "--time", 60, "--seed", seed,
+    driver, limit = (INSTRUMENTED_DRIVER, 180) if fault == "crash/eight-calls" else (FAULT_DRIVER, 60)
+    summary, seconds = campaign("--driver", driver, "--fresh", "--jobs", 1, "--time", limit, "--seed", seed,
                                 "--until", rule, *["--blind"] * blind, env={"CLLIFE_FAULT": fault})
     times = [finding["found_at"] for finding in summary["findings"] if finding["rule"] == rule]
     return Hunt(fault, blind, bool(times), summary["executions"], min(times, default=summary["seconds"]), seconds)
@@ -105,6 +107,17 @@ def faults(given: argparse.Namespace) -> None:
         print(f"{name:30} found {sum(one.found for one in chosen)} of {len(chosen)}", *(
             f"{measure} {mean(chosen, False, measure):.{digits}f} / {mean(chosen, True, measure):.{digits}f}"
             for measure, digits in (("programs", 0), ("until_seen", 3), ("until_confirmed", 2))), sep="; ")
+
+
+def bugs(given: argparse.Namespace) -> None:
+    """Distinct findings on a real driver against time, with the usual mix of schedules and with each alone."""
+    moments = [given.seconds / part for part in (8, 4, 2, 1)]
+    print("Median findings after", ", ".join(f"{moment:.0f} s" for moment in moments))
+    for schedule in ("any", "parallel", "host_first", "seeded"):
+        rounds = [campaign("--driver", given.driver, "--fresh", "--time", given.seconds, "--seed", seed,
+                           env={"CLLIFE_SCHEDULE": schedule})[0]["findings"] for seed in range(1, given.rounds + 1)]
+        counts = (statistics.median(sum(one["found_at"] <= moment for one in found) for found in rounds) for moment in moments)
+        print(f"{schedule:10}", *(f"{count:5g}" for count in counts))
 
 
 def oracle(_given: argparse.Namespace) -> None:
@@ -129,11 +142,12 @@ def layer(given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, faults, oracle, commands, layer)}
+    parts = {part.__name__: part for part in (throughput, faults, bugs, oracle, commands, layer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
-    parser.add_argument("--seconds", type=int, default=60, help="of each campaign for throughput")
-    parser.add_argument("--rounds", type=int, default=3, help="for throughput")
+    parser.add_argument("--seconds", type=int, default=60, help="of each campaign for throughput and bugs")
+    parser.add_argument("--rounds", type=int, default=3, help="for throughput and bugs")
+    parser.add_argument("--driver", default="pocl", help="for bugs")
     parser.add_argument("--seeds", type=int, default=10, help="for each fault")
     parser.add_argument("--fault", action="append", help="search only for this one; may be repeated")
     parser.add_argument("--peer", help="another libFuzzer target for OpenCL")
