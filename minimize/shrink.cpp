@@ -162,6 +162,7 @@ class Steps {
       replace(id, other);
     };
     for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
+    if (op.spoil != Spoil::none) replace(id, op.with(Spoil::none));
     for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
     for (Number number : op.form().numbers - Number::name) {
       if (op[number] == op.usual(number)) continue;
@@ -193,7 +194,8 @@ uint64_t complexity(const Program& program) {
     // Any statement outweighs its options, and any of those the size of its numbers.
     constexpr uint64_t part = 256;
     total += part * (64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
-                     static_cast<uint64_t>(op.block != Id::none) + op.operands().size());
+                     static_cast<uint64_t>(op.block != Id::none) + static_cast<uint64_t>(op.spoil != Spoil::none) +
+                     op.operands().size());
     for (Number number : op.form().numbers - Number::name) {
       if (op[number] != op.usual(number)) total += 1 + op[number] / payload::cell;
     }
