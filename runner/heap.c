@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runner/hooks.h"
 
@@ -30,14 +31,26 @@ static void* made(void* block, size_t size, const char* return_address) {
 }
 #define MADE(block, size) made(block, size, __builtin_return_address(0))
 
-void* malloc(size_t size) { return MADE(__libc_malloc(size), size); }
+// glibc fills each block of a poisoned heap. For the huge buffers with which a driver starts, and which it hardly
+// touches, that would be most of the time that a new worker takes.
+static void* allocate(size_t alignment, size_t size) {
+  static const char tunable[] = "glibc.malloc.perturb=";
+  const char* tunables = size >= 4 << 20 ? getenv("GLIBC_TUNABLES") : NULL;
+  const char* poison = tunables ? strstr(tunables, tunable) : NULL;
+  if (poison) mallopt(M_PERTURB, 0);
+  void* block = alignment == 0 ? __libc_malloc(size) : __libc_memalign(alignment, size);
+  if (poison) mallopt(M_PERTURB, (int)strtol(poison + strlen(tunable), NULL, 0));
+  return block;
+}
+
+void* malloc(size_t size) { return MADE(allocate(0, size), size); }
 void* calloc(size_t count, size_t size) { return MADE(__libc_calloc(count, size), count * size); }
-void* memalign(size_t alignment, size_t size) { return MADE(__libc_memalign(alignment, size), size); }
-void* aligned_alloc(size_t alignment, size_t size) { return MADE(__libc_memalign(alignment, size), size); }
+void* memalign(size_t alignment, size_t size) { return MADE(allocate(alignment, size), size); }
+void* aligned_alloc(size_t alignment, size_t size) { return MADE(allocate(alignment, size), size); }
 
 int posix_memalign(void** result, size_t alignment, size_t size) {
   if (alignment < sizeof(void*) || (alignment & (alignment - 1)) != 0) return EINVAL;
-  void* block = MADE(__libc_memalign(alignment, size), size);
+  void* block = MADE(allocate(alignment, size), size);
   if (!block) return ENOMEM;
   *result = block;
   return 0;
