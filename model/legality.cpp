@@ -182,6 +182,11 @@ std::optional<Rejection> Machine::judge_command(const Step& step) const {
         Rule::no_release_while_gated,
         "a release, a wait or an enqueue of another thread or callback may meet the user event of this call"};
   }
+  if (const Id gate = op.row().transient != Kind::none ? unset(gating_, step.view).first() : Id::none;
+      gate != Id::none) {
+    return Rejection{Rule::no_release_while_gated,
+                     "this releases what it makes, and a command may still be waiting for user event {}", gate};
+  }
   if (!op.is(Effect::command)) return std::nullopt;
   for (Id event : op.waits) {
     const bool foreign = nodes_[event].kind == Kind::event && program_[event].args[0] != op.args[0];

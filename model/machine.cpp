@@ -317,7 +317,7 @@ void Machine::synchronize(Step& step) {
   const Id subject = op.args[0];
   Node& node = nodes_[step.id];
   HappensBefore& view = step.view;
-  if (op.blocks()) sensitive_.add(step.id);
+  if (op.blocks() || op.row().transient != Kind::none) sensitive_.add(step.id);
   const auto learn = [&](Id event, HappensBefore& into) {
     const IdSet unknown = reads_ - into.done;
     learn_completion(event, into);

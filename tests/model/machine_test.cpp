@@ -37,6 +37,8 @@ INSTANTIATE_TEST_SUITE_P(
              "r = queue ctx; u = user_event ctx; write q b; e = marker q after u; set u; wait e; read r b",
              "r = queue ctx; u = user_event ctx; write q b; e = marker q after u; fail u; wait e; read r b",
              "no-data-race"},
+        Pair{"WhatACallMakesAndReleasesMayNotGoBehindAGate", "u = user_event ctx; marker q after u; set u; sub_devices",
+             "u = user_event ctx; marker q after u; sub_devices; set u", "no-release-while-gated"},
         Pair{"OnlyEventsMayGoBehindAGate", "u = user_event ctx; e = marker q after u; release e; set u",
              "u = user_event ctx; marker q after u; release b; set u", "no-release-while-gated"},
         Pair{"AGateSetByACallbackIsOpenOnlyOnceThatIsAwaited",
