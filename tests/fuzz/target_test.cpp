@@ -54,7 +54,9 @@ TEST(Target, RunsUnderTheLayerWithNoApplicationFinding) {
   for (int written = 0; written < 3000;) {
     const Machine plan = generate(random, support);
     // A driver may refuse a command behind a failure, and the runner then leaves the program unfinished.
-    if (!plan.terminates()) scratch.file("programs/" + std::to_string(written++), to_text(plan.written()));
+    // A call that is made to be refused is a mistake in an application.
+    if (!plan.terminates() && !plan.program().has(Call::spoiled))
+      scratch.file("programs/" + std::to_string(written++), to_text(plan.written()));
   }
   const auto result = scratch.shell(on_fault_driver + "OPENCL_LAYERS=" SANITIZED_LAYER " $FUZZER -runs=0 programs");
   EXPECT_EQ(result.status, 0) << result.output;
