@@ -1,7 +1,6 @@
 // Commands on memory objects, kernels and command-buffers, and the functions that wait for them.
 
 #include "layer/callbacks.hpp"
-#include "layer/driver.hpp"
 #include "layer/kernels.hpp"
 #include "layer/lock.hpp"
 #include "layer/transfers.hpp"
@@ -72,15 +71,13 @@ constexpr auto semaphores = [](InterceptedCall& call, auto, cl_uint count, auto&
   };
 };
 
-constexpr auto command_buffer = [](InterceptedCall& call, cl_uint count, const cl_command_queue* queues, auto&...) {
-  call.then = [=](InterceptedCall& done) {
+constexpr auto command_buffer = [](InterceptedCall& call, cl_uint count, auto&...) {
+  call.then = [count](InterceptedCall& done) {
     if (done.made == nullptr) return;
     if (count > 1) cut_trace("the program makes a command-buffer for several queues");
     const auto recording = std::make_shared<Recording>();
     recording->queue = done.first_queue();
     recording->queue_object = Ref(done.object(0));
-    auto* device = ask<cl_device_id>(below.clGetCommandQueueInfo, CL_QUEUE_DEVICE, *queues);
-    recording->revision = ask_command_buffer_revision(below.clGetDeviceInfo, device).value_or(0);
     done.made->detail = recording;
   };
 };
@@ -96,7 +93,7 @@ constexpr auto recorded = [](InterceptedCall& call, auto, auto, Word third, Word
   const auto recording = call.owned(0) != nullptr ? call.owned(0)->as<Recording>() : nullptr;
   if (!recording) return;
   const CallInfo& row = info(*call.row);
-  const bool has_properties = row.is(Effect::runs_kernel) || recording->revision >= revision::takes_properties;
+  const bool has_properties = row.is(Effect::runs_kernel) || call.home().revision >= revision::takes_properties;
   const auto words = has_properties ? std::array{fourth, fifth} : std::array{third, fourth};
   for (uint8_t operand = 1; row.parameters[operand].exists(); ++operand) {
     const Word word = words[row.is(Effect::runs_kernel) || row.arguments[2].operand == operand ? 0 : 1];

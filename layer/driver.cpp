@@ -42,6 +42,7 @@ Home home_of(cl_context context) {
   if (devices.empty()) return {};
   Home home = home_of(devices.front());
   home.context = ++contexts;
+  home.revision = ask_command_buffer_revision(below.clGetDeviceInfo, devices.front()).value_or(0);
   home.several_devices = devices.size() > 1;
   home.system_svm = std::ranges::any_of(devices, [&](auto device) {
     if (std::min(home.version, version_of(device)) < info(Call::svm).needs.version) return true;

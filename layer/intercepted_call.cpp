@@ -12,7 +12,7 @@
 namespace cllife::layer {
 namespace {
 
-std::string_view with_article(std::string_view noun) { return noun.find_first_of("aeiouS") == 0 ? "an" : "a"; }
+std::string_view with_article(std::string_view noun) { return noun.find_first_of("aeioS") == 0 ? "an" : "a"; }
 
 std::string describe_misuse(Rule rule, const char* function, Kind kind, Kinds expected) {
   const std::string_view noun = info(kind).noun;

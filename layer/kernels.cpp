@@ -225,7 +225,7 @@ void submit(InterceptedCall& call, const Object& command_buffer) {
     Object* object = held.get();
     if (object != nullptr && object->owned > 0) {
       if (kinds::memory.has(object->kind)) call.accesses.push_back({object, Access::Sort::holds});
-    } else if (recording->revision >= revision::holds_objects) {
+    } else if (command_buffer.home.revision >= revision::holds_objects) {
       call.options |= Option::holding;
     } else {
       cut_trace(

@@ -40,7 +40,6 @@ struct Arguments : Detail {
 struct Recording : Detail {
   std::shared_ptr<Queue> queue;
   Ref queue_object;
-  uint8_t revision = 0;             ///< Of the extension.
   std::vector<Argument> arguments;  ///< What the application has to keep: its kernels' arguments, and SVM.
   std::vector<Ref> held;            ///< The other objects that its commands name.
 };

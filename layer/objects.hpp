@@ -22,8 +22,9 @@ struct Object;
 struct Home {
   uint32_t context = 0;              ///< A serial number; 0 for none, or one of unknown origin.
   Version version = latest_version;  ///< Of the platform.
-  bool system_svm = true;            ///< Whether any host pointer may be passed as an SVM pointer.
-  bool several_devices = false;
+  uint8_t revision = 0;              ///< Of cl_khr_command_buffer.
+  bool system_svm : 1 = true;        ///< Whether any host pointer may be passed as an SVM pointer.
+  bool several_devices : 1 = false;
 };
 
 /// What is known of an object beyond its count. Each kind has at most one type of it.

@@ -57,7 +57,14 @@ Machine ending_in_exit(const Machine& plan) {
 
 /// What may test a driver, and is still a mistake in an application.
 bool is_called_for(const Finding& finding, const Program& program) {
-  if (finding.rule == Rule::valid_call) return std::ranges::contains(program.ops, Spoil::other_context, &Op::spoil);
+  const auto is_refused = [&](Id id) {
+    return program[id].spoil != Spoil::none && program.function(id) == finding.call;
+  };
+  if (finding.rule == Rule::valid_call || finding.rule == Rule::map_discipline) {
+    for (Id id : program.ids()) {
+      if (is_refused(id)) return true;
+    }
+  }
   // The runner makes all its queries from one site, so two in a row are a loop.
   const auto asks_again = [&](const Op& query) {
     return query.call == Call::status && std::ranges::count(program.ops, query) > 1;
@@ -83,7 +90,11 @@ TEST_P(Generated, LegalProgramsGiveNoFindingAndTheirTracesConform) {
     const cllife::Finding* accusation = nullptr;
     const Judgement judgement = judge(trace);
     EXPECT_EQ(accusation = judgement.accusation(), nullptr) << accusation->observed;
-    if (observed.findings.empty() && plan.program().has(Call::exit) && observed.run.ending == Ending::complete) {
+    // The layer cannot name system SVM, which leaves a command on it nothing to be traced by.
+    const bool has_system_svm =
+        std::ranges::any_of(plan.program().ops, [](const Op& op) { return op.row().allocator == Allocator::system; });
+    if (observed.findings.empty() && plan.program().has(Call::exit) && observed.run.ending == Ending::complete &&
+        !has_system_svm) {
       EXPECT_EQ(trace.cause, "");
     }
     for (const Op& op : trace.ops) traced.insert(op.call);
