@@ -25,9 +25,10 @@ std::optional<Signal> DriverSignal::add(std::span<const Signal> reached, std::st
   uint64_t stored = 0;
   for (Signal signal : reached) {
     Entry& entry = entries_[signal];
-    if (entry.runs.load(std::memory_order_relaxed) < common && entry.runs++ == 0 && signal >= place_count) ++edges_;
+    const uint32_t earlier = entry.runs.load(std::memory_order_relaxed) < common ? entry.runs.fetch_add(1) : common;
+    if (earlier == 0 && signal >= place_count) ++edges_;
     const auto kept_size = static_cast<uint32_t>(entry.program.load(std::memory_order_relaxed));
-    if (kept_size != 0 && (8 * program.size() > 7 * size_t{kept_size} || !has_room_to_spare)) continue;
+    if (kept_size != 0 && (16 * program.size() > 15 * size_t{kept_size} || !has_room_to_spare)) continue;
     if (stored == 0) stored = store(program);
     if (assign(signal, stored) && !first) first = signal;
   }
@@ -55,8 +56,12 @@ std::string_view RareParents::pick(Random& random) {
   }
   if (cumulative_.empty()) return "";
   const double point = cumulative_.back() * random.next() / 0x1p32;
-  const Signal chosen =
-      signal_[static_cast<size_t>(std::ranges::lower_bound(cumulative_, point) - cumulative_.begin())];
+  auto position = static_cast<size_t>(std::ranges::lower_bound(cumulative_, point) - cumulative_.begin());
+  // What was found last took the most to find, so a third go to the newest, and fewer the older a signal is.
+  constexpr size_t age_bits = 7;
+  if (random.one_in(3))
+    position = cumulative_.size() - 1 - random.below(std::min(cumulative_.size(), size_t{1} << random.below(age_bits)));
+  const Signal chosen = signal_[position];
   signal_.count_child(chosen);
   return signal_.program(chosen);
 }

@@ -4,6 +4,47 @@
 #include "model/text.hpp"
 
 namespace cllife {
+namespace {
+
+/// Without a random stretch of its statements, often its end. What still reaches a signal takes its parent's place.
+Machine shortened(const Program& parent, Random& random, Support support, Filter& filter) {
+  const size_t size = parent.ops.size();
+  const size_t first = random.below(size);
+  const size_t last = random.one_in(3) ? size : std::min(size, first + random.between(1, size / 3 + 1));
+  ById<char> left_out(size);
+  std::fill(left_out.data() + first, left_out.data() + last, 1);
+  return rebuild(parent, support, left_out, &filter);
+}
+
+/// A parent's first statements, mostly all of them, and then one more call. What that call needs is made as early as it
+/// can be, so that the driver is still in the state that the parent brought about.
+Machine continued(const Program& parent, Random& random, Support support, Filter& filter) {
+  Builder draft(support, &filter);
+  const size_t kept = random.one_in(4) ? random.between(1, parent.ops.size()) : parent.ops.size();
+  Builder::Renaming renaming(parent.ops.size(), Id::none);
+  for (Id id : IdRange{0, static_cast<uint32_t>(kept)}) renaming[id] = draft.copy(parent[id], renaming);
+  const size_t old_size = draft.size();
+  Generator generator(draft, random, random_topics(random) - Topic::builds);
+  for (int tries = 0; tries < 4 && draft.size() == old_size; ++tries) generator.extend(Id::none);
+
+  const Program program = draft.program();
+  Builder builder(support, &filter);
+  renaming.assign(program.ops.size(), Id::none);
+  const auto is_ready = [&](Id id) {
+    bool ready = renaming[id] == Id::none && kinds::counted.has(program[id].row().creates);
+    program[id].each_named([&](Id named) { ready &= renaming[named] != Id::none; });
+    return ready;
+  };
+  for (Id id : program.ids()) {
+    for (size_t needed = old_size; program[id].block == Id::none && needed + 1 < program.ops.size(); ++needed) {
+      if (is_ready(id_at(needed))) renaming[id_at(needed)] = builder.copy(program[id_at(needed)], renaming);
+    }
+    if (renaming[id] == Id::none) renaming[id] = builder.copy(program[id], renaming);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace
 
 /// A member of the corpus is a parent again and again. Empty if it is no program.
 const Program& InputSelection::parsed(std::string_view text) {
@@ -41,8 +82,18 @@ size_t InputSelection::novelty(const Machine& plan) {
 }
 
 Machine InputSelection::next(Random& random, const Parents& offered) {
-  if (random.one_in(statistics_.driver_signal.edges() != 0 ? 2 : 8))
-    return child({rare_.pick(random), random.one_in(8) ? rare_.pick(random) : ""}, random);
+  const bool has_edges = statistics_.driver_signal.edges() != 0;
+  if (random.one_in(has_edges ? 2 : 8)) {
+    const std::string_view text = rare_.pick(random);
+    const Program& parent = parsed(text);
+    if (!has_edges || parent.ops.empty() || parent.compiles() || random.one_in(4))
+      return child({text, random.one_in(8) ? rare_.pick(random) : ""}, random);
+    filter_.draw(random);
+    Machine plan = (random.one_in(3) ? shortened : continued)(parent, random, support_, filter_);
+    if (!statistics_.build_budget.affords(plan)) plan = statistics_.build_budget.trim(plan, filter_);
+    plan.set_schedule(parent.schedule);
+    return plan;
+  }
   constexpr double least_yield = 0.05;
   constexpr int candidates = 4;
   const bool easy = yield_ >= least_yield;

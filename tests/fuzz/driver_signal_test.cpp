@@ -33,9 +33,9 @@ TEST(RareParents, FavourRareSignalUntilItHasHadItsShare) {
   const auto rare_among = [&](int picks) {
     return std::ranges::count_if(std::views::iota(0, picks), [&](int) { return parents.pick(random) == "rare"; });
   };
-  EXPECT_GT(rare_among(300), 280);
+  EXPECT_GT(rare_among(300), 225);
   rare_among(20'000);
-  EXPECT_LT(rare_among(1000), 600);
+  EXPECT_LT(rare_among(1000), 650);
 }
 
 TEST(DriverSignal, OfAnInstrumentedDriverIsSavedAndReportedByFile) {
