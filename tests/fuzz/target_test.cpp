@@ -62,7 +62,9 @@ TEST(Target, RunsUnderTheLayerWithNoApplicationFinding) {
   EXPECT_EQ(result.status, 0) << result.output;
   // The runner does keep a context to the end.
   EXPECT_THAT(result.output, HasSubstr("cllife: suspect no-leak: the context"));
-  EXPECT_FALSE(std::regex_search(result.output, std::regex("cllife: (violation|suspect) (?!no-leak)")))
+  // It also makes every query from one site, so two statuses in a row are a loop.
+  EXPECT_FALSE(std::regex_search(
+      result.output, std::regex("cllife: (violation|suspect) (?!no-leak|flush-for-progress: clGetEventInfo)")))
       << result.output;
 }
 
