@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -62,7 +63,8 @@ SCENARIO(refused_event_that_was_never_made) {
 SCENARIO(asks_for_its_objects) {
   cl_mem buffer = w.buffer();
   kill(getppid(), SIGUSR1);
-  while (std::system("grep -q growing report.json") != 0) usleep(10'000);
+  for (std::string report; !report.contains("growing"); usleep(10'000))
+    std::getline(std::ifstream("report.json"), report, '\0');
   must(clReleaseMemObject(buffer));
 }
 
