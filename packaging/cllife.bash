@@ -9,6 +9,8 @@ _cllife() {
     choices=$("$1" "${COMP_WORDS[1]}" --help | grep -o '^  -[^ ]*' | grep -o -e '--[a-z][a-z-]*')
   elif [[ $previous == rules || $previous == --until || $previous == --question ]]; then
     choices=$("$1" rules | sed -n 's/^  \([a-z-]\+\) .*/\1/p')
+  elif [[ $previous == --* ]]; then
+    choices=$("$1" "${COMP_WORDS[1]}" --help | sed -n "s/^  [^ ]*${previous}[ ,][^{]*TEXT:{\([^}]*\)}.*/\1/p" | tr , ' ')
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -15,6 +15,23 @@ TEST(Install, GivesAProgramThatFindsItsPartsAndData) {
   EXPECT_THAT(result.output, HasSubstr("completes --fresh\ncompletes litmus\n"));
 }
 
+TEST(Install, GivesAManPageAndCompletionThatKnowEveryCommandAndOption) {
+  const auto result = Scratch().shell(install + R"sh(source prefix/share/bash-completion/completions/cllife
+    completes() { COMP_WORDS=(cllife "$@") COMP_CWORD=$#; _cllife cllife; echo " ${COMPREPLY[*]} "; }
+    for command in $(cllife --help | awk '/^$/ {on = 0} on {print $1} /^Subcommands/ {on = 1}'); do
+      [[ $(completes "") == *" $command "* ]] || echo "completion lacks $command"
+      page=$(sed 's/\\-/-/g' prefix/share/man/man1/cllife.1 | awk -v name=$command '/^\.S[SH]/ {on = $3 == name} on')
+      for option in $(cllife $command --help | cut -c-30 | grep '^  -' | grep -o -e '--[a-z][a-z-]*'); do
+        [[ $(completes $command -) == *" $option "* ]] || echo "completion lacks $command $option"
+        [[ $option == --help || $page == *"$option"* ]] || echo "the man page lacks $command $option"
+        echo "checked $command $option"
+      done
+    done
+    completes export a.life --as "")sh");
+  EXPECT_THAT(result.output, testing::AllOf(HasSubstr("checked export --as"), HasSubstr("checked fuzz --driver"),
+                                            HasSubstr(" c cts "), Not(HasSubstr("lacks"))));
+}
+
 TEST(Install, ExportsTheModelAndTheOracle) {
   const Scratch scratch;
   scratch.file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 4.4)
