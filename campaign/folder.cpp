@@ -110,11 +110,11 @@ void Folder::set_aside() const {
     const fs::path earlier = root_ / "earlier" / std::to_string(number);
     fs::create_directories(earlier);
     fs::copy_file(root_ / marker_name, earlier / marker_name);
-    for (const char* name : {"findings", "pending", "summary.json", "report.html", "junit.xml"}) {
+    for (const char* name : {"findings", "pending", "summary.json", "summary.md", "report.html", "junit.xml"}) {
       if (fs::exists(root_ / name)) fs::rename(root_ / name, earlier / name);
     }
   }
-  for (const char* name : {"summary.json", "report.html", "junit.xml"}) fs::remove(root_ / name);
+  for (const char* name : {"summary.json", "summary.md", "report.html", "junit.xml"}) fs::remove(root_ / name);
 }
 
 std::vector<std::string> Folder::list(const fs::path& folder, fs::file_type type) {
@@ -180,6 +180,7 @@ std::vector<Bucket> Folder::entries() const {
 
 void Folder::save(const Summary& summary) const {
   write_file(root_ / "summary.json", to_json(summary));
+  write_file(root_ / "summary.md", to_job_summary(summary));
   write_file(root_ / "report.html", to_html(summary));
   write_file(root_ / "junit.xml", to_junit(summary));
 }

@@ -1,4 +1,4 @@
-add_executable(cllife main.cpp common.cpp fuzz.cpp findings.cpp run.cpp allowed.cpp litmus.cpp lookup.cpp watch.cpp)
+add_executable(cllife main.cpp common.cpp fuzz.cpp findings.cpp export.cpp run.cpp allowed.cpp litmus.cpp lookup.cpp watch.cpp)
 target_link_libraries(cllife PRIVATE cllife::campaign cllife::litmus cllife::watch absl::strings CLI11::CLI11)
 target_compile_definitions(cllife PRIVATE CLLIFE_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to compile.

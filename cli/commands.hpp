@@ -15,6 +15,7 @@ enum Status : int {  // NOLINT(performance-enum-size): `watch` passes on any sta
 // `bad_input`.
 void add_fuzz(CLI::App& app, int& status);
 void add_findings(CLI::App& app, int& status);
+void add_export(CLI::App& app, int& status);
 void add_run(CLI::App& app, int& status);
 void add_allowed(CLI::App& app, int& status);
 void add_litmus(CLI::App& app, int& status);

@@ -18,7 +18,8 @@ int main(int argc, char** argv) try {
       "little, could be judged.");
   app.require_subcommand(1);
   int status = nothing_new;
-  for (auto add : {add_fuzz, add_findings, add_run, add_allowed, add_litmus, add_watch, add_lookups}) add(app, status);
+  for (auto add : {add_fuzz, add_findings, add_export, add_run, add_allowed, add_litmus, add_watch, add_lookups})
+    add(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,4 +1,4 @@
 cllife_library(litmus
-  SOURCES suite.cpp answers.cpp outcome.cpp survey.cpp table.cpp
+  SOURCES suite.cpp answers.cpp expectations.cpp outcome.cpp survey.cpp table.cpp
   PUBLIC cllife::known cllife::report
   PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include "litmus/answers.hpp"
 #include "report/documents.hpp"
 #include "report/terminal.hpp"
+#include "report/test_case.hpp"
 #include "support/escape.hpp"
 
 namespace cllife {
@@ -190,8 +191,10 @@ std::string to_html(const Comparison& table) {
 }
 
 std::string question_program(const Litmus& litmus, Rule question) {
-  const Finding finding{question, Verdict::note, "", std::string(info(question).summary), ""};
-  return to_c({admit(litmus.program), {}, finding});
+  return to_c(
+      TestCase{.item = {admit(litmus.program), {}, {question, Verdict::note, "", "", ""}},
+               .description = {fmt::format("{}: an open question. {}", info(question).id, info(question).summary),
+                               "This program prints what it sees."}});
 }
 
 std::string question_issue(Rule question, const std::vector<Litmus>& suite, const Comparison& table) {

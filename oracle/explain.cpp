@@ -57,7 +57,12 @@ std::string Explainer::call(Id id) const {
   if (op.call == Call::fail) arguments.emplace_back("an error");
   if (op.intent() == Intent::event_status) arguments.push_back(status_name(registered_status(op.call)));
   if (row.is(Effect::query)) arguments.emplace_back(listing_.question(op).name);
-  if (op.spoil != Spoil::none) arguments.emplace_back(spoil_words.at(static_cast<size_t>(op.spoil)));
+  const auto null_at = static_cast<size_t>(std::ranges::find(null_spoils, op.spoil) - null_spoils.begin());
+  if (null_at < std::min(null_spoils.size(), arguments.size())) {
+    arguments[null_at] = "NULL";
+  } else if (op.spoil != Spoil::none) {
+    arguments.emplace_back("...");
+  }
   return fmt::format("{}({})", op.is(Effect::host) ? std::string(op.row().verb) : listing_.function(id),
                      fmt::join(arguments, ", "));
 }

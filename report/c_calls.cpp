@@ -16,10 +16,16 @@ class CCalls::Printer final : public ArgumentSink {
   std::string call() && {
     const Function& function = all_functions()[function_index(op_.form().call, c_.program_.kind(op_.args[0]))];
     pass_arguments(c_.program_, id_, *this);
+    if (c_.dialect_ == Dialect::excerpt) return fmt::format("{}({})", function.name, fmt::join(arguments_, ", "));
     if (by_revision_) return fmt::format("RECORD({}, {})", function.name, fmt::join(arguments_, ", "));
     return fmt::format(
         "{}({})", function.is_extension() ? fmt::format("EXTENSION({})", function.name) : std::string(function.name),
         fmt::join(arguments_, ", "));
+  }
+
+  std::string declarations() && {
+    pass_arguments(c_.program_, id_, *this);
+    return declarations_;
   }
 
   void constants(std::span<const Constant> flags) override {
@@ -36,10 +42,12 @@ class CCalls::Printer final : public ArgumentSink {
     named_ = true;
   }
   void runtime(Runtime value, Id of) override {
-    if (value == Runtime::recording) {
+    if (value == Runtime::recording && c_.dialect_ == Dialect::excerpt) {
+      put("NULL, NULL");
+    } else if (value == Runtime::recording) {
       by_revision_ = true;
     } else {
-      put((type_ == "cl_context_properties" ? "(cl_context_properties)" : "") + spelling(value, of));
+      put((type_.contains("propert") ? fmt::format("({})", type_) : "") + spelling(value, of));
     }
   }
   void open(std::string_view type, size_t width) override {
@@ -52,6 +60,7 @@ class CCalls::Printer final : public ArgumentSink {
     const std::string_view type = std::exchange(type_, "");
     const std::vector<std::string> members = std::exchange(members_, {});
     if (!is_structure_ && named_ && members.size() == 1 && type.starts_with("cl_")) return put("&" + members.front());
+    if (c_.dialect_ == Dialect::cpp) return put(declare(type, members));
     put(fmt::format("{}({}{}){{{}}}", is_structure_ ? "&" : "", type, is_structure_ ? "" : "[]",
                     fmt::join(members, ", ")));
   }
@@ -59,6 +68,17 @@ class CCalls::Printer final : public ArgumentSink {
  private:
   void put(const std::string& word) {
     (type_.empty() ? arguments_ : members_).push_back(std::exchange(designator_, "") + word);
+  }
+
+  std::string declare(std::string_view type, const std::vector<std::string>& members) {
+    const std::string name = fmt::format("{}_arg{}", c_.name(id_), arguments_.size() + 1);
+    if (!is_structure_) {
+      declarations_ += fmt::format("  {} {}[] = {{{}}};\n", type, name, fmt::join(members, ", "));
+      return name;
+    }
+    declarations_ += fmt::format("  {} {} = {{}};\n", type, name);
+    for (const std::string& assignment : members) declarations_ += fmt::format("  {}{};\n", name, assignment);
+    return "&" + name;
   }
 
   std::string spelling(Runtime value, Id of) const {
@@ -86,7 +106,7 @@ class CCalls::Printer final : public ArgumentSink {
       case Runtime::transients: return self + "_made";
       case Runtime::answer: return fmt::format("&{}_answer", self);
       case Runtime::answer_size: return fmt::format("sizeof {}_answer", self);
-      case Runtime::scratch: return "(void*)unread";
+      case Runtime::scratch: return c_.dialect_ == Dialect::cpp ? "AnyPointer{(void*)unread}" : "(void*)unread";
     }
     std::unreachable();
   }
@@ -98,13 +118,14 @@ class CCalls::Printer final : public ArgumentSink {
   std::vector<std::string> members_;
   std::string_view type_;  ///< Of the array or structure that is open.
   std::string designator_;
+  std::string declarations_;
   bool is_structure_ = false;
   bool named_ = false;
   bool by_revision_ = false;
 };
 
-CCalls::CCalls(const Program& program, bool marks_data)
-    : program_(program), names_(names_of(Listing{program.ops, {}})), marks_data_(marks_data) {}
+CCalls::CCalls(const Program& program, bool marks_data, Dialect dialect)
+    : program_(program), names_(names_of(Listing{program.ops, {}})), marks_data_(marks_data), dialect_(dialect) {}
 
 const std::string& CCalls::name(Id id) const {
   static const std::string first_root = "device";
@@ -131,6 +152,8 @@ std::string CCalls::user_data(Id id) const {
 bool CCalls::sets_err(Id id) const {
   return program_[id].form().passes(Pass::error) && !program_[id].has(Option::no_errcode);
 }
+
+std::string CCalls::arguments(Id id) const { return Printer(*this, id).declarations(); }
 
 std::string CCalls::expression(Id id) const { return Printer(*this, id).call(); }
 

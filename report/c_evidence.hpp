@@ -4,16 +4,16 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/reproducer.hpp"
 #include "report/c_variables.hpp"
+#include "report/test_case.hpp"
 
 namespace cllife {
 
-/// The lines of a C program that test the evidence for one finding. Most functions give what belongs at one place,
+/// The lines of a C program that test the evidence for its faults. Most functions give what belongs at one place,
 /// which is usually nothing.
 class CEvidence {
  public:
-  CEvidence(const Reproducer& item, const CCalls& c, CVariables& variables);
+  CEvidence(const TestCase& test, const CCalls& c, CVariables& variables);
 
   bool mentions(Term::Of of, Id id) const;
   bool is_about_data() const;
@@ -22,6 +22,9 @@ class CEvidence {
   /// If the finding is that a racing call fails, and `call` races too, that error: any of them may be the one to lose.
   int32_t error_of_race(Id call) const;
 
+  /// What it tests at its end may come a little after the last call.
+  bool needs_a_pause() const;
+
   std::string stamp(Moment moment);
   std::string test_data(Check check, Id id, const std::string& memory) const;
   std::string on_entry_of(Id callback);
@@ -29,14 +32,21 @@ class CEvidence {
   std::string at_the_end();
 
  private:
-  /// A program about an open question has no fault to show, and prints what it sees.
-  bool reports() const { return item_.finding.observed.empty(); }
-  void place_test();
+  struct Fault {
+    const Finding& finding;
+    std::vector<Term> terms = {};  ///< Those that the program has to keep.
+    bool is_local = false;         ///< It is about one call or callback, and is tested right there.
+
+    bool mentions(Term::Of of, Id id) const;
+  };
+
+  void add_fault(const Finding& finding);
   void watch_claims();
   std::string print_results();
   std::string value(const Term& term, const Term& other);
-  std::string fault_if(std::string_view condition) const;
-  std::string test();
+  static std::string fault_if(const Fault& fault, std::string_view condition);
+  std::string test(const Fault& fault);
+  std::string local_tests(Id id, Term::Of one, Term::Of other);
   std::string test_reads(Id after) const;
 
   const Reproducer& item_;
@@ -44,8 +54,10 @@ class CEvidence {
   const Program& program_;
   const CCalls& c_;
   CVariables& variables_;
-  std::vector<Term> terms_;
-  bool inline_ = false;
+  bool is_litmus_;
+  bool prints_;  ///< What it sees, as a litmus program does unless it is repeated.
+  std::vector<Fault> faults_;
+  std::vector<Term> terms_;  ///< Of all faults, and of what a litmus program prints.
   Id last_ = Id::none;
 };
 

@@ -1,12 +1,12 @@
 // A program as C: its statements, callbacks and threads.
 
+#include "report/c_program.hpp"
+
 #include <CL/cl.h>
 #include <fmt/format.h>
 
 #include "model/payload.hpp"
 #include "report/c_evidence.hpp"
-#include "report/c_scaffolding.hpp"
-#include "report/documents.hpp"
 #include "support/escape.hpp"
 
 namespace cllife {
@@ -36,24 +36,39 @@ bool may_be_user_data(Rule rule) {
   return std::ranges::count(rules, rule) != 0;
 }
 
+constexpr const char* must_succeed = R"(#define MUST_SUCCEED(...) must_succeed(__VA_ARGS__, __LINE__)
+static void must_succeed(cl_int code, int line) {
+  if (code == CL_SUCCESS) return;
+  printf("line %d: error %d\n", line, code);
+  if (code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    quit(SET_UP_FAILED, "out of resources");
+  quit(FAULT, "FAULT: a valid call failed");
+}
+
+)";
+
 class Writer {
  public:
-  explicit Writer(const Reproducer& item)
-      : item_(item),
-        plan_(item.plan),
+  Writer(const TestCase& test, Dialect dialect)
+      : plan_(test.item.plan),
         program_(plan_.program()),
-        c_(program_, may_be_user_data(item.finding.rule)),
+        in_cpp_(dialect == Dialect::cpp),
+        errors_are_faults_(test.errors_are_faults && !in_cpp_),
+        c_(program_, may_be_user_data(test.item.finding.rule), dialect),
         variables_(program_, c_),
-        evidence_(item, c_, variables_),
+        evidence_(test, c_, variables_),
         shared_(program_.ops.size()) {
     find_shared_objects();
   }
 
   std::string write() {
-    const std::string body = statements_of(Id::none) + evidence_.at_the_end();
+    std::string body = statements_of(Id::none);
+    if (evidence_.needs_a_pause()) body += fmt::format("  {};  // For what is still under way.\n", pause(2000));
+    body += evidence_.at_the_end();
     const std::string attempt =
         fmt::format("static void attempt(void) {{\n{}}}\n", with_err(variables_.resets() + body));
-    return with_scaffolding(item_, variables_.declarations() + functions_ + attempt);
+    const std::string code = variables_.declarations() + functions_ + attempt;
+    return code.contains("MUST_SUCCEED(") ? must_succeed + code : code;
   }
 
  private:
@@ -73,6 +88,18 @@ class Writer {
       // A variable of a function that is only ever set would draw a warning.
       if (evidence_.mentions(Of::handle, id) || op.spoil != Spoil::none || program_.has(Call::exit)) shared_[id] = 1;
     }
+  }
+
+  std::string pause(unsigned microseconds) const {
+    return in_cpp_ ? fmt::format("std::this_thread::sleep_for(std::chrono::microseconds({}))", microseconds)
+                   : fmt::format("usleep({})", microseconds);
+  }
+
+  /// A device need not have every partition, and a query for a parent that was dropped may fail.
+  std::string_view checker(const Op& op) const {
+    const bool open = op.call == Call::sub_device || op.call == Call::on_destroy_apple ||
+                      (op.is(Effect::query) && answer_of(op.call) == Answer::handle);
+    return errors_are_faults_ && !open ? "MUST_SUCCEED" : "CHECK";
   }
 
   bool awaited(Id id) const { return program_[id].intent() != Intent::none && !plan_.unawaited().has(id); }
@@ -107,6 +134,12 @@ class Writer {
     std::string joins;
     for (Id id : threads) {
       const std::string body = with_err(fmt::format("  start_together({});\n{}", threads.size(), statements_of(id)));
+      if (in_cpp_) {
+        functions_ += fmt::format("static void {}() {{\n{}}}\n\n", c_.callback_name(id), body);
+        starts += fmt::format("  std::thread {}({});\n", c_.name(id), c_.callback_name(id));
+        joins += fmt::format("  {}.join();\n", c_.name(id));
+        continue;
+      }
       functions_ +=
           fmt::format("static void* {}(void* unused) {{\n{}  return NULL;\n}}\n\n", c_.callback_name(id), body);
       starts += fmt::format("  pthread_t {0};\n  pthread_create(&{0}, NULL, {1}, NULL);\n", c_.name(id),
@@ -120,7 +153,7 @@ class Writer {
     const Op& op = program_[id];
     std::string body = evidence_.on_entry_of(id);
     if (op.call == Call::native && op.has(Option::slow))
-      body += fmt::format("  usleep({});\n", payload::slow_microseconds);
+      body += fmt::format("  {};\n", pause(payload::slow_microseconds));
     if (op.call == Call::native && op.args[1] != Id::none)
       body += fmt::format("  for (int i = 0; i < {}; ++i) (*(cl_uint**)block)[i] += 1;\n", payload::words);
     if (op.is(Effect::command) && op.arg(Role::release) != Id::none) {
@@ -150,9 +183,9 @@ class Writer {
       define_callback(id);
     if (const std::string host = c_.host_name(id);
         !host.empty() && (op.spoil == Spoil::none || c_.expression(id).contains(host))) {
-      variables_.declare(
-          host, fmt::format("static {}cl_uint {}[{}];", row.creates == Kind::none ? "" : "_Alignas(512) ", host,
-                            op.host_size() / sizeof(uint32_t)));
+      const std::string_view aligned = in_cpp_ ? "alignas(512) " : "_Alignas(512) ";
+      variables_.declare(host, fmt::format("{}static cl_uint {}[{}];", row.creates == Kind::none ? "" : aligned, host,
+                                           op.host_size() / sizeof(uint32_t)));
       if (evidence_.is_about_data())
         text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host,
                             op.is(Effect::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
@@ -179,7 +212,7 @@ class Writer {
       if (program_[op.args[1]].maps_for_writing())
         text += fmt::format("  fill({}, {}, {});\n", mapped, program_[op.args[1]][Number::size], payload::value_of(id));
     }
-    return text;
+    return op.is(Effect::host) ? text : text + c_.arguments(id);
   }
 
   std::string host_statement(Id id) {
@@ -199,9 +232,10 @@ class Writer {
       }
       case Call::poll:
         return fmt::format(
-            "  do CHECK(clGetEventInfo({0}, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof {1}, &{1}, NULL));\n  while ({1} "
-            "> CL_COMPLETE);\n",
-            c_.name(subject), variables_.answer(id));
+            "  do CHECK(clGetEventInfo({0}, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof {1}, &{1}, NULL));\n"
+            "  while ({1} > CL_COMPLETE{2});\n{3}",
+            c_.name(subject), variables_.answer(id), in_cpp_ ? " && keep_waiting()" : "",
+            in_cpp_ ? "  if (result != RUNNING) return;\n" : "");
       case Call::free_host:
         return fmt::format("  fill({0}, sizeof {0}, POISON);  // In place of free().\n", c_.host_name(subject));
       case Call::at_exit: return fmt::format("  {} = 1;\n", variables_.state("int", id, "armed"));
@@ -231,9 +265,9 @@ class Writer {
       text = fmt::format("  {};\n", target);
     if (returns_handle) {
       std::string left = kind == Kind::none ? "" : target + " = ";
-      if (row.is(Effect::maps)) left = variables_.state("cl_uint*", id, "mapped") + " = ";
+      if (row.is(Effect::maps)) left = variables_.state("cl_uint*", id, "mapped") + " = (cl_uint*)";
       if (row.call == Call::default_queue_again) left = variables_.answer(id) + " = ";
-      if (row.transient != Kind::none)
+      if (op.row().transient != Kind::none)
         left = fmt::format("{} {}_made[2] = {{NULL}};\n  {}_made[0] = ", info(row.transient).c_type, name, name);
       text += fmt::format("  {}{};\n", left, call);
       code = c_.sets_err(id) ? "err" : name + " ? CL_SUCCESS : CL_OUT_OF_RESOURCES";
@@ -250,7 +284,7 @@ class Writer {
           code, error_name(error));
       code = kept;
     }
-    if (!plan_.may_fail(id)) return text + fmt::format("  CHECK({});\n", code);
+    if (!plan_.may_fail(id)) return text + fmt::format("  {}({});\n", checker(op), code);
     return returns_handle ? text : text + fmt::format("  {};  // It may return an error.\n", code);
   }
 
@@ -268,9 +302,10 @@ class Writer {
     return text + evidence_.after(id);
   }
 
-  const Reproducer& item_;
   const Machine& plan_;
   const Program& program_;
+  bool in_cpp_;
+  bool errors_are_faults_;
   CCalls c_;
   CVariables variables_;
   CEvidence evidence_;
@@ -280,6 +315,6 @@ class Writer {
 
 }  // namespace
 
-std::string to_c(const Reproducer& item) { return Writer(item).write(); }
+std::string c_body(const TestCase& test, Dialect dialect) { return Writer(test, dialect).write(); }
 
 }  // namespace cllife

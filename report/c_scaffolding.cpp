@@ -19,11 +19,6 @@ bool needs_one_processor(const Reproducer& item) {
   return is_seeded(item) || item.plan.schedule() == Schedule::host_first;
 }
 
-struct Helper {
-  std::string_view mention;
-  std::string text;
-};
-
 std::string kernel_source(const Program& program) {
   std::set<std::string_view> kernels;
   for (const Op& op : program.ops) {
@@ -174,7 +169,7 @@ static void make_binary(int i) {
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
   CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
   CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary_sizes[i], &binary_sizes[i], NULL));
-  binaries[i] = malloc(binary_sizes[i]);
+  binaries[i] = (unsigned char*)malloc(binary_sizes[i]);
   CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries[i], &binaries[i], NULL));
   clReleaseProgram(program);
 )" + std::string(program.has(Call::exit) ? "  clReleaseContext(context);\n}\n" : "}\n")},
@@ -239,22 +234,7 @@ std::string set_up(const Reproducer& item, const std::string& code) {
       text += fmt::format("  if (count <= {}) quit(MISSING, \"needs {} devices\");\n", position, position + 1);
     text += fmt::format("  {}devices[{}] = found[{}];\n", i == 0 ? "device = " : "", i, position);
   }
-  if (needs.version > Version{1, 0}) {
-    text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n",
-                        to_string(needs.version));
-  }
-  for (Capability capability : needs.capabilities) {
-    text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability),
-                        capability_names.at(static_cast<size_t>(capability)));
-  }
-  if (needs.revision != 0) {
-    text += fmt::format(
-        "  if (revision() < CL_MAKE_VERSION(0, 9, {0})) quit(MISSING, \"needs cl_khr_command_buffer 0.9.{0}\");\n",
-        needs.revision);
-  }
-  for (size_t i = 0; i < needs.devices; ++i) {
-    if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
-  }
+  text += feature_checks(item.plan.program(), code);
   if (needs_one_processor(item)) text += "  let_host_run_first();\n";
   return text + "}\n";
 }
@@ -334,22 +314,10 @@ std::string main_function(const Reproducer& item) {
 }
 
 std::string heading(const Reproducer& item, const std::string& rest) {
-  const Finding& finding = item.finding;
-  const std::string story =
-      finding.observed.empty()
-          ? fmt::format("an open question.\n//\n// {}\n// This program prints what it sees.",
-                        escape::c_comment(finding.expected))
-          : fmt::format("a {} on {}.\n//\n// Expected: {}.\n// Observed: {}.",
-                        finding.verdict == Verdict::inconclusive ? "doubt" : to_string(finding.verdict),
-                        escape::c_comment(item.trace.driver.title()), escape::c_comment(finding.expected),
-                        escape::c_comment(finding.observed));
-  std::string text = fmt::format(R"(// {}: {}
-// Specification: {}
-//
+  std::string text = R"(//
 // cc repro.c -lOpenCL -pthread && ./a.out [part of a platform's name]
 #define CL_TARGET_OPENCL_VERSION 300
-)",
-                                 info(finding.rule).id, story, specification_url(finding.rule));
+)";
   const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
   add_if(needs_one_processor(item), "#define _GNU_SOURCE\n");
@@ -379,13 +347,40 @@ static cl_device_id device, devices[4];
 
 }  // namespace
 
-std::string with_scaffolding(const Reproducer& item, const std::string& code) {
-  std::string text = fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item));
-  const std::vector<Helper> all = helpers(item.plan.program());
-  for (const Helper& helper : all | std::views::reverse) {
-    if (text.find(helper.mention) != std::string::npos) text.insert(0, helper.text + "\n");
+std::string with_helpers(const Program& program, std::string code, std::span<const Helper> replacements) {
+  for (const Helper& usual : helpers(program) | std::views::reverse) {
+    const auto other = std::ranges::find(replacements, usual.mention, &Helper::mention);
+    if (code.contains(usual.mention)) code.insert(0, (other == replacements.end() ? usual : *other).text + "\n");
   }
-  return heading(item, text) + text + (is_seeded(item) ? fmt::format("\n{}", scheduler_source) : "");
+  return code;
+}
+
+std::string feature_checks(const Program& program, const std::string& code) {
+  const Support needs = program.needs();
+  std::string text;
+  if (needs.version > Version{1, 0}) {
+    text += fmt::format("  if (!has_version(\"OpenCL {0}\")) quit(MISSING, \"needs OpenCL {0}\");\n",
+                        to_string(needs.version));
+  }
+  for (Capability capability : needs.capabilities) {
+    text += fmt::format("  if (!{}) quit(MISSING, \"needs {}\");\n", requirement(capability),
+                        capability_names.at(static_cast<size_t>(capability)));
+  }
+  if (needs.revision != 0) {
+    text += fmt::format(
+        "  if (revision() < CL_MAKE_VERSION(0, 9, {0})) quit(MISSING, \"needs cl_khr_command_buffer 0.9.{0}\");\n",
+        needs.revision);
+  }
+  for (size_t i = 0; i < needs.devices; ++i) {
+    if (code.contains(fmt::format("binaries[{}]", i))) text += fmt::format("  make_binary({});\n", i);
+  }
+  return text;
+}
+
+std::string with_scaffolding(const Reproducer& item, const std::string& comment, const std::string& code) {
+  const std::string text =
+      with_helpers(item.plan.program(), fmt::format("{}\n{}\n{}", code, set_up(item, code), main_function(item)));
+  return comment + heading(item, text) + text + (is_seeded(item) ? fmt::format("\n{}", scheduler_source) : "");
 }
 
 }  // namespace cllife

@@ -23,6 +23,8 @@ void from_json(std::string_view text, Summary& summary);
 
 std::string to_html(const Summary& summary);
 std::string to_junit(const Summary& summary);
+/// Markdown, for the summary page of a CI job.
+std::string to_job_summary(const Summary& summary);
 
 /// An SVG: a lane for each thread, a bar for each object's life, and the offending moments.
 std::string to_timeline(const Reproducer& item);

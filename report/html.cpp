@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "model/text.hpp"
 #include "report/documents.hpp"
+#include "report/story.hpp"
 #include "report/terminal.hpp"
 #include "support/escape.hpp"
 
@@ -23,7 +23,8 @@ a { color: var(--blue); } h2 { margin-top: 2.2rem; } small, .soft { color: var(-
 table { border-collapse: collapse; width: 100%; } th, td { text-align: left; vertical-align: top; padding: .3rem .6rem;
         border-bottom: 1px solid var(--line); overflow-wrap: normal; } .number { text-align: right; }
 pre { background: var(--wash); padding: .8rem; overflow-x: auto; border-radius: 6px; font-size: 13px; }
-section { border: 1px solid var(--line); border-radius: 8px; padding: 0 1rem 1rem; margin: 1rem 0; }
+.finding { border: 1px solid var(--line); border-radius: 8px; padding: .5rem 1rem; margin: .5rem 0; }
+summary { cursor: pointer; } .finding > summary small { display: block; margin-left: 1rem; } .lead { font-size: 1.2rem; }
 .tiles, .charts { display: flex; flex-wrap: wrap; gap: .8rem; } .tiles div { background: var(--wash); border-radius: 8px;
         padding: .6rem 1rem; } .tiles b { display: block; font-size: 1.4rem; } .scroll { overflow-x: auto; }
 .violation { color: var(--red); } .suspect { color: var(--amber); } .note, .inconclusive { color: var(--soft); }
@@ -35,55 +36,61 @@ rect.clean, svg text.clean { fill: var(--soft); } rect.life { fill: var(--green)
 line.offence { stroke: var(--red); stroke-width: 2; stroke-dasharray: 4 3; } svg text.offence { fill: var(--red); font-weight: 600; }
 )";
 
-std::string status(const Bucket& entry) {
-  return fmt::format("{0}{1}{2}", entry.is_new() ? "<b>" : "", entry.state(),
-                     entry.is_new()        ? "</b>"
-                     : entry.known.empty() ? ""
-                                           : ": " + markup(entry.known));
-}
-
-std::string findings_table(const Summary& summary) {
-  if (summary.entries.empty()) return "<p>None.</p>";
-  std::string rows;
-  std::vector<std::reference_wrapper<const Bucket>> entries(summary.entries.begin(), summary.entries.end());
-  std::ranges::stable_partition(entries, &Bucket::is_new);
-  for (const Bucket& entry : entries) {
-    const Finding& finding = entry.item.finding;
-    rows += fmt::format(
-        R"(<tr><td><a href="#{0}">{0}</a><td class="{1}">{1}<td>{2}<td class="number">{3}<td>{4}/{5}{6}<td>{7})"
-        "\n",
-        markup(entry.name), to_string(finding.verdict), markup(entry.title), calls_of(entry.item).size(),
-        entry.item.hits, entry.item.runs, entry.item.flaky() ? ", flaky" : "", status(entry));
-  }
-  return R"(<div class="scroll"><table id="findings"><tr><th>Finding<th>Verdict<th>Title<th class="number">Calls<th>Reproduced<th>Status)" +
-         rows + "</table></div>";
-}
-
 std::string code_block(std::string_view code) {
-  std::string text = "<pre>";
-  int line = 0;
-  for (size_t end = code.find('\n'); end != std::string_view::npos;
-       code.remove_prefix(end + 1), end = code.find('\n')) {
-    text += fmt::format("<small>{:2}</small>  {}\n", ++line, markup(code.substr(0, end)));
-  }
-  return text + "</pre>";
+  std::string text;
+  for (const auto line : code.substr(0, code.find_last_not_of('\n') + 1) | std::views::split('\n'))
+    text += markup(std::string_view(line)) + "\n";
+  return text.empty() ? text : "<pre>" + text + "</pre>";
 }
 
-std::string details(const Bucket& entry) {
-  const Finding& finding = entry.item.finding;
-  std::string chain;
+std::string grounds(const Finding& finding, const Story& story) {
+  std::string text = "<ul>";
+  for (const auto& [section, url, says] : story.citations)
+    text += fmt::format(R"(<li><a href="{}">{}</a>: {})", url, markup(section), markup(says));
+  for (const std::string& answer : story.answers) text += "<li>A vendor could answer: " + markup(answer);
+  text += "</ul>";
+  if (!has_a_chain(finding)) return text;
+  text += "<ol>";
   for (const Reason& reason : finding.reasons)
-    chain += fmt::format("<li>{} <small>{}</small>", markup(reason.text), markup(reason.basis));
-  return fmt::format(R"(<section id="{0}"><h3><span class="{1}">{1}</span> {0}</h3>
-<p>{2} <a href="{3}">Specification</a></p><ol>{4}</ol>{5}<div class="scroll">{6}</div>
-<p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p>
-<p>{9}: {7}; sightings: {8}. <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/issue.md">issue.md</a> ·
-<a href="findings/{0}/trace.jsonl">trace.jsonl</a></p></section>
+    text += fmt::format("<li>{} <small>{}</small>", markup(reason.text), markup(reason.basis));
+  return text + "</ol>";
+}
+
+std::string sighting(const Bucket& entry) {
+  return fmt::format(R"(<p id="{0}">{1}: {2}; sightings: {3}{4}. <a href="findings/{0}/issue.md">issue.md</a> ·
+<a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/trace.jsonl">trace.jsonl</a></p>)",
+                     markup(entry.name), markup(entry.item.trace.driver.title()), rate_of(entry.item),
+                     entry.occurrences, entry.known.empty() ? "" : "; known as " + markup(entry.known));
+}
+
+/// One signature. Where campaigns were merged, each driver that shows it has a line.
+std::string finding_fold(std::span<const Bucket* const> alike, bool open) {
+  const Bucket& entry = *alike.front();
+  const Story story = story_of(entry.item);
+  std::string sightings;
+  for (const Bucket* one : alike) sightings += sighting(*one);
+  return fmt::format(
+      R"(<details class="finding"{0}><summary><span class="{1}">{1}</span> <b>{2}</b><small>{3} · {4}</small></summary>
+<p>{5}</p><p><b>Expected:</b> {6}<br><b>Observed:</b> {7}</p>{8}<p class="soft">{9}</p>{10}{11}
+<details><summary>Timeline</summary><div class="scroll">{12}</div>
+<p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p></details>
+{13}</details>
 )",
-                     markup(entry.name), to_string(finding.verdict), markup(info(finding.rule).summary),
-                     specification_url(finding.rule), chain, code_block(to_text(entry.item.plan.written())),
-                     to_timeline(entry.item), rate_of(entry.item), entry.occurrences,
-                     markup(entry.item.trace.driver.title()));
+      open ? " open" : "", to_string(entry.item.finding.verdict), markup(entry.title), markup(entry.name),
+      markup(entry.signature), markup(story.does), markup(story.expected), markup(story.observed),
+      code_block(to_excerpt(entry.item)), markup(story.conditions), code_block(stacks_of(entry)),
+      grounds(entry.item.finding, story), to_timeline(entry.item), sightings);
+}
+
+std::string findings(const Summary& summary) {
+  const auto same = [](const Bucket* a, const Bucket* b) { return a->signature == b->signature; };
+  std::string text;
+  for (const auto& [heading, fails, entries] : summary.groups()) {
+    text += fmt::format("<h2>{} ({})</h2>\n", heading, entries.size());
+    for (const auto alike : entries | std::views::chunk_by(same))
+      text += finding_fold(alike, fails && entries.size() == 1);
+  }
+  return text;
 }
 
 template <typename Value>
@@ -145,7 +152,11 @@ std::string known_list(const Summary& summary) {
     items += fmt::format("<li>{}: {} {} {}", markup(bug.id), markup(bug.title), link,
                          bug.reproduces ? "" : "<b>perhaps fixed</b>");
   }
-  return items.empty() ? "" : "<h2>Known bugs</h2><ul>" + items + "</ul>";
+  return items.empty() ? ""
+                       : fmt::format(
+                             "<h2>The list of known bugs</h2><details><summary>{} apply to this "
+                             "driver</summary><ul>{}</ul></details>",
+                             summary.known.size(), items);
 }
 
 }  // namespace
@@ -163,12 +174,16 @@ std::string html_page(std::string_view title, std::string_view body) {
 
 std::string to_html(const Summary& summary) {
   const Totals& totals = summary.totals;
-  std::string body = fmt::format("<p class=\"soft\">{} · {} · seed {}</p><div class=\"tiles\">",
-                                 markup(summary.driver.device), markup(summary.driver.platform_version), summary.seed);
+  const bool red = std::ranges::any_of(summary.entries, &Bucket::is_new);
+  std::string body = fmt::format(
+      R"(<p class="lead {}"><b>{}</b></p><p class="soft">{} · {} · seed {}</p><div class="tiles">)",
+      red                          ? "violation"
+      : summary.too_little.empty() ? ""
+                                   : "suspect",
+      markup(summary.headline()), markup(summary.driver.device), markup(summary.driver.platform_version), summary.seed);
   const auto tile = [&](uint64_t number, std::string_view label) {
     body += fmt::format("<div><b>{}</b>{}</div>", fmt::group_digits(number), label);
   };
-  tile(static_cast<uint64_t>(std::ranges::count_if(summary.entries, &Bucket::is_new)), "new findings");
   tile(static_cast<uint64_t>(std::llround(totals.seconds)), "seconds");
   tile(totals.executions, "programs");
   tile(totals.calls, "calls");
@@ -176,13 +191,10 @@ std::string to_html(const Summary& summary) {
   tile(totals.notes, "notes");
   tile(totals.inconclusive, "inconclusive");
   body += "</div>";
-  if (!summary.too_little.empty())
-    body += fmt::format("<p class=\"suspect\"><b>Too little was judged:</b> {}.</p>", markup(summary.too_little));
-  body += "<h2>Findings</h2>" + findings_table(summary) + known_list(summary);
+  body += findings(summary) + known_list(summary);
   body += "<h2>Progress</h2><div class=\"charts\">" + chart("Programs", totals.progress, &Sample::executions) +
           chart("States", totals.progress, &Sample::states) + chart("Findings", totals.progress, &Sample::findings) +
           (totals.edges != 0 ? chart("Edges of the driver", totals.progress, &Sample::edges) : "") + "</div>";
-  for (const Bucket& entry : summary.entries) body += details(entry);
   body += "<h2>How hard each rule was tested</h2>" + rules_table(summary);
   body += coverage_table(totals);
   body += "<h2>Functions that were never called</h2><ul>";

@@ -5,6 +5,7 @@
 #include "model/text.hpp"
 #include "oracle/explain.hpp"
 #include "report/documents.hpp"
+#include "report/story.hpp"
 #include "report/terminal.hpp"
 #include "support/escape.hpp"
 
@@ -58,77 +59,76 @@ std::string text_block(std::string_view text) {
   return escape::fenced("text", lines.substr(0, lines.find_last_not_of('\n') + 1));
 }
 
-/// A finding from before stacks were kept has only the frames of its trace.
 std::string stacks_and_output(const Bucket& entry) {
-  const auto& [stacks, output] = entry.diagnostics;
-  std::string text = stacks.empty() ? fmt::format("{}", fmt::join(entry.item.trace.frames, "\n")) : "";
-  for (const auto& [what, frames] : stacks) {
-    text += what + ":\n";
-    for (const auto& [depth, frame] : frames | std::views::enumerate)
-      text += fmt::format("  #{} {}\n", depth, to_text(frame));
-  }
+  const std::string& output = entry.diagnostics.output;
+  const std::string text = stacks_of(entry);
   return (text.empty() ? "" : "\n## Stacks\n\n" + text_block(text)) +
          (output.empty() ? "" : "\n## The end of the driver's output\n\n" + text_block(output));
+}
+
+std::string grounds(const Finding& finding, const Story& story) {
+  using escape::markdown;
+  std::string text;
+  for (const Citation& citation : story.citations)
+    text += fmt::format("- [{}]({}): {}\n", markdown(citation.section), citation.url, markdown(citation.says));
+  if (has_a_chain(finding)) {
+    text += "\nStep by step:\n\n";
+    for (const auto& [words, basis] : finding.reasons)
+      text += fmt::format("1. {}{}\n", markdown(words), basis.empty() ? "" : " (" + markdown(basis) + ")");
+  }
+  if (!story.answers.empty()) text += "\nThis is a suspect and not a violation, since a vendor could answer:\n\n";
+  for (const std::string& answer : story.answers) text += fmt::format("- {}\n", markdown(answer));
+  return text;
+}
+
+std::string fold(std::string_view label, std::string_view contents) {
+  return fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", label, contents);
 }
 
 }  // namespace
 
 std::string to_issue(const Bucket& entry) {
+  using escape::fenced;
   using escape::markdown;
   const Reproducer& item = entry.item;
   const Finding& finding = item.finding;
   const Driver& driver = item.trace.driver;
-  const RuleInfo& rule = info(finding.rule);
-  std::string reasons;
-  for (const Reason& reason : finding.reasons) {
-    reasons += fmt::format("1. {}{}\n", markdown(reason.text),
-                           reason.basis.empty() ? "" : " (" + markdown(reason.basis) + ")");
-  }
-  constexpr std::array caveats{"a stated rule is broken, or a legal program crashed",
-                               "it rests on an inference, a deadline or a terminated command, as the chain shows",
-                               "the specification leaves this open", "this proves nothing"};
-  const std::string_view caveat = caveats.at(static_cast<size_t>(finding.verdict));
+  const Story story = story_of(item);
   return fmt::format(R"(# {}
+
+{}
+
+**Expected:** {}
+
+**Observed:** {}
+
+{}
+{}
 
 | | |
 |---|---|
 | Platform | {} ({}) |
 | Device | {} |
 | Driver version | {} |
-| Verdict | {}: {} |
-| Rate | {} fresh processes{} |
+| Verdict | {}, under the rule `{}` |
+| Rate | {} of {} fresh processes |
 | Signature | {} |
-
-**Expected:** {}.
-
-**Observed:** {}.
-
-## Why
-
 {}
-Rule `{}`: {} See [{}]({}).
-{}
-## What happened
+## What the specification says
 
 {}
 ## Reproducer
 
-It exits 1 where the fault shows, 0 where it does not, 77 where a feature is missing, and 2 where set-up fails.
-
-{}
-<details><summary>The same program for cllife, to which the line numbers above refer</summary>
-
-{}
-</details>
-)",
-                     markdown(entry.title), markdown(driver.platform), markdown(driver.platform_version),
-                     markdown(driver.device), markdown(driver.version), to_string(finding.verdict), caveat,
-                     fmt::format("{} of {}", item.hits, item.runs),
-                     item.flaky() ? "; flaky, so each process repeats the program" : "", markdown(entry.signature),
-                     markdown(finding.expected), markdown(finding.observed), reasons, rule.id, markdown(rule.summary),
-                     markdown(rule.source), specification_url(finding.rule), stacks_and_output(entry),
-                     escape::fenced("mermaid", sequence_diagram(item)), escape::fenced("c", to_c(item)),
-                     escape::fenced("text", to_text(item.plan.written())));
+`cc repro.c -lOpenCL -pthread && ./a.out` exits 1 where the fault shows, 0 where it does not, 77 where a feature is
+missing, and 2 where set-up fails.
+{}{}{})",
+                     markdown(entry.title), markdown(story.does), markdown(story.expected), markdown(story.observed),
+                     fenced("c", to_excerpt(item)), markdown(story.conditions), markdown(driver.platform),
+                     markdown(driver.platform_version), markdown(driver.device), markdown(driver.version),
+                     to_string(finding.verdict), info(finding.rule).id, item.hits, item.runs, markdown(entry.signature),
+                     stacks_and_output(entry), grounds(finding, story), fold("repro.c", fenced("c", to_c(item))),
+                     fold("repro.life, the same program for cllife", fenced("text", to_text(item.plan.written()))),
+                     fold("The calls and callbacks as they happened", fenced("mermaid", sequence_diagram(item))));
 }
 
 }  // namespace cllife

@@ -137,7 +137,8 @@ std::string to_json(const Summary& summary) {
   write_counters(json, totals);
   json["findings"] = json["known"] = Json::array();
   json["skipped"] = Json::object();
-  for (const Bucket& entry : summary.entries) json["findings"].push_back(brief(entry));
+  for (const Bucket& entry : summary.entries)
+    json["findings"].emplace_back(brief(entry))["new_since_last_run"] = summary.is_new_since_last_run(entry);
   for (const KnownStatus& bug : summary.known) {
     json["known"].push_back({{"id", bug.id},
                              {"title", bug.title},
@@ -171,6 +172,9 @@ void from_json(std::string_view text, Summary& summary) {
     for (const Json& sample : json.at("progress")) {
       totals.progress.push_back({sample.at("seconds"), sample.at("executions"), sample.at("states"),
                                  sample.at("findings"), sample.value("edges", 0U)});
+    }
+    for (const Json& finding : json.value("findings", Json::array())) {
+      if (!finding.value("perhaps_fixed", false)) totals.showed_before.insert(finding.at("name").get<std::string>());
     }
     for (const Json& saved : json.at("runs")) {
       Run run{{}, saved.at("id"), saved.at("driver")};

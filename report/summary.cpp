@@ -25,6 +25,39 @@ std::string Summary::drivers() const {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::vector<Group> Summary::groups() const {
+  std::vector<Group> all{{"New since the last run", true},
+                         {"From earlier runs, and not accepted", true},
+                         {"Perhaps fixed", false},
+                         {"Known", false},
+                         {"Notes, and what could not be confirmed", false}};
+  for (const Bucket& entry : entries) {
+    const size_t group = is_new_since_last_run(entry) ? 0
+                         : entry.is_new()             ? 1
+                         : entry.perhaps_fixed        ? 2
+                         : !entry.known.empty()       ? 3
+                                                      : 4;
+    all[group].entries.push_back(&entry);
+  }
+  std::erase_if(all, [](const Group& group) { return group.entries.empty(); });
+  for (Group& group : all) {
+    std::ranges::stable_sort(
+        group.entries, {}, [](const Bucket* entry) { return std::tie(entry->item.finding.verdict, entry->signature); });
+  }
+  return all;
+}
+
+std::string Summary::headline() const {
+  const auto open = std::ranges::count_if(entries, &Bucket::is_new);
+  const auto fresh = std::ranges::count_if(entries, [&](const Bucket& entry) { return is_new_since_last_run(entry); });
+  std::string text =
+      fresh == 0 ? "Nothing is new since the last run."
+                 : fmt::format("{} {} new since the last run.", fresh, fresh == 1 ? "finding is" : "findings are");
+  if (open > fresh)
+    text += fmt::format(" {} from earlier runs still {} the job.", open - fresh, open - fresh == 1 ? "fails" : "fail");
+  return too_little.empty() ? text : fmt::format("Too little was judged: {}. {}", too_little, text);
+}
+
 std::vector<std::pair<std::string, std::string>> skipped_calls(Support support) {
   std::vector<std::pair<std::string, std::string>> skipped;
   const auto consider = [&](std::string name, Support needs) {

@@ -3,6 +3,7 @@
 // What a campaign has found and counted.
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -87,9 +88,17 @@ struct Totals : Counters {
   std::map<std::string, std::pair<uint32_t, uint32_t>> edges_by_file = {};
   std::vector<Sample> progress = {};
   std::vector<Run> runs = {};
+  std::set<std::string> showed_before = {};  ///< The names of the findings that stood when the last run began.
 
   /// Of two views of one run, the later counts. False if this one is no later.
   bool add(const Run& run);
+};
+
+/// Findings that a reader treats alike.
+struct Group {
+  std::string_view heading;
+  bool fails;                               ///< The job.
+  std::vector<const Bucket*> entries = {};  ///< Those with one signature are side by side.
 };
 
 struct Summary {
@@ -103,6 +112,13 @@ struct Summary {
 
   /// The name of the driver, and of any other whose campaign was merged in.
   std::string drivers() const;
+  bool is_new_since_last_run(const Bucket& entry) const {
+    return entry.is_new() && !totals.showed_before.contains(entry.name);
+  }
+  /// Those that are not empty, the most urgent first.
+  std::vector<Group> groups() const;
+  /// The outcome in a sentence or two.
+  std::string headline() const;
 };
 
 /// The calls that a driver cannot make, each with what it lacks.

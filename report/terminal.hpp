@@ -12,11 +12,17 @@ namespace cllife {
 std::string to_terminal(const std::vector<Reason>& reasons);
 /// A headline and its chain. `remark` follows the headline in brackets.
 std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark = "");
-/// The same with its rate, and the known bug that it is.
+/// The same under its title, with what the program does, its rate, and the known bug that it is.
 std::string to_terminal(const Bucket& entry);
+
+/// Its stacks, a frame to a line; empty if it has none.
+std::string stacks_of(const Bucket& entry);
 
 /// As in "reproduced 7 of 10, flaky".
 std::string rate_of(const Reproducer& item);
+
+/// Lines of at most 100 characters where words allow, each starting with `margin`.
+std::string wrapped(std::string_view text, std::string_view margin);
 
 /// Columns, each as wide as its widest cell.
 std::string to_columns(const std::vector<std::vector<std::string>>& rows);

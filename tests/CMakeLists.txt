@@ -12,7 +12,8 @@ add_executable(cllife-tests helpers.cpp
   runner/sanitizers_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp
   campaign/campaign_test.cpp campaign/throttling_test.cpp campaign/focus_test.cpp minimize/signature_test.cpp
-  litmus/suite_test.cpp cli/cli_test.cpp cli/findings_test.cpp cli/verdicts_test.cpp cli/install_test.cpp)
+  litmus/suite_test.cpp cli/cli_test.cpp cli/findings_test.cpp cli/verdicts_test.cpp cli/install_test.cpp
+  cli/export_test.cpp report/story_test.cpp)
 # What is hot in these tests is in the libraries.
 target_compile_options(cllife-tests PRIVATE -O0)
 target_precompile_headers(cllife-tests PRIVATE helpers.hpp)

@@ -12,54 +12,32 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        driver: [pocl, rusticl, oclgrind]
-        shard: [1, 2]
+        driver: [pocl, rusticl, /usr/lib/oclgrind/liboclgrind-rt-icd.so]
     steps:
       - run: apt-get update && apt-get install -y git ca-certificates zstd mesa-opencl-icd oclgrind
-      - uses: actions/checkout@v4
-      - uses: actions/cache/restore@v4
+      - uses: actions/checkout@v7
+      # With it, ./run gets GCC 16 and CMake 4.4.
+      - uses: mamba-org/setup-micromamba@v3
         with:
-          path: out/corpus
-          key: corpus-${{ matrix.driver }}-${{ github.run_id }}
-          restore-keys: corpus-${{ matrix.driver }}-
-      - name: Search
-        env:
-          DRIVER: ${{ matrix.driver == 'oclgrind' && '/usr/lib/oclgrind/liboclgrind-rt-icd.so' || matrix.driver }}
-          SEED: ${{ github.run_number }}${{ matrix.shard }}
-        # A folder with only a corpus in it is not yet a campaign's. New findings, status 1, fail the job that joins.
-        run: |
-          if [ -d out/corpus ]; then mv out/corpus cached; fi
-          ./run fuzz --driver "$DRIVER" --programs 1 --out out || [ $? = 1 ]
-          if [ -d cached ]; then cp -a cached/. out/corpus; fi
-          ./run fuzz --driver "$DRIVER" --seed "$SEED" --time 3600 --out out || [ $? = 1 ]
-      - uses: actions/upload-artifact@v4
+          init-shell: none
+      # The folder is saved by a step of its own, since actions/cache saves nothing from a job that fails.
+      - uses: actions/cache/restore@v6
         with:
-          name: shard-${{ matrix.driver }}-${{ matrix.shard }}
           path: out
-  join:
-    needs: fuzz
-    if: ${{ !cancelled() }}
-    runs-on: ubuntu-latest
-    container: debian:12
-    strategy:
-      fail-fast: false
-      matrix:
-        driver: [pocl, rusticl, oclgrind]
-    steps:
-      - run: apt-get update && apt-get install -y git ca-certificates zstd
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+          key: campaign-${{ matrix.driver }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: campaign-${{ matrix.driver }}-
+      - run: ./run fuzz --driver ${{ matrix.driver }} --time 3600 --out out
+      - if: ${{ !cancelled() }}
+        run: cat out/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v6
         with:
-          pattern: shard-${{ matrix.driver }}-*
-          path: shards
-      - run: ./run merge shards/* --out out
-      - uses: actions/cache/save@v4
-        if: ${{ !cancelled() }}
-        with:
-          path: out/corpus
-          key: corpus-${{ matrix.driver }}-${{ github.run_id }}
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: report-${{ matrix.driver }}
           path: out
+          key: campaign-${{ matrix.driver }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: report-${{ strategy.job-index }}
+          path: |
+            out
+            !out/corpus

@@ -97,8 +97,8 @@ TEST(Cli, AnswersWhatIsAllowed) {
 }
 
 TEST(Cli, HasHelpForEveryCommand) {
-  for (const char* command : {"fuzz", "run", "check", "minimize", "accept", "verify", "merge", "litmus", "compare",
-                              "allowed", "watch", "rules", "drivers"}) {
+  for (const char* command : {"fuzz", "run", "check", "minimize", "accept", "verify", "export", "merge", "litmus",
+                              "compare", "allowed", "watch", "rules", "drivers"}) {
     Scratch().expect(fmt::format("cllife {} --help", command), 0, fmt::format("cllife {}", command));
   }
 }

@@ -26,7 +26,8 @@ TEST(Findings, HaveATitleASignatureAndStacks) {
   EXPECT_NE(top["function"], "");
   EXPECT_THAT(json["signature"].get<std::string>(),
               testing::AllOf(testing::StartsWith("SIGSEGV in "), Not(HasSubstr("0x"))));
-  EXPECT_THAT(read_file(scratch / "crash/issue.md"), HasSubstr(top["function"].get<std::string>()));
+  EXPECT_THAT(read_file(scratch / "crash/issue.md"),
+              testing::AllOf(HasSubstr(top["function"].get<std::string>()), Not(HasSubstr("cllife::Executor"))));
 }
 
 TEST(Findings, OfAHangHaveTheStackOfEveryThreadAndTheDriversOutput) {
@@ -113,8 +114,10 @@ TEST(Findings, OfTheFirstReleaseResumeMergeAndVerify) {
   const Scratch scratch;
   scratch.expect("cp -r $SOURCE/tests/campaign/released old; cllife merge old --out merged", 1, "New findings: 2");
   scratch.expect(faults + "cllife verify old", 1, "2 still show");
-  scratch.expect(faults + "cllife accept old --known k.toml; cllife fuzz --programs 20 --without clGetDeviceInfo --known k.toml --out old", 0,
-                 "New findings: 0");
+  scratch.expect(faults +
+                     "cllife accept old --known k.toml; cllife fuzz --programs 20 --without clGetDeviceInfo --known "
+                     "k.toml --out old",
+                 0, "New findings: 0");
   scratch.expect("cllife fuzz --driver $FAULTY --programs 20 --out merged", 0, "perhaps fixed  crash-");
 }
 

@@ -4,14 +4,15 @@
 
 #include "fuzz/generator.hpp"
 #include "known/known_bugs.hpp"
+#include "litmus/expectations.hpp"
 #include "report/documents.hpp"
-#include "tests/helpers.hpp"
+#include "tests/report/harness.hpp"
 
 namespace cllife {
 namespace {
 
 std::string c_of(const Machine& plan) {
-  return to_c({plan, {}, {Rule::crash, Verdict::violation, "", "nothing", "nothing"}});
+  return to_c(Reproducer{plan, {}, {Rule::crash, Verdict::violation, "", "nothing", "nothing"}});
 }
 
 Scratch::Result build_and_run(const std::string& code, const std::string& driver) {
@@ -50,6 +51,26 @@ TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
     EXPECT_TRUE(covered.contains({row.call, Spoil::none}) || row.topic == Topic::never || terminates) << row.verb;
   }
   EXPECT_GT(covered.size(), 3 * call_table.size());
+}
+
+// Whatever the driver's liberties, the expectations that were derived without a trace accuse it of nothing.
+TEST(CProgram, OfRandomProgramsPassesAsAConformanceTest) {
+  std::set<std::pair<Call, Spoil>> covered;
+  std::vector<Machine> plans = programs_with_every_call(faulty().driver.support, covered);
+  // One that leaves work behind would have its whole batch expect less.
+  std::ranges::stable_partition(plans, &Machine::leaves_work_behind);
+  size_t faults = 0;
+  for (const auto batch : plans | std::views::chunk(12)) {
+    std::vector<std::string> warnings;
+    TestCase test = test_of(concatenate({batch.begin(), batch.end()}).written(), warnings);
+    test.item.race = false;
+    faults += test.faults.size();
+    const Scratch scratch;
+    scratch.file("test.cpp", to_cts(test, "random"));
+    const auto result = scratch.shell(compile_in_harness("test.cpp") + " && OCL_ICD_VENDORS=$FAULTY ./a.out");
+    ASSERT_EQ(result.status, 0) << result.output << to_cts(test, "random");
+  }
+  EXPECT_GT(faults, plans.size());
 }
 
 TEST(CProgram, OfATerminationRuns) {

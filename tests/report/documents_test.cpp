@@ -48,6 +48,39 @@ TEST(Documents, KeepADriversTextAsTextInMarkdown) {
     EXPECT_THAT(issue, HasSubstr(part));
 }
 
+TEST(Documents, LeadWithWhatIsNewSinceTheLastRun) {
+  Summary summary = hostile_summary();
+  summary.too_little.clear();
+  const auto add = [&](const std::string& name, const std::string& signature) -> Bucket& {
+    Bucket entry = summary.entries.front();
+    entry.name = entry.title = name;
+    entry.signature = signature;
+    return summary.entries.emplace_back(entry);
+  };
+  add("listed", "a").known = "bug";
+  add("returns", "b").perhaps_fixed = true;
+  Summary resumed = summary;
+  resumed.totals = {};
+  from_json(to_json(summary), resumed);
+  summary.totals = resumed.totals;
+  summary.entries.back().perhaps_fixed = false;
+  add("fresh", "c");
+  add("fresh-on-another-driver", "c");
+
+  EXPECT_EQ(summary.headline(), "3 findings are new since the last run. 1 from earlier runs still fails the job.");
+  for (const std::string& page : {to_html(summary), to_job_summary(summary)}) {
+    size_t last = 0;
+    for (const char* part :
+         {"New since the last run (3)", "returns", "fresh", "From earlier runs", "crash-1", "Known (1)", "listed"}) {
+      last = page.find(part, last);
+      ASSERT_NE(last, std::string::npos) << part << "\n" << page;
+    }
+  }
+  EXPECT_THAT(to_html(summary), testing::AllOf(HasSubstr("findings/fresh-on-another-driver/issue.md"),
+                                               Not(HasSubstr("<b>fresh-on-another-driver</b>"))));
+  EXPECT_THAT(to_job_summary(summary), Not(HasSubstr("<script>")));
+}
+
 TEST(Documents, EscapeAnUnderscoreOnlyWhereItCouldOpenEmphasis) {
   EXPECT_EQ(escape::markdown("CL_COMPLETE a-_b_ __c__ www.d"), R"(CL_COMPLETE a-\_b_ \_\_c_\_ www\.d)");
 }
