@@ -272,9 +272,10 @@ std::string attempts(const Reproducer& item, int patience) {
   const bool has_threads = item.plan.program().has(Call::thread);
   if (!is_seeded(item) && !item.flaky() && (!has_threads || item.finding.evidence.empty())) return once(4);
   return fmt::format(R"(    const time_t end = time(NULL) + 6;
-    for (unsigned i = 0; time(NULL) < end; ++i) {{  // It is a race.
+    {} {{  // It is a race.
 {}    }}
 )",
+                     is_seeded(item) ? "for (unsigned i = 0; time(NULL) < end; ++i)" : "while (time(NULL) < end)",
                      once(6));
 }
 
