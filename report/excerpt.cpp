@@ -65,7 +65,7 @@ class Excerpt {
 
   std::string call(Id id) const {
     const Op& op = program_[id];
-    const std::string expression = c_.expression(id) + ";";
+    std::string expression = c_.expression(id) + ";";
     if (!op.form().passes(Pass::error) && !kinds::allocations.has(op.kind())) return expression;
     if (op.is(Effect::maps)) return fmt::format("void* {}_mapped = {}", c_.name(id), expression);
     return op.kind() == Kind::none ? expression
