@@ -71,7 +71,7 @@ class CCalls::Printer final : public ArgumentSink {
   }
 
   std::string declare(std::string_view type, const std::vector<std::string>& members) {
-    const std::string name = fmt::format("{}_arg{}", c_.name(id_), arguments_.size() + 1);
+    std::string name = fmt::format("{}_arg{}", c_.name(id_), arguments_.size() + 1);
     if (!is_structure_) {
       declarations_ += fmt::format("  {} {}[] = {{{}}};\n", type, name, fmt::join(members, ", "));
       return name;

@@ -105,7 +105,7 @@ class Writer {
   bool awaited(Id id) const { return program_[id].intent() != Intent::none && !plan_.unawaited().has(id); }
 
   static std::string with_err(const std::string& body) {
-    return body.find("&err)") == std::string::npos ? body : "  cl_int err;\n" + body;
+    return body.contains("&err)") ? "  cl_int err;\n" + body : body;
   }
 
   std::string statements_of(Id block) {
