@@ -42,7 +42,9 @@ Bucket read_bundle(const fs::path& folder) {
   item.plan.adopt_heading(Program{item.trace});
   for (const Op& op : item.trace.ops) item.plan.force(op);
   parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, entry); });
-  if (item.plan.written().ops.empty() || item.trace.records.empty() || item.trace.ending == Ending::cut)
+  // What one run of a program has left at work may crash the next before its first call.
+  const bool is_blank = item.trace.records.empty() && item.trace.ending != Ending::crash;
+  if (item.plan.written().ops.empty() || is_blank || item.trace.ending == Ending::cut)
     throw InputError((folder / "trace.jsonl").string() + ": the trace is cut");
   if (item.shapes.empty()) item.shapes.push_back(item.plan.written());
   try {
