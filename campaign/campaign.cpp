@@ -160,7 +160,9 @@ class Campaign {
   /// Why this run does not vouch for the driver; empty if it does.
   std::string too_little(bool over) {
     if (std::string why = statistics_->health.complaint(); !why.empty()) return why;
-    const uint64_t runs = sum(&TraceBuffer::runs);
+    // A worker may die over a program before that begins.
+    const auto drawn = static_cast<uint64_t>(options_.programs - std::max<int64_t>(statistics_->budget, 0));
+    const uint64_t runs = std::max(sum(&TraceBuffer::runs), drawn);
     const uint64_t judged = statistics_->judged;
     const std::scoped_lock lock(mutex_);
     const std::string cause = last_cut_.empty() ? "" : "; " + last_cut_;

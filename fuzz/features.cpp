@@ -1,5 +1,8 @@
 #include "fuzz/features.hpp"
 
+#include <ranges>
+#include <utility>
+
 namespace cllife {
 namespace {
 

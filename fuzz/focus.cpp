@@ -1,5 +1,8 @@
 #include "fuzz/focus.hpp"
 
+#include <ranges>
+#include <utility>
+
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 

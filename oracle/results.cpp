@@ -41,7 +41,9 @@ class Results {
 
  private:
   void wrong_code(Id call, Rule rule, Verdict verdict, const std::string& expected, Evidence evidence,
-                  std::vector<Reason> premises = {}) {
+                  std::vector<Reason> premises = {}, std::span<const int32_t> also_right = {}) {
+    std::vector<Evidence> facts{evidence};
+    for (int32_t other : also_right) facts.push_back(differs({Of::code, call}, other));
     const int32_t code = history_.result(call).code;
     const std::string got = code == 0 && history_[call].failed ? "NULL" : error_name(code);
     const bool command = history_.op(call).form().is(Effect::command);
@@ -51,7 +53,7 @@ class Results {
          .symptom = fmt::format("{} returns {}", command ? "an enqueue" : history_.ops().function(call), got),
          .expected = fmt::format("{} {}", say_.call(call), expected),
          .observed = fmt::format("{} returned {}", say_.call(call), got),
-         .evidence = {evidence},
+         .evidence = std::move(facts),
          .culprit = call,
          .stamp = history_[call].returned},
         std::move(premises));
@@ -86,7 +88,8 @@ class Results {
     const bool inferred =
         op.spoil != Spoil::none && rule != Rule::null_handle_error && history_.version() < Version{3, 0};
     wrong_code(call, open ? Rule::failure_propagation : rule, open ? Verdict::note : verdict_for(inferred),
-               "returns " + error_name(errors.front()), differs({Of::code, call}, errors.front()), std::move(premises));
+               "returns " + error_name(errors.front()), differs({Of::code, call}, errors.front()), std::move(premises),
+               std::span(errors).subspan(1));
   }
 
   void expect_nothing_made(Id call) {

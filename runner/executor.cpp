@@ -226,6 +226,8 @@ Executor::Result Executor::host_action(Id id) {
       trace_buffer_.phase = TraceBuffer::Phase::exiting;
       log({.tag = Tag::ret, .op = id});
       trace_buffer_.calls += calls_;
+      // What a driver calls back while it is unloaded is an open question, which only a probe asks.
+      if (!program_.probe) open_generation = 0;
       std::exit(0);
     default: return {CL_SUCCESS, reinterpret_cast<uint64_t>(slots_[id].host)};  // Host memory may serve as SVM.
   }
