@@ -223,7 +223,9 @@ Machine slice(const Machine& plan, Id statement) {
     const Id id = id_at(position);
     const Op& op = program[id];
     const bool prepares = op.is(Effect::build) || op.arg(Role::change) != Id::none;
-    if (needed[id] == 0 && !(prepares && (op.kind() == Kind::none || op.is(Effect::records)) && needed[op.args[0]] != 0)) continue;
+    if (needed[id] == 0 &&
+        !(prepares && (op.kind() == Kind::none || op.is(Effect::records)) && needed[op.args[0]] != 0))
+      continue;
     needed[id] = 1;
     if (op.block != Id::none) needed[op.block] = 1;
     op.each_named([&](Id named) { needed[named] = 1; });

@@ -61,7 +61,8 @@ TEST(Generator, GivesTheSameProgramsForTheSameSeed) {
 TEST(Generator, MakesEveryCallThatALegalProgramCan) {
   Random random(3);
   std::bitset<max_calls> seen;
-  const size_t makeable = call_table.size() - static_cast<size_t>(std::ranges::count(call_table, Topic::never, &CallInfo::topic));
+  const size_t makeable =
+      call_table.size() - static_cast<size_t>(std::ranges::count(call_table, Topic::never, &CallInfo::topic));
   for (int round = 0; round < 60'000 && seen.count() < makeable; ++round) {
     for (const Op& op : generate(random, Support::everything()).written().ops)
       seen.set(static_cast<size_t>(op.form().call));

@@ -173,10 +173,11 @@ TEST(RuleSet, HasNoClauseThatTheOthersImplyUnlessItIsMarked) {
                 "ctx = context; p = program ctx; build p; kernel p; on_destroy p; on_destroy p; "
                 "release p; on_destroy ctx; on_destroy ctx; release ctx",
                 0);
-  every_program(look,
-                "ctx = context; q = queue ctx; b = buffer ctx; on_destroy b; c = command_buffer q holding; record_fill c b; "
-                "finalize c; release b; submit q c",
-                0);
+  every_program(
+      look,
+      "ctx = context; q = queue ctx; b = buffer ctx; on_destroy b; c = command_buffer q holding; record_fill c b; "
+      "finalize c; release b; submit q c",
+      0);
   for (size_t position = 0; !is_link(static_cast<Clause>(position)); ++position) {
     EXPECT_EQ(needed[position], !is_implied(static_cast<Clause>(position))) << info(static_cast<Clause>(position)).text;
   }
