@@ -57,8 +57,8 @@ void Throttling::tighten(const Failures& failures) {
         std::tie(best, most) = std::pair(Throttle{low, high, 1}, value);
     }
   }
-  constexpr double least_score = 3;
-  if (most < least_score) return;
+  // Two or three failures are too few to blame a common feature as a whole.
+  if (most < (failures.size() == 1 ? 3 : 7)) return;
   auto same = std::ranges::find_if(
       throttles_, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
   if (same == throttles_.end()) same = throttles_.insert(same, best);

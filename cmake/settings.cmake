@@ -34,6 +34,8 @@ foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
 endforeach()
 if(CLLIFE_SANITIZE)
   add_compile_options(-fsanitize=${CLLIFE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # GCC's manual advises against -Werror here: sanitizers bring false warnings.
+  add_compile_options(-Wno-error)
   add_link_options(-fsanitize=${CLLIFE_SANITIZE})
 endif()
 
@@ -85,6 +87,9 @@ endfunction()
 # Adds sources to a target with libFuzzer's coverage, which only clang can emit.
 function(cllife_instrumented_sources target)
   find_program(CLLIFE_CLANG NAMES clang++-22 clang++ REQUIRED)
+  if(CLLIFE_SANITIZE)
+    set(sanitize -fsanitize=${CLLIFE_SANITIZE} -fno-sanitize=function)
+  endif()
   foreach(source IN LISTS ARGN)
     cmake_path(GET source STEM stem)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}-${stem}.o)
@@ -93,7 +98,7 @@ function(cllife_instrumented_sources target)
               ${CLLIFE_GCC_LIBRARY}
               "$<LIST:TRANSFORM,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,PREPEND,-D>"
               "$<LIST:TRANSFORM,$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>,PREPEND,-I>"
-              "$<$<BOOL:${CLLIFE_SANITIZE}>:-fsanitize=${CLLIFE_SANITIZE};-fno-sanitize=function>"
+              ${sanitize}
               -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object})
     target_sources(${target} PRIVATE ${object})
   endforeach()

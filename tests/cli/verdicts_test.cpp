@@ -25,7 +25,7 @@ id = "a-hang"
 driver = "fault"
 rule = "hang"
 shapes = ["c = context; q = queue c; e = marker q; barrier q after e; finish q"]
-patterns = ["hang: a call never returns: *old_wait*"]
+patterns = ["hang: a call never returns: *old_wait*", "hang: a call never returns: *barrier*"]
 )";
 
 class BrokenCalls : public testing::TestWithParam<std::tuple<const char*, const char*>> {};
