@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     if (text.starts_with('{')) {
       judge(parse_trace(text));
-    } else if (text.find("[[bug]]") != std::string::npos) {
+    } else if (text.contains("[[bug]]")) {
       parse_known_bugs(text);
     } else {
       const Program program = parse_program(text);
