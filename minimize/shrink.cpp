@@ -223,9 +223,8 @@ Machine slice(const Machine& plan, Id statement) {
     const Id id = id_at(position);
     const Op& op = program[id];
     const bool prepares = op.is(Effect::build) || op.arg(Role::change) != Id::none;
-    if (needed[id] == 0 &&
-        !(prepares && (op.kind() == Kind::none || op.is(Effect::records)) && needed[op.args[0]] != 0))
-      continue;
+    const bool sets_up = prepares && (op.kind() == Kind::none || op.is(Effect::records)) && needed[op.args[0]] != 0;
+    if (needed[id] == 0 && !sets_up) continue;
     needed[id] = 1;
     if (op.block != Id::none) needed[op.block] = 1;
     op.each_named([&](Id named) { needed[named] = 1; });

@@ -34,7 +34,8 @@ std::string function_in(std::string_view frame) {
   for (char c : name) {
     if (depth == 0 && (c == '(' || c == '.')) break;  // Parameters, or a compiler's ".part.0".
     depth += static_cast<int>(c == '<');
-    if (depth == 0) plain = c == ' ' ? "" : plain + c;  // A template's name has its result's type in front.
+    if (depth == 0) plain += c;
+    if (depth == 0 && c == ' ') plain.clear();  // A template's name has its result's type in front.
     depth -= static_cast<int>(c == '>' && depth > 0);
   }
   return plain;
@@ -124,7 +125,7 @@ Phrases ingredients_of(const Program& program, const Finding& finding) {
     } else if (op.call == Call::release) {
       add("release " + noun, "an early release of the " + noun);
     } else if (destructor_intents.has(op.intent())) {
-      add(verb + " " + noun, "a destructor of the " + noun);
+      add(fmt::format("{} {}", verb, noun), "a destructor of the " + noun);
     } else if (op.is(Effect::records)) {
       if (!op.is(Effect::fence)) add(verb, program.function(id));
     } else if (!ordinary.has(op.kind())) {

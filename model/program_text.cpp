@@ -37,7 +37,7 @@ class Parser {
  public:
   Program parse(std::string_view text) && {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    if (text.find('\0') != std::string_view::npos) refuse("this is not UTF-8 text (was it saved as UTF-16?)");
+    if (text.contains('\0')) refuse("this is not UTF-8 text (was it saved as UTF-16?)");
     for (size_t at = 0; at <= text.size();) at = scan(text, at);
     if (!open_.empty()) throw InputError("this block is never closed", program_.ops[open_.back()].line);
     for (const auto& [line, words] : claims_) {

@@ -319,7 +319,7 @@ std::string heading(const Reproducer& item, const std::string& rest) {
 // cc repro.c -lOpenCL -pthread && ./a.out [part of a platform's name]
 #define CL_TARGET_OPENCL_VERSION 300
 )";
-  const auto uses = [&](std::string_view word) { return rest.find(word) != std::string::npos; };
+  const auto uses = [&](std::string_view word) { return rest.contains(word); };
   const auto add_if = [&](bool needed, std::string_view line) { text.append(needed ? line : ""); };
   add_if(needs_one_processor(item), "#define _GNU_SOURCE\n");
   add_if(uses("has_extension("), "#define CL_ENABLE_BETA_EXTENSIONS\n");

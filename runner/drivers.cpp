@@ -113,10 +113,9 @@ std::vector<Target> find_drivers(const std::string& where, const Environment& ex
 }
 
 Target choose_driver(const std::string& wanted, const Environment& extra) {
-  const bool is_path = wanted.find('/') != std::string::npos || wanted.ends_with(".icd") ||
-                       fs::is_regular_file(wanted) || fs::is_directory(fs::path(wanted) / "conda-meta");
-  if (wanted.find('/') != std::string::npos && !fs::exists(wanted))
-    throw InputError(wanted + ": no such file or folder");
+  const bool is_path = wanted.contains('/') || wanted.ends_with(".icd") || fs::is_regular_file(wanted) ||
+                       fs::is_directory(fs::path(wanted) / "conda-meta");
+  if (wanted.contains('/') && !fs::exists(wanted)) throw InputError(wanted + ": no such file or folder");
   const bool wants_pocl = wanted.empty() || absl::AsciiStrToLower(wanted) == "pocl";
   std::vector<Target> all;
   // Loading every driver takes time, so PoCL is first looked for where it usually is.

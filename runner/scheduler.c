@@ -4,7 +4,7 @@
 // so this only ever makes a thread late, and the kernel tells who can run, so a driver may block in any other way too.
 
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #endif
 #include <dirent.h>
 #include <dlfcn.h>
@@ -215,10 +215,10 @@ static void* next_function(void* _Atomic* kept, const char* name) {
   void* usual = strstr(name, "_cond_") ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : NULL;
   return *kept = usual && next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5") ? usual : next;
 }
-#define REAL(name)                                  \
-  ({                                                \
-    static void* _Atomic kept;                      \
-    (__typeof__(&name))next_function(&kept, #name); \
+#define REAL(name)                                    \
+  ({                                                  \
+    static void* _Atomic kept;                        \
+    (__typeof__(&(name)))next_function(&kept, #name); \
   })
 
 static int lock(pthread_mutex_t* mutex) {

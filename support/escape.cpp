@@ -11,7 +11,7 @@ namespace {
 template <typename Replace>
 std::string each_of(std::string_view special, std::string_view text, const Replace& replace) {
   std::string result;
-  for (char c : line(text)) result += special.find(c) == std::string_view::npos ? std::string(1, c) : replace(c);
+  for (char c : line(text)) result += special.contains(c) ? replace(c) : std::string(1, c);
   return result;
 }
 
@@ -31,7 +31,7 @@ std::string markdown(std::string_view text) {
   std::string escaped;
   for (char c : line(text)) {
     const bool opens = c == '_' && (escaped.empty() || !absl::ascii_isalnum(escaped.back()));
-    if (opens || std::string_view("\\`*[]<>|&!#~$@").find(c) != std::string_view::npos) escaped += '\\';
+    if (opens || std::string_view("\\`*[]<>|&!#~$@").contains(c)) escaped += '\\';
     escaped += c;
   }
   return absl::StrReplaceAll(escaped, {{"://", ":\\/\\/"}, {"www.", "www\\."}});
@@ -52,7 +52,7 @@ std::string c_string(std::string_view text) {
 
 std::string fenced(std::string_view language, std::string_view code) {
   std::string fence = "```";
-  while (code.find(fence) != std::string_view::npos) fence += '`';
+  while (code.contains(fence)) fence += '`';
   return fmt::format("{0}{1}\n{2}{3}{0}\n", fence, language, code, code.ends_with('\n') ? "" : "\n");
 }
 

@@ -103,7 +103,7 @@ std::string uri_of(const fs::path& file) {
   std::string uri = !is_below && file.is_absolute() ? "file://" : "";
   for (const char letter : (is_below ? relative : file).string()) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool is_plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
+    const bool is_plain = std::isalnum(byte) != 0 || std::string_view("/-._~").contains(letter);
     uri += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return uri;

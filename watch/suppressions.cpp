@@ -79,7 +79,7 @@ std::string line_for(const Finding& finding) {
 
 Suppressions Suppressions::parse(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.find('\0') != std::string_view::npos) throw InputError("this is not UTF-8 text");
+  if (text.contains('\0')) throw InputError("this is not UTF-8 text");
   Suppressions result;
   uint32_t number = 0;
   for (const std::string& written : std::vector<std::string>(absl::StrSplit(std::string(text), '\n'))) {

@@ -79,8 +79,8 @@ TEST(Verify, SaysWhetherEachFindingStillShows) {
   scratch.expect(verify, 0, "0 still show, 2 gone");
   scratch.expect("CLLIFE_FAULT_VERSION=1.0 " + verify, 3, "it needs OpenCL 1.1");
   for (const std::string way : {"abort", "starve"}) {
-    scratch.expect("OPENCL_LAYERS=" BROKEN_LAYER " BROKEN_CALL=clCreateBuffer BROKEN_WAY=" + way + " " + verify, 3,
-                   "0 still show, 1 gone, 1 cannot tell");
+    scratch.expect(("OPENCL_LAYERS=" BROKEN_LAYER " BROKEN_CALL=clCreateBuffer BROKEN_WAY=" + way).append(" " + verify),
+                   3, "0 still show, 1 gone, 1 cannot tell");
   }
   scratch.expect("sed -i 's/\"cause\":\"SIGSEGV/\"cause\":\"AddressSanitizer: x/' crash/trace.jsonl; " + verify, 3,
                  "built with AddressSanitizer");

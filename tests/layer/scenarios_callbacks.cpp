@@ -240,7 +240,7 @@ SCENARIO(child_that_exits) {
 SCENARIO(in_a_child_process) {
   const std::string command =
       "/proc/" + std::to_string(getpid()) + "/exe quiet_misuse " + (w.buggy ? "buggy" : "legal");
-  must(std::system(command.c_str()));
+  must(std::system(command.c_str()));  // NOLINT(bugprone-command-processor): a child from a shell is the scenario.
 }
 
 SCENARIO(misuse_after_the_log_is_gone) {

@@ -25,6 +25,7 @@ Watched::Watched() {
 Watched::~Watched() { fs::remove_all(folder_); }
 
 Seen Watched::shell(const std::string& command) const {
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests are shell commands, as a user would type them.
   const int status = std::system(fmt::format("cd {} && env OCL_ICD_VENDORS=pocl.icd {} {} >out 2>err </dev/null",
                                              word(folder_), variables_, command)
                                      .c_str());
