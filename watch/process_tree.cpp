@@ -13,6 +13,7 @@
 #include <fstream>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "layer/wire.hpp"
 #include "model/error.hpp"
@@ -94,6 +95,7 @@ Outcome run_process_tree(const std::vector<std::string>& command, const std::map
   Clock::time_point ended;
   Clock::time_point deadline;
   int ending_signal = 0;
+  bool seemed_over = false;
   std::set<pid_t> told;
   for (;;) {
     int status = 0;
@@ -111,9 +113,11 @@ Outcome run_process_tree(const std::vector<std::string>& command, const std::map
       for (pid_t child : children()) {
         if (told.insert(child).second || is_late) kill(child, is_late ? SIGKILL : ending_signal);
       }
-    } else if (outcome && !worth_waiting && Clock::now() > ended + time_to_show_up &&
-               std::ranges::none_of(children(), has_the_layer)) {
-      return *outcome;
+    } else {
+      const bool seems_over = outcome && !worth_waiting && Clock::now() > ended + time_to_show_up &&
+                              std::ranges::none_of(children(), has_the_layer);
+      // A child that has died since the poll has no layer any more, so it takes another round to be reaped and read.
+      if (std::exchange(seemed_over, seems_over) && seems_over) return *outcome;
     }
     siginfo_t signal{};
     const int number = sigtimedwait(&signals.held, &signal, &poll_interval);
