@@ -1,10 +1,10 @@
 // A C program that opens the loader itself, leaks a context, and says whether a shared C++ library has come in.
 
-#include <CL/cl_icd.h>
+#include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
-#define CALL(name) ((cl_api_##name)dlsym(loader, #name))
+#define CALL(name) ((typeof(name)*)dlsym(loader, #name))
 
 int main(void) {
   void* loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
