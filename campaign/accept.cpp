@@ -7,10 +7,10 @@
 namespace cllife {
 namespace {
 
-KnownBug bug_for(const Bucket& entry) {
-  const Reproducer& item = entry.item;
-  KnownBug bug{.id = entry.known.empty() ? entry.name : entry.known,
-               .title = entry.title,
+KnownBug bug_for(const Bucket& bucket) {
+  const Reproducer& item = bucket.item;
+  KnownBug bug{.id = bucket.known.empty() ? bucket.name : bucket.known,
+               .title = bucket.title,
                .link = "",
                .driver = item.trace.driver.platform,
                .from = version_numbers(item.trace.driver.version),
@@ -18,7 +18,7 @@ KnownBug bug_for(const Bucket& entry) {
                .rule = item.finding.rule,
                .symptom = item.finding.symptom,
                .flaky = item.flaky(),
-               .signatures = {entry.signature}};
+               .signatures = {bucket.signature}};
   // A program that was not minimized is no pattern.
   if (item.hits != 0) bug.shapes = {item.shapes.begin(), item.shapes.end()};
   return bug;
@@ -32,21 +32,21 @@ std::vector<KnownBug> accept_findings(std::vector<Bucket> findings, const fs::pa
   if (text.empty()) text = fmt::format("format = {}", known_bugs_format);
   if (!text.ends_with('\n')) text += '\n';
 
-  std::vector<Bucket> entries;
-  for (Bucket& entry : findings) {
-    if (!entry.perhaps_fixed && entry.item.finding.verdict != Verdict::inconclusive)
-      merge_finding(entries, std::move(entry), true);
+  std::vector<Bucket> buckets;
+  for (Bucket& bucket : findings) {
+    if (!bucket.perhaps_fixed && bucket.item.finding.verdict != Verdict::inconclusive)
+      merge_finding(buckets, std::move(bucket), true);
   }
   // An entry has no upper version, so that of the oldest release does for the later ones.
-  std::ranges::stable_sort(entries, {},
-                           [](const Bucket& entry) { return version_numbers(entry.item.trace.driver.version); });
+  std::ranges::stable_sort(buckets, {},
+                           [](const Bucket& bucket) { return version_numbers(bucket.item.trace.driver.version); });
   std::vector<KnownBug> added;
-  for (const Bucket& entry : entries) {
+  for (const Bucket& bucket : buckets) {
     const auto lists_it = [&](const KnownBug& bug) {
-      return bug.applies_to(entry.item.trace.driver) && bug.lists(entry.item.finding.rule, entry.signature);
+      return bug.applies_to(bucket.item.trace.driver) && bug.lists(bucket.item.finding.rule, bucket.signature);
     };
     if (std::ranges::any_of(listed, lists_it)) continue;
-    listed.push_back(added.emplace_back(bug_for(entry)));
+    listed.push_back(added.emplace_back(bug_for(bucket)));
     text += to_toml(added.back());
   }
   in_file(file.string() + " cannot be added to", [&] { return parse_known_bugs(text); });

@@ -14,16 +14,16 @@ std::tuple<bool, bool, int64_t> quality(const Reproducer& item) {
 
 }  // namespace
 
-Bucket entry_for(Confirmed confirmed) {
-  Bucket entry{.name = "", .item = std::move(confirmed.item), .diagnostics = std::move(confirmed.diagnostics)};
-  entry.signature = signature_of(entry.item);
-  entry.name = name_for(entry.item.finding.rule, entry.signature);
-  entry.title = title_of(entry.item);
-  return entry;
+Bucket bucket_of(Confirmed confirmed) {
+  Bucket bucket{.name = "", .item = std::move(confirmed.item), .diagnostics = std::move(confirmed.diagnostics)};
+  bucket.signature = signature_of(bucket.item);
+  bucket.name = name_for(bucket.item.finding.rule, bucket.signature);
+  bucket.title = title_of(bucket.item);
+  return bucket;
 }
 
-std::string unused_name(std::string name, const std::vector<Bucket>& entries) {
-  while (std::ranges::contains(entries, name, &Bucket::name)) name += "x";
+std::string unused_name(std::string name, const std::vector<Bucket>& buckets) {
+  while (std::ranges::contains(buckets, name, &Bucket::name)) name += "x";
   return name;
 }
 

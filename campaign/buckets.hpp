@@ -11,10 +11,10 @@
 namespace cllife {
 
 /// With its signature, and the name and title that follow from that.
-Bucket entry_for(Confirmed confirmed);
+Bucket bucket_of(Confirmed confirmed);
 
-/// `name`, or one like it that no entry has.
-std::string unused_name(std::string name, const std::vector<Bucket>& entries);
+/// `name`, or one like it that no bucket has.
+std::string unused_name(std::string name, const std::vector<Bucket>& buckets);
 
 /// Adds `shape` to a case, unless it has it or has too many.
 bool add_shape(Reproducer& item, const Program& shape);

@@ -15,6 +15,7 @@
 #include "fuzz/states.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
+#include "oracle/judge.hpp"
 
 namespace cllife {
 namespace {
@@ -267,10 +268,9 @@ class Campaign {
       exit_runner_.restart(Birth::forked);
       Trace trace = exit_runner_.run(plan, Patience::quick(plan.program().compiles()));
       due = start + (elapsed() - start) * 20 / static_cast<double>(jobs_.size());
-      const bool complete = trace.ending == Ending::complete;
       try {
+        statistics_->tally(trace, judge(trace, Rigour::quick));
         auto seen = failure_in(plan, std::move(trace));
-        statistics_->judged += static_cast<uint64_t>(complete && !seen);
         if (seen) submit({{std::move(plan)}, std::move(seen), exit_runner_.diagnostics()}, elapsed() - start);
       } catch (const InputError&) {
         ++statistics_->inconclusive;

@@ -51,6 +51,6 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
 /// The findings of `places`, each a campaign's folder or a finding's. Throws InputError for one that is neither.
 std::vector<Bucket> findings_in(const std::vector<fs::path>& places, const Warn& warn = {});
 /// Adds a finding to those of other campaigns. `apart`: they share no run, so their occurrences are not the same ones.
-void merge_finding(std::vector<Bucket>& entries, Bucket entry, bool apart);
+void merge_finding(std::vector<Bucket>& buckets, Bucket bucket, bool apart);
 
 }  // namespace cllife

@@ -20,28 +20,28 @@ constexpr std::string_view marker_start = "cllife campaign ";
 
 }  // namespace
 
-void write_bundle(const fs::path& given, const Bucket& entry) {
+void write_bundle(const fs::path& given, const Bucket& bucket) {
   const fs::path folder = given.has_filename() ? given : given.parent_path();
   const fs::path draft = fs::exists(folder) ? folder : fs::path(folder.string() + std::string(unfinished_suffix));
   fs::create_directories(draft);
-  write_file(draft / "repro.life", to_text(entry.item.plan.written()));
-  write_file(draft / "trace.jsonl", to_text(entry.item.trace));
-  write_file(draft / "repro.c", to_c(entry.item));
-  write_file(draft / "issue.md", to_issue(entry));
-  write_file(draft / "finding.json", to_json(entry));
+  write_file(draft / "repro.life", to_text(bucket.item.plan.written()));
+  write_file(draft / "trace.jsonl", to_text(bucket.item.trace));
+  write_file(draft / "repro.c", to_c(bucket.item));
+  write_file(draft / "issue.md", to_issue(bucket));
+  write_file(draft / "finding.json", to_json(bucket));
   if (draft != folder) fs::rename(draft, folder);
 }
 
 Bucket read_bundle(const fs::path& folder) {
   const fs::path name = fs::absolute(folder / "finding.json").lexically_normal().parent_path().filename();
-  Bucket entry{name, Reproducer{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
-  Reproducer& item = entry.item;
+  Bucket bucket{name, Reproducer{Machine(), parse_file(folder / "trace.jsonl", parse_trace), {}}};
+  Reproducer& item = bucket.item;
   if (item.trace.ops.size() > 16 * max_statements || item.trace.origin != Origin::program)
     throw InputError((folder / "trace.jsonl").string() + ": this is not the trace of a finding");
   item.plan = Machine(item.trace.driver.support);
   item.plan.adopt_heading(Program{item.trace});
   for (const Op& op : item.trace.ops) item.plan.force(op);
-  parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, entry); });
+  parse_file(folder / "finding.json", [&](const std::string& text) { from_json(text, bucket); });
   // What one run of a program has left at work may crash the next before its first call.
   const bool is_blank = item.trace.records.empty() && item.trace.ending != Ending::crash;
   if (item.plan.written().ops.empty() || is_blank || item.trace.ending == Ending::cut)
@@ -56,9 +56,9 @@ Bucket read_bundle(const fs::path& folder) {
   } catch (const InputError&) {
     item.finding.verdict = Verdict::inconclusive;  // By today's rules, its calls are not legal.
   }
-  if (entry.signature.empty()) entry.signature = signature_of(item);
-  entry.title = title_of(item);
-  return entry;
+  if (bucket.signature.empty()) bucket.signature = signature_of(item);
+  bucket.title = title_of(item);
+  return bucket;
 }
 
 Folder::Folder(fs::path root, Warn warn) : root_(std::move(root)), warn_(std::move(warn)) { driver(); }
@@ -167,17 +167,17 @@ Summary Folder::summary() const {
   return summary;
 }
 
-std::vector<Bucket> Folder::entries() const {
-  std::vector<Bucket> entries;
+std::vector<Bucket> Folder::buckets() const {
+  std::vector<Bucket> buckets;
   for (const std::string& name : list(root_ / "findings", fs::file_type::directory)) {
     try {
-      entries.push_back(read_bundle(finding(name)));
+      buckets.push_back(read_bundle(finding(name)));
     } catch (const InputError& error) {
       pass_over(finding(name), error.what());
     }
   }
-  std::ranges::sort(entries, {}, &Bucket::found_at);
-  return entries;
+  std::ranges::sort(buckets, {}, &Bucket::found_at);
+  return buckets;
 }
 
 void Folder::save(const Summary& summary) const {

@@ -13,7 +13,7 @@ namespace cllife {
 inline constexpr int campaign_format = 1;
 
 /// Writes finding.json, repro.life, repro.c, trace.jsonl and issue.md. The folder appears whole or not at all.
-void write_bundle(const fs::path& given, const Bucket& entry);
+void write_bundle(const fs::path& given, const Bucket& bucket);
 /// It opens even if today's model would refuse its program, or clean it up in another way.
 Bucket read_bundle(const fs::path& folder);
 
@@ -35,7 +35,7 @@ class Folder {
   Driver driver() const;
   /// With its `totals` and `too_little`.
   Summary summary() const;
-  std::vector<Bucket> entries() const;
+  std::vector<Bucket> buckets() const;
   /// The names in one of its folders, sorted.
   static std::vector<std::string> list(const fs::path& folder, fs::file_type type = fs::file_type::regular);
 

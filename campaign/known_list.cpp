@@ -44,38 +44,40 @@ void KnownList::learn(const Crashes& crashes) {
 }
 
 /// Whether the bug's own shapes give the finding's signature on this driver.
-bool KnownList::gave(size_t position, const Bucket& entry) const {
+bool KnownList::gave(size_t position, const Bucket& bucket) const {
   const KnownBug& bug = bugs_[position];
-  const Finding& finding = entry.item.finding;
+  const Finding& finding = bucket.item.finding;
   if (!bug.has_symptom_of(finding) || states_[position].gone) return false;
-  return states_[position].crash_signatures.contains(entry.signature) ||
+  return states_[position].crash_signatures.contains(bucket.signature) ||
          std::ranges::any_of(bug.shapes, [&](const Shape& shape) {
-           return program_signature(finding, shape.pattern()) == entry.signature;
+           return program_signature(finding, shape.pattern()) == bucket.signature;
          });
 }
 
-std::string KnownList::identify(const Bucket& entry) const {
-  const Reproducer& item = entry.item;
+std::string KnownList::identify(const Bucket& bucket) const {
+  const Reproducer& item = bucket.item;
   for (const KnownBug& bug : bugs_) {
-    if (bug.lists(item.finding.rule, entry.signature)) return bug.id;
+    if (std::ranges::contains(bug.signatures, bucket.signature)) return bug.id;
   }
-  // A function that fails in every program fails in a known shape too, with the same signature. So a signature is
-  // taken over from one program for another only if the function that fails is seen to work elsewhere.
+  // A function that fails in every program fails in a known shape too, with the same signature, and may fit a pattern.
+  // So neither stands for another program unless the function that fails is seen to work elsewhere.
   const std::string function = item.finding.culprit == Id::none ? "" : item.trace.function(item.finding.culprit);
   const bool particular = function.empty() || works_(function);
-  const KnownBug* bug = item.hits == 0 ? nullptr : find_known(bugs_, item.finding, item.trace, entry.signature);
+  const KnownBug* bug = find_known(bugs_, item.finding, item.trace, bucket.signature);
+  // A program that did not fail again was not minimized, so its shapes say nothing.
+  if (bug != nullptr && item.hits == 0 && !bug->lists(item.finding.rule, bucket.signature)) bug = nullptr;
   const auto has_its_shape = [&](const Program& shape) {
     const auto plan = admitted(to_text(shape), Support::everything());
     return !plan || contains_any(plan->program(), bug->shapes);
   };
   if (bug != nullptr && (particular || std::ranges::all_of(item.shapes, has_its_shape))) return bug->id;
   for (size_t position = 0; particular && position < bugs_.size(); ++position) {
-    if (gave(position, entry)) return bugs_[position].id;
+    if (gave(position, bucket)) return bugs_[position].id;
   }
   return "";
 }
 
-std::vector<KnownStatus> KnownList::statuses(const std::vector<Bucket>& entries) const {
+std::vector<KnownStatus> KnownList::statuses(const std::vector<Bucket>& buckets) const {
   std::vector<KnownStatus> statuses;
   for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
     // `accept` adds to a bug with another entry of the same id.
@@ -83,10 +85,10 @@ std::vector<KnownStatus> KnownList::statuses(const std::vector<Bucket>& entries)
     if (status == statuses.end()) status = statuses.insert(status, {bug.id, bug.title, bug.link, false});
     status->reproduces |= !state.gone;
   }
-  for (const Bucket& entry : entries) {
-    const auto status = std::ranges::find(statuses, entry.known, &KnownStatus::id);
-    if (status == statuses.end() || entry.perhaps_fixed) continue;
-    status->occurrences += entry.occurrences;
+  for (const Bucket& bucket : buckets) {
+    const auto status = std::ranges::find(statuses, bucket.known, &KnownStatus::id);
+    if (status == statuses.end() || bucket.perhaps_fixed) continue;
+    status->occurrences += bucket.occurrences;
     status->reproduces = true;
   }
   return statuses;

@@ -24,9 +24,9 @@ class KnownList {
   void learn(const Crashes& crashes);
 
   /// The id of the bug that a finding is; empty if it is news.
-  std::string identify(const Bucket& entry) const;
+  std::string identify(const Bucket& bucket) const;
   const Avoidance& avoidance() const { return avoidance_; }
-  std::vector<KnownStatus> statuses(const std::vector<Bucket>& entries) const;
+  std::vector<KnownStatus> statuses(const std::vector<Bucket>& buckets) const;
 
  private:
   struct State {
@@ -34,7 +34,7 @@ class KnownList {
     std::set<std::string> crash_signatures;
   };
 
-  bool gave(size_t position, const Bucket& entry) const;
+  bool gave(size_t position, const Bucket& bucket) const;
 
   std::vector<KnownBug> bugs_;
   std::vector<State> states_;

@@ -14,34 +14,34 @@ void copy_missing(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-void merge_finding(std::vector<Bucket>& entries, Bucket entry, bool apart) {
-  const auto same = std::ranges::find_if(entries, [&](const Bucket& other) {
-    return other.signature == entry.signature && other.item.trace.driver.title() == entry.item.trace.driver.title();
+void merge_finding(std::vector<Bucket>& buckets, Bucket bucket, bool apart) {
+  const auto same = std::ranges::find_if(buckets, [&](const Bucket& other) {
+    return other.signature == bucket.signature && other.item.trace.driver.title() == bucket.item.trace.driver.title();
   });
-  if (same == entries.end()) {
-    entry.name = unused_name(entry.name, entries);
-    entries.push_back(std::move(entry));
+  if (same == buckets.end()) {
+    bucket.name = unused_name(bucket.name, buckets);
+    buckets.push_back(std::move(bucket));
     return;
   }
-  same->occurrences = apart ? same->occurrences + entry.occurrences : std::max(same->occurrences, entry.occurrences);
-  same->perhaps_fixed &= entry.perhaps_fixed;
-  if (same->known.empty()) same->known = entry.known;
-  absorb(*same, std::move(entry));
+  same->occurrences = apart ? same->occurrences + bucket.occurrences : std::max(same->occurrences, bucket.occurrences);
+  same->perhaps_fixed &= bucket.perhaps_fixed;
+  if (same->known.empty()) same->known = bucket.known;
+  absorb(*same, std::move(bucket));
 }
 
 std::vector<Bucket> findings_in(const std::vector<fs::path>& places, const Warn& warn) {
-  std::vector<Bucket> entries;
+  std::vector<Bucket> buckets;
   for (const fs::path& place : places) {
     if (Folder::is_campaign(place)) {
-      entries.append_range(Folder(place, warn).entries());
+      buckets.append_range(Folder(place, warn).buckets());
     } else if (fs::exists(place / "finding.json")) {
-      entries.push_back(read_bundle(place));
+      buckets.push_back(read_bundle(place));
     } else {
       throw InputError(place.string() + (fs::exists(place) ? ": this is neither a campaign's folder nor a finding's"
                                                            : ": no such folder"));
     }
   }
-  return entries;
+  return buckets;
 }
 
 Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out, const Warn& warn) {
@@ -55,7 +55,7 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
     }
   }
   const Folder target(out, Folder::is_campaign(out) ? Folder(out).driver() : folders.front().driver(), false, warn);
-  Summary summary{target.driver(), 0, target.summary().totals, target.entries()};
+  Summary summary{target.driver(), 0, target.summary().totals, target.buckets()};
   for (const Folder& folder : folders) {
     const Summary part = folder.summary();
     const Totals& totals = part.totals;
@@ -71,17 +71,17 @@ Summary merge_campaigns(const std::vector<fs::path>& sources, const fs::path& ou
     const size_t expected = sum.runs.size() + totals.runs.size();
     bool news = totals.runs.empty();
     for (const Run& run : totals.runs) news |= sum.add(run);
-    for (Bucket& entry : folder.entries())
-      merge_finding(summary.entries, std::move(entry), sum.runs.size() == expected);
+    for (Bucket& bucket : folder.buckets())
+      merge_finding(summary.buckets, std::move(bucket), sum.runs.size() == expected);
     sum.states = std::max(sum.states, totals.states);
     if (totals.edges > sum.edges) std::tie(sum.edges, sum.edges_by_file) = std::tie(totals.edges, totals.edges_by_file);
     if (news)
       sum.progress.push_back(
-          {sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.entries.size()), sum.edges});
+          {sum.seconds, sum.executions, sum.states, static_cast<uint32_t>(summary.buckets.size()), sum.edges});
     copy_missing(folder.corpus(), target.corpus());
     copy_missing(folder.pending(), target.pending());
   }
-  for (const Bucket& entry : summary.entries) write_bundle(target.finding(entry.name), entry);
+  for (const Bucket& bucket : summary.buckets) write_bundle(target.finding(bucket.name), bucket);
   target.save(summary);
   return summary;
 }

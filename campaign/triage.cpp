@@ -57,21 +57,21 @@ Triage::Triage(const Folder& folder, KnownList known, std::function<void(const B
       support_(folder.driver().support),
       announce_(std::move(announce)),
       known_(std::move(known)),
-      entries_(folder.entries()) {}
+      buckets_(folder.buckets()) {}
 
 void Triage::recheck(Minimizer& minimizer) {
   known_.recheck(minimizer);
-  for (Bucket& entry : entries_) recheck(entry, minimizer);
-  const auto is_new_crash = [](const Bucket& entry) {
-    return entry.is_new() && entry.item.finding.rule == Rule::crash;
+  for (Bucket& bucket : buckets_) recheck(bucket, minimizer);
+  const auto is_new_crash = [](const Bucket& bucket) {
+    return bucket.is_new() && bucket.item.finding.rule == Rule::crash;
   };
-  if (std::ranges::any_of(entries_, is_new_crash))
+  if (std::ranges::any_of(buckets_, is_new_crash))
     std::call_once(ran_known_crashes_, [&] { known_.learn(known_.run_crashes(minimizer)); });
 }
 
-void Triage::recheck(Bucket& entry, Minimizer& minimizer) {
+void Triage::recheck(Bucket& bucket, Minimizer& minimizer) {
   using enum Retest::Is;
-  Reproducer& item = entry.item;
+  Reproducer& item = bucket.item;
   const Program program = item.plan.written();
   // Only a legal program accuses a driver, and a later model may know better which are.
   if (!admitted(to_text(program), Support::everything())) item.finding.verdict = Verdict::inconclusive;
@@ -81,21 +81,21 @@ void Triage::recheck(Bucket& entry, Minimizer& minimizer) {
   Retest again = minimizer.retest(program, item.finding.symptom, runs, Birth::forked, &item.trace);
   if (again.is == gone && !is_race)
     again = minimizer.retest(program, item.finding.symptom, runs, Birth::spawned, &item.trace);
-  if (again.is != not_tried) entry.perhaps_fixed = again.is == gone && (!is_race || entry.perhaps_fixed);
+  if (again.is != not_tried) bucket.perhaps_fixed = again.is == gone && (!is_race || bucket.perhaps_fixed);
 
   // In another build of the driver, a crash may have other frames.
   const std::string place = again.seen ? crash_signature(again.seen->finding, again.seen->trace) : "";
-  if (!place.empty() && place != entry.signature && !item.flaky()) {
+  if (!place.empty() && place != bucket.signature && !item.flaky()) {
     item.plan = std::move(again.seen->plan);
     item.trace = std::move(again.seen->trace);
     item.finding = std::move(again.seen->finding);
-    entry.diagnostics = std::move(again.diagnostics);
-    entry.signature = place;
-    entry.title = title_of(item);
-    write_bundle(folder_.finding(entry.name), entry);
+    bucket.diagnostics = std::move(again.diagnostics);
+    bucket.signature = place;
+    bucket.title = title_of(item);
+    write_bundle(folder_.finding(bucket.name), bucket);
   }
-  entry.known = known_.identify(entry);
-  if (!entry.perhaps_fixed && again.is != blocked) avoid(item);
+  bucket.known = known_.identify(bucket);
+  if (!bucket.perhaps_fixed && again.is != blocked) avoid(item);
 }
 
 void Triage::avoid(const Program& shape, bool flaky) {
@@ -111,13 +111,13 @@ void Triage::avoid(const Reproducer& item) {
 Bucket* Triage::bucket_for(const Failure& seen) {
   const std::string place = early_signature(seen.finding, seen.trace);
   const Listing ran = place.empty() ? part_that_ran(seen.trace) : Listing();
-  for (Bucket& entry : entries_) {
-    const Reproducer& item = entry.item;
-    if (entry.perhaps_fixed || item.hits == 0 || item.finding.symptom != seen.finding.symptom) continue;
+  for (Bucket& bucket : buckets_) {
+    const Reproducer& item = bucket.item;
+    if (bucket.perhaps_fixed || item.hits == 0 || item.finding.symptom != seen.finding.symptom) continue;
     // A program with a shape that is too broad to avoid is no more loss than one that was never run.
     if (place.empty() ? contains_any(ran, std::vector<Shape>(item.shapes.begin(), item.shapes.end()))
-                      : entry.signature == place)
-      return &entry;
+                      : bucket.signature == place)
+      return &bucket;
   }
   return nullptr;
 }
@@ -125,9 +125,9 @@ Bucket* Triage::bucket_for(const Failure& seen) {
 bool Triage::counts(const Failure& seen) {
   const std::scoped_lock lock(mutex_);
   if (!sanitizer_of(seen.trace).empty()) reports_[seen.trace.cause] = crash_signature(seen.finding, seen.trace);
-  Bucket* entry = bucket_for(seen);
-  if (entry != nullptr) ++entry->occurrences;
-  return entry != nullptr;
+  Bucket* bucket = bucket_for(seen);
+  if (bucket != nullptr) ++bucket->occurrences;
+  return bucket != nullptr;
 }
 
 bool Triage::counts(const Candidate& candidate) {
@@ -157,24 +157,24 @@ bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& sh
   const Program& shape = shapes.front();
   const std::string signature = signature_of(minimal.finding, minimal.trace, shape);
   const std::scoped_lock lock(mutex_);
-  const auto entry = std::ranges::find(entries_, signature, &Bucket::signature);
-  if (entry == entries_.end() || entry->perhaps_fixed || entry->item.hits == 0) return false;
-  Reproducer& item = entry->item;
-  ++entry->occurrences;
+  const auto bucket = std::ranges::find(buckets_, signature, &Bucket::signature);
+  if (bucket == buckets_.end() || bucket->perhaps_fixed || bucket->item.hits == 0) return false;
+  Reproducer& item = bucket->item;
+  ++bucket->occurrences;
   for (const Program& way : shapes) {
     if (add_shape(item, way) && item.finding.rule != Rule::driver_frees_memory)
       avoid(way, minimal.runs > 1 || way != shape);
   }
-  write_file(folder_.finding(entry->name) / "finding.json", to_json(*entry));
+  write_file(folder_.finding(bucket->name) / "finding.json", to_json(*bucket));
   // A plainer or surer way to the same fault makes the better report.
   const bool plainer = complexity(shape) < complexity(item.shapes.front()) && (minimal.runs == 1 || item.flaky());
-  const bool surer = item.flaky() && minimal.runs == 1 && entry->occurrences < 6;
+  const bool surer = item.flaky() && minimal.runs == 1 && bucket->occurrences < 6;
   return !plainer && !surer;
 }
 
-void Triage::file(Bucket entry, Minimizer& minimizer) {
+void Triage::file(Bucket bucket, Minimizer& minimizer) {
   std::unique_lock lock(mutex_);
-  if (entry.item.finding.rule == Rule::crash && known_.identify(entry).empty()) {
+  if (bucket.item.finding.rule == Rule::crash && known_.identify(bucket).empty()) {
     lock.unlock();
     std::call_once(ran_known_crashes_, [&] {
       const KnownList::Crashes crashes = known_.run_crashes(minimizer);
@@ -183,18 +183,18 @@ void Triage::file(Bucket entry, Minimizer& minimizer) {
     });
     lock.lock();
   }
-  const auto same = std::ranges::find(entries_, entry.signature, &Bucket::signature);
-  if (same == entries_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(entry.item);
-  if (same != entries_.end()) {
-    const bool better = absorb(*same, std::move(entry), std::exchange(same->perhaps_fixed, false));
+  const auto same = std::ranges::find(buckets_, bucket.signature, &Bucket::signature);
+  if (same == buckets_.end() || same->perhaps_fixed || same->item.hits == 0) avoid(bucket.item);
+  if (same != buckets_.end()) {
+    const bool better = absorb(*same, std::move(bucket), std::exchange(same->perhaps_fixed, false));
     same->known = known_.identify(*same);
     if (better) write_bundle(folder_.finding(same->name), *same);
     return;
   }
-  entry.name = unused_name(entry.name, entries_);
-  entry.known = known_.identify(entry);
-  write_bundle(folder_.finding(entry.name), entry);
-  announce_(entries_.emplace_back(std::move(entry)));
+  bucket.name = unused_name(bucket.name, buckets_);
+  bucket.known = known_.identify(bucket);
+  write_bundle(folder_.finding(bucket.name), bucket);
+  announce_(buckets_.emplace_back(std::move(bucket)));
 }
 
 Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now) {
@@ -221,10 +221,10 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   const bool elusive = !confirmed || confirmed->item.hits == 0;
   if (minimizer.gave_up() && elusive) return {false};
   if (confirmed) {
-    Bucket entry = entry_for(std::move(*confirmed));
-    entry.found_at = now;
-    entry.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    file(std::move(entry), minimizer);
+    Bucket bucket = bucket_of(std::move(*confirmed));
+    bucket.found_at = now;
+    bucket.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    file(std::move(bucket), minimizer);
   }
   if (!elusive) return {true};
   std::vector<Feature> blamed = features_to_blame(candidate);
@@ -244,9 +244,9 @@ std::vector<Shape> Triage::shapes() const {
 std::vector<Shape> Triage::leaks() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Shape> all = known_.avoidance().leaks;
-  for (const Bucket& entry : entries_) {
-    if (entry.item.finding.rule == Rule::driver_frees_memory && !entry.perhaps_fixed)
-      all.append_range(std::vector<Shape>(entry.item.shapes.begin(), entry.item.shapes.end()));
+  for (const Bucket& bucket : buckets_) {
+    if (bucket.item.finding.rule == Rule::driver_frees_memory && !bucket.perhaps_fixed)
+      all.append_range(std::vector<Shape>(bucket.item.shapes.begin(), bucket.item.shapes.end()));
   }
   return all;
 }
@@ -255,32 +255,32 @@ std::vector<std::string> Triage::reports() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> causes;
   for (const auto& [cause, signature] : reports_) {
-    if (std::ranges::contains(entries_, signature, &Bucket::signature)) causes.push_back(cause);
+    if (std::ranges::contains(buckets_, signature, &Bucket::signature)) causes.push_back(cause);
   }
   return causes;
 }
 
 void Triage::describe(Summary& summary) {
   const std::scoped_lock lock(mutex_);
-  for (Bucket& entry : entries_) entry.known = known_.identify(entry);
-  summary.entries = entries_;
-  summary.known = known_.statuses(entries_);
+  for (Bucket& bucket : buckets_) bucket.known = known_.identify(bucket);
+  summary.buckets = buckets_;
+  summary.known = known_.statuses(buckets_);
 }
 
 void Triage::save_counts() const {
   const std::scoped_lock lock(mutex_);
-  for (const Bucket& entry : entries_) write_file(folder_.finding(entry.name) / "finding.json", to_json(entry));
+  for (const Bucket& bucket : buckets_) write_file(folder_.finding(bucket.name) / "finding.json", to_json(bucket));
 }
 
 size_t Triage::size() const {
   const std::scoped_lock lock(mutex_);
-  return entries_.size();
+  return buckets_.size();
 }
 
 bool Triage::has_rule(Rule rule) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(entries_,
-                             [&](const Bucket& entry) { return entry.item.finding.rule == rule && entry.is_new(); });
+  return std::ranges::any_of(buckets_,
+                             [&](const Bucket& bucket) { return bucket.item.finding.rule == rule && bucket.is_new(); });
 }
 
 }  // namespace cllife

@@ -46,13 +46,13 @@ class Triage {
   bool has_rule(Rule rule) const;
 
  private:
-  void recheck(Bucket& entry, Minimizer& minimizer);
+  void recheck(Bucket& bucket, Minimizer& minimizer);
   /// The finding that would take a failure with no minimizing, if any.
   Bucket* bucket_for(const Failure& seen);
   bool counts(const Failure& seen);
   /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
   bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes);
-  void file(Bucket entry, Minimizer& minimizer);
+  void file(Bucket bucket, Minimizer& minimizer);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.
   void avoid(const Program& shape, bool flaky);
   void avoid(const Reproducer& item);
@@ -63,8 +63,8 @@ class Triage {
   mutable std::mutex mutex_;
   KnownList known_;
   std::once_flag ran_known_crashes_;
-  std::vector<Bucket> entries_;
-  std::vector<Shape> avoided_;     ///< Of the entries.
+  std::vector<Bucket> buckets_;
+  std::vector<Shape> avoided_;     ///< Of the buckets.
   std::set<std::string> delayed_;  ///< The kinds of candidate that their own program alone did not give again.
   std::map<std::string, uint64_t> elusive_;     ///< How often each kind of candidate has come and not been reproduced.
   std::map<std::string, std::string> reports_;  ///< The signature of each sanitizer's report, by its cause.

@@ -66,17 +66,17 @@ int minimize(const Arguments& given) {
   std::optional<Confirmed> confirmed = minimizer.confirm(minimizer.minimize(*seen, {}, limit));
   if (!confirmed) return unless_too_little(file + " failed once, and not again with the full deadline");
 
-  Bucket entry = entry_for(std::move(*confirmed));
-  const Reproducer& item = entry.item;
-  if (const KnownBug* bug = find_known(known, item.finding, item.trace, entry.signature)) entry.known = bug->id;
-  fmt::print("{}\n{}\n", to_text(item.plan.written()), to_terminal(entry));
-  if (earlier && (earlier->signature != entry.signature || earlier->item.trace.driver != item.trace.driver)) {
+  Bucket bucket = bucket_of(std::move(*confirmed));
+  const Reproducer& item = bucket.item;
+  if (const KnownBug* bug = find_known(known, item.finding, item.trace, bucket.signature)) bucket.known = bug->id;
+  fmt::print("{}\n{}\n", to_text(item.plan.written()), to_terminal(bucket));
+  if (earlier && (earlier->signature != bucket.signature || earlier->item.trace.driver != item.trace.driver)) {
     throw InputError(
         fmt::format("{}: this holds another finding ({}), and cllife leaves it alone", out.string(), earlier->title));
   }
-  write_bundle(out, entry);
+  write_bundle(out, bucket);
   fmt::print("Written to {}\n", escape::line(out.string()));
-  return entry.is_new() ? new_finding : nothing_new;
+  return bucket.is_new() ? new_finding : nothing_new;
 }
 
 void accept(const Arguments& given) {
@@ -89,24 +89,24 @@ void accept(const Arguments& given) {
 }
 
 int verify(const Arguments& given) {
-  std::vector<Bucket> entries = given.findings();
-  std::erase_if(entries, [](const Bucket& entry) { return !accuses(entry.item.finding.verdict); });
+  std::vector<Bucket> buckets = given.findings();
+  std::erase_if(buckets, [](const Bucket& bucket) { return !accuses(bucket.item.finding.verdict); });
   Minimizer minimizer(given.driver.choose(), [] { return false; });
-  if (entries.empty()) return unless_too_little("there is no finding to verify");
+  if (buckets.empty()) return unless_too_little("there is no finding to verify");
   std::map<std::string_view, size_t> counts;
-  for (const Bucket& entry : entries) {
-    const Retest result = verify_finding(entry.item, minimizer);
+  for (const Bucket& bucket : buckets) {
+    const Retest result = verify_finding(bucket.item, minimizer);
     const std::string_view word = result.is == Retest::Is::there  ? "shows"
                                   : result.is == Retest::Is::gone ? "gone"
                                                                   : "cannot tell";
     ++counts[word];
-    fmt::print("{:11}  {}  {}{}\n", word, escape::line(entry.name), entry.title,
+    fmt::print("{:11}  {}  {}{}\n", word, escape::line(bucket.name), bucket.title,
                result.why.empty() ? "" : fmt::format(" ({})", escape::line(result.why)));
     std::fflush(stdout);
   }
   fmt::print("{}: {} still show, {} gone, {} cannot tell\n", escape::line(minimizer.driver().title()), counts["shows"],
              counts["gone"], counts["cannot tell"]);
-  return counts["shows"] != 0 ? new_finding : counts["gone"] == entries.size() ? nothing_new : nothing_judged;
+  return counts["shows"] != 0 ? new_finding : counts["gone"] == buckets.size() ? nothing_new : nothing_judged;
 }
 
 }  // namespace

@@ -37,15 +37,15 @@ void say(const std::string& text) {
 int conclude(const Summary& summary, const fs::path& out) {
   const Totals& totals = summary.totals;
   std::vector<std::vector<std::string>> rows;
-  rows.reserve(summary.entries.size());
-  for (const Bucket& entry : summary.entries) {
-    rows.push_back({fmt::format("  {}", entry.state()), entry.name, std::string(to_string(entry.item.finding.verdict)),
-                    entry.title});
+  rows.reserve(summary.buckets.size());
+  for (const Bucket& bucket : summary.buckets) {
+    rows.push_back({fmt::format("  {}", bucket.state()), bucket.name, std::string(to_string(bucket.item.finding.verdict)),
+                    bucket.title});
   }
   for (const KnownStatus& bug : summary.known) {
     if (!bug.reproduces) rows.push_back({"  perhaps fixed", bug.id, "known bug", bug.title});
   }
-  const auto fresh = std::ranges::count_if(summary.entries, &Bucket::is_new);
+  const auto fresh = std::ranges::count_if(summary.buckets, &Bucket::is_new);
   say(fmt::format(
       "{} programs and {} calls in {:.0f} s; {} states, {} notes, {} inconclusive. New findings: {}\n{}Report: {}\n",
       totals.executions, totals.calls, totals.seconds, totals.states, totals.notes, totals.inconclusive, fresh,
@@ -78,11 +78,11 @@ int fuzz(const DriverOptions& driver, const CampaignOptions& options) {
                             now.programs_a_second, now.states, now.findings));
           },
       .found =
-          [&](const Bucket& entry) {
+          [&](const Bucket& bucket) {
             const std::scoped_lock lock(printing);
             status_line("");
-            say(fmt::format("\n{}     {}\n", to_terminal(entry),
-                            escape::line((options.out / "findings" / entry.name / "repro.c").string())));
+            say(fmt::format("\n{}     {}\n", to_terminal(bucket),
+                            escape::line((options.out / "findings" / bucket.name / "repro.c").string())));
           },
       .warn = warn,
       .interrupted = [] { return interrupted.load(); }};

@@ -7,22 +7,34 @@
 #include "model/text.hpp"
 
 namespace cllife {
+namespace {
+
+std::vector<Shape> parse_shapes(std::string_view text, char separator, std::span<const Shape> earlier) {
+  std::vector<Shape> shapes;
+  for (const auto& part : text | std::views::split(separator) | std::views::drop(1)) {
+    const bool same = shapes.size() < earlier.size() && earlier[shapes.size()].text() == std::string_view(part);
+    shapes.push_back(same ? earlier[shapes.size()] : Shape(parse_program(std::string_view(part))));
+  }
+  return shapes;
+}
+
+}  // namespace
 
 std::string to_text(const Avoidance& avoidance) {
   std::string text = fmt::format("{}", avoidance.shape_odds);
   for (const auto& [calls, functions, topics] : {avoidance.focus.only, avoidance.focus.without})
     text += fmt::format(" {} {} {}", calls.to_string(), functions.to_string(), topics.bits());
   for (const auto& [first, second, odds] : avoidance.throttles) text += fmt::format(" {} {} {}", first, second, odds);
-  for (const Shape& shape : avoidance.shapes) text += '\f' + to_text(shape.pattern());
-  for (const Shape& shape : avoidance.leaks) text += '\v' + to_text(shape.pattern());
+  for (const Shape& shape : avoidance.shapes) text += '\f' + shape.text();
+  for (const Shape& shape : avoidance.leaks) text += '\v' + shape.text();
   return text;
 }
 
-Avoidance parse_avoidance(std::string_view text) {
+Avoidance parse_avoidance(std::string_view text, const Avoidance& earlier) {
   Avoidance avoidance;
-  for (const auto& part : text | std::views::split('\v') | std::views::drop(1))
-    avoidance.leaks.emplace_back(parse_program(std::string_view(part)));
+  avoidance.leaks = parse_shapes(text, '\v', earlier.leaks);
   text = text.substr(0, text.find('\v'));
+  avoidance.shapes = parse_shapes(text, '\f', earlier.shapes);
   std::istringstream numbers(std::string(text.substr(0, text.find('\f'))));
   numbers >> avoidance.shape_odds;
   for (Focus::Selection* selection : {&avoidance.focus.only, &avoidance.focus.without}) {
@@ -31,8 +43,6 @@ Avoidance parse_avoidance(std::string_view text) {
     selection->topics = Topics::from_bits(topics);
   }
   for (Throttle one{}; numbers >> one.first >> one.second >> one.odds;) avoidance.throttles.push_back(one);
-  for (const auto& part : text | std::views::split('\f') | std::views::drop(1))
-    avoidance.shapes.emplace_back(parse_program(std::string_view(part)));
   return avoidance;
 }
 

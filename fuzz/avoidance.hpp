@@ -30,7 +30,8 @@ struct Avoidance {
 
 /// For passing to a worker.
 std::string to_text(const Avoidance& avoidance);
-Avoidance parse_avoidance(std::string_view text);
+/// It is quicker if `earlier` begins with the same shapes.
+Avoidance parse_avoidance(std::string_view text, const Avoidance& earlier = {});
 
 /// Watches one program at a time as it grows, and stops the statement that would complete what is to be avoided.
 class Filter {

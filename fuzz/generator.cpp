@@ -2,10 +2,43 @@
 
 #include "fuzz/generator.hpp"
 
+#include <map>
+
 #include "model/payload.hpp"
 #include "model/refusal.hpp"
 
 namespace cllife {
+namespace {
+
+/// Those that the generator may choose.
+std::vector<Call> calls_where(const auto& wanted) {
+  std::vector<Call> calls;
+  for (const CallInfo& row : call_table) {
+    if (row.weight != 0 && wanted(row)) calls.push_back(row.call);
+  }
+  return calls;
+}
+
+std::span<const Call> makers_of(Kinds kinds) {
+  thread_local std::map<uint64_t, std::vector<Call>> known;
+  const auto [place, fresh] = known.try_emplace(kinds.bits());
+  if (fresh) {
+    place->second = calls_where([&](const CallInfo& row) {
+      return row.creates != Kind::none ? kinds.has(row.creates)
+                                       : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
+    });
+  }
+  return place->second;
+}
+
+std::span<const Call> setters_of(KernelParameter parameter) {
+  thread_local std::map<KernelParameter, std::vector<Call>> known;
+  const auto [place, fresh] = known.try_emplace(parameter);
+  if (fresh) place->second = calls_where([&](const CallInfo& row) { return row.sets == parameter; });
+  return place->second;
+}
+
+}  // namespace
 
 Topics random_topics(Random& random) {
   Topics topics{Topic::core};
@@ -91,16 +124,15 @@ Id Generator::add(Id block, Op op) {
   return builder_.add(op);
 }
 
-std::optional<Call> Generator::choose_call(const std::function<bool(const CallInfo&)>& wanted, bool off_topic_too) {
+std::optional<Call> Generator::choose_call(std::span<const Call> calls, bool off_topic_too) {
   std::optional<Call> chosen;
   for (bool on_topic : {true, false}) {
     size_t total = 0;
-    for (const CallInfo& row : call_table) {
-      if (topics_.has(row.topic) != on_topic || row.weight == 0 || !wanted(row) ||
-          !machine().support().covers(row.needs))
-        continue;
+    for (Call call : calls) {
+      const CallInfo& row = info(call);
+      if (topics_.has(row.topic) != on_topic || !machine().support().covers(row.needs)) continue;
       total += row.weight;
-      if (random_.below(total) < row.weight) chosen = row.call;
+      if (random_.below(total) < row.weight) chosen = call;
     }
     if (chosen || !off_topic_too) break;
   }
@@ -116,11 +148,7 @@ Id Generator::obtain(Kinds kinds, Id context, Id block) {
   if (kinds == Kind::program && !topics_.has(Topic::builds))
     return existing != Id::none ? existing : built_program(context, block);
 
-  const auto makes = [&](const CallInfo& row) {
-    return row.creates != Kind::none ? kinds.has(row.creates)
-                                     : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
-  };
-  const auto maker = choose_call(makes, existing == Id::none || kinds.size() == 1);
+  const auto maker = choose_call(makers_of(kinds), existing == Id::none || kinds.size() == 1);
   const Id made = maker ? attempt(*maker, block, context) : Id::none;
   return kinds.has(program().kind(made)) ? made : existing;
 }
@@ -195,7 +223,7 @@ Id Generator::choose_operand(const Op& op, size_t position, Id context) {
   // Few calls take one object twice, and those only with ranges that lie apart.
   if (chosen != Id::none && std::ranges::contains(op.args, chosen) &&
       (!topics_.has(Topic::ranges) || !op.row().numbers.has(Number::from))) {
-    const auto maker = choose_call([&](const CallInfo& row) { return row.creates == program().kind(chosen); });
+    const auto maker = choose_call(makers_of(program().kind(chosen)));
     chosen = maker && !parameter.optional ? attempt(*maker, op.block, context) : Id::none;
   }
   return chosen;
@@ -301,7 +329,7 @@ void Generator::set_arguments(Id kernel, Id block) {
                             ? wanted == KernelParameter::none || wanted == KernelParameter::indirect
                             : program().kind(argument) == Kind::none || !machine()[argument].references.empty();
     if (usable) continue;
-    if (const auto setter = choose_call([&](const CallInfo& row) { return row.sets == wanted; }))
+    if (const auto setter = choose_call(setters_of(wanted)))
       attempt(*setter, block, kernel);
   }
 }
@@ -319,7 +347,8 @@ void Generator::prepare(const Op& op) {
   if (row.is(Effect::runs_kernel)) set_arguments(op.args[1], op.block);
   if (!row.is(Effect::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
   for (size_t count = random_.below(5); count > 0; --count) {
-    const auto records = choose_call([](const CallInfo& other) { return other.is(Effect::records); });
+    static const std::vector<Call> recorders = calls_where([](const CallInfo& other) { return other.is(Effect::records); });
+    const auto records = choose_call(recorders);
     const Id recorded = attempt(*records, op.block, op.args[1]);
     const Id named = recorded == Id::none ? Id::none : program()[recorded].args[1];
     if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <span>
 #include <vector>
 
 #include "fuzz/builder.hpp"
@@ -28,8 +28,8 @@ class Generator {
  private:
   // generator.cpp: one statement.
   Id attempt(Call call, Id block, Id subject = Id::none, bool to_refuse = false);
-  /// A call whose description is `wanted`, by weight; of the topics that are on, if there is one.
-  std::optional<Call> choose_call(const std::function<bool(const CallInfo&)>& wanted, bool off_topic_too = true);
+  /// One of `calls`, by weight; of the topics that are on, if there is one.
+  std::optional<Call> choose_call(std::span<const Call> calls, bool off_topic_too = true);
   Options random_options(const CallInfo& row);
   bool choose_operands(Op& op, Id subject);
   Id choose_operand(const Op& op, size_t position, Id context);

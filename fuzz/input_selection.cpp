@@ -94,16 +94,17 @@ Machine InputSelection::next(Random& random, const Parents& offered) {
     plan.set_schedule(parent.schedule);
     return plan;
   }
-  constexpr double least_yield = 0.05;
+  constexpr float least_yield = 0.125;
   constexpr int candidates = 4;
-  const bool easy = yield_ >= least_yield;
+  std::atomic<float>& saturation = statistics_.saturation;
+  const bool easy = 1 - saturation >= least_yield;
   if (!easy && random.one_in(2)) return child(offered, random);
   std::optional<Machine> best;
   size_t most = 0;
   for (int left = easy ? candidates : 1; left > 0; --left) {
     Machine plan = fresh(random);
     const size_t found = novelty(plan);
-    yield_ += (static_cast<double>(found != 0) - yield_) / 256;
+    saturation.store(saturation + (static_cast<float>(found == 0) - saturation) / 256, std::memory_order_relaxed);
     if (best && found <= most) continue;
     best = std::move(plan);
     most = found;

@@ -32,10 +32,9 @@ class InputSelection {
 
   Support support_;
   Filter filter_;
-  const SharedStatistics& statistics_;
+  SharedStatistics& statistics_;
   RareParents rare_;
   std::unordered_map<std::string, Program> parsed_;
-  double yield_ = 1;  ///< The share of recent candidates that had a new state.
   std::vector<State> states_;
 };
 

@@ -1,5 +1,7 @@
 #include "fuzz/shape.hpp"
 
+#include "model/text.hpp"
+
 namespace cllife {
 namespace {
 
@@ -47,15 +49,15 @@ bool is_forced(const Listing& pattern, const Op& op, const ById<int>& named) {
 // It works backwards, since a statement names its objects, and so decides most of what comes before it.
 class Shape::Matcher {
  public:
-  Matcher(const Shape& shape, const Listing& plan, Id id, const Op& op)
+  Matcher(const Parts& shape, const Listing& plan, Id id, const Op& op)
       : shape_(shape),
-        pattern_(shape.pattern_),
+        pattern_(shape.pattern),
         plan_(plan),
         last_(id),
         last_op_(op),
         bound_(pattern_.ops.size(), Id::none) {}
 
-  bool matches() { return bind(shape_.actions_.back(), last_) && match_list(shape_.actions_.size(), last_, 0); }
+  bool matches() { return bind(shape_.actions.back(), last_) && match_list(shape_.actions.size(), last_, 0); }
 
   Id last_written() const {
     Id last{0};
@@ -72,7 +74,7 @@ class Shape::Matcher {
 
   bool fits(Id wanted, const Op& op) const {
     const Op& pattern = pattern_[wanted];
-    return shape_.fitting_[wanted][static_cast<size_t>(op.form().call)] &&
+    return shape_.fitting[wanted][static_cast<size_t>(op.form().call)] &&
            (op.spoil == pattern.spoil || is_any_use(pattern_, pattern));
   }
 
@@ -89,8 +91,8 @@ class Shape::Matcher {
   /// A shape that ends in a release has it because the clean-up would release newer objects first. So a clean-up that
   /// does just that is no match.
   bool is_plain_clean_up() const {
-    if (!last_op_.clean_up || last_op_.call != Call::release || shape_.outliving_.empty()) return false;
-    return std::ranges::all_of(shape_.outliving_, [&](Id wanted) {
+    if (!last_op_.clean_up || last_op_.call != Call::release || shape_.outliving.empty()) return false;
+    return std::ranges::all_of(shape_.outliving, [&](Id wanted) {
       const Id object = bound_[index(wanted)];
       int owned = 1;
       for (const Op& op : std::span(plan_.ops).first(index(last_)))
@@ -102,7 +104,7 @@ class Shape::Matcher {
   /// Matches the first `actions` actions, with statements before `end`.
   bool match(size_t actions, Id end) {
     if (actions == 0) return !is_plain_clean_up();
-    const Id wanted = shape_.actions_[actions - 1];
+    const Id wanted = shape_.actions[actions - 1];
     if (const Id id = bound_[index(wanted)]; id != Id::none) return id < end && match_list(actions, id, 0);
     for (size_t position = index(end); position-- > 0;) {
       const Id id = id_at(position);
@@ -113,7 +115,7 @@ class Shape::Matcher {
 
   /// Finds the events of an action, from `position` on, anywhere among those of statement `id`.
   bool match_list(size_t actions, Id id, size_t position) {
-    const Op& action = pattern_[shape_.actions_[actions - 1]];
+    const Op& action = pattern_[shape_.actions[actions - 1]];
     const bool any_use = is_any_use(pattern_, action);
     const std::span<const Id> events = any_use ? std::span(action.args).first(1) : std::span(action.waits);
     if (position == events.size()) return match(actions - 1, id);
@@ -153,7 +155,7 @@ class Shape::Matcher {
                                              bind(pattern.args[2], op.args[2]) && bind(pattern.args[3], op.args[3]));
   }
 
-  const Shape& shape_;
+  const Parts& shape_;
   const Program& pattern_;
   const Listing& plan_;
   Id last_;
@@ -163,38 +165,35 @@ class Shape::Matcher {
   int work_ = 0;
 };
 
-Shape::Shape(Program pattern) : pattern_(std::move(pattern)) {
-  ById<int> named(pattern_.ops.size());
-  for (const Op& op : pattern_.ops) op.each_named([&](Id id) { ++named[id]; });
-  for (Id id : pattern_.ids()) {
-    const Op& op = pattern_[id];
-    Calls& fitting = fitting_.emplace_back();
-    for (const CallInfo& row : call_table) fitting[static_cast<size_t>(row.call)] = stands_for(pattern_, op, row);
-    if (is_forced(pattern_, op, named)) continue;
+Shape::Parts::Parts(Program program) : pattern(std::move(program)), text(to_text(pattern)) {
+  ById<int> named(pattern.ops.size());
+  for (const Op& op : pattern.ops) op.each_named([&](Id id) { ++named[id]; });
+  for (Id id : pattern.ids()) {
+    const Op& op = pattern[id];
+    Calls& calls = fitting.emplace_back();
+    for (const CallInfo& row : call_table) calls[static_cast<size_t>(row.call)] = stands_for(pattern, op, row);
+    if (is_forced(pattern, op, named)) continue;
     if (op.kind() == Kind::none || op.is(Effect::command) || op.is(Effect::records) || named[id] == 0)
-      actions_.push_back(id);
-    if (fitting.count() == 1) needs_.add(op);
+      actions.push_back(id);
+    if (calls.count() == 1) needs.add(op);
   }
-  if (actions_.empty() || pattern_[actions_.back()].call != Call::release) return;
-  const Id released = pattern_[actions_.back()].args[0];
-  for (Id id : pattern_.ops.ids(id_at(index(released) + 1))) {
+  if (actions.empty()) return;
+  const Op& last = pattern[actions.back()];
+  last_calls = last.spoil == Spoil::none ? fitting[actions.back()] : Calls().set(std::to_underlying(Call::spoiled));
+  if (last.call != Call::release) return;
+  const Id released = last.args[0];
+  for (Id id : pattern.ops.ids(id_at(index(released) + 1))) {
     const auto releases_it = [&](const Op& op) { return op.arg(Role::release) == id; };
     const bool leans_on_it =
-        pattern_.parent(id) == released || pattern_.context(id) == released || pattern_.device(id) == released;
-    if (kinds::counted.has(pattern_.kind(id)) && leans_on_it && std::ranges::none_of(pattern_.ops, releases_it))
-      outliving_.push_back(id);
+        pattern.parent(id) == released || pattern.context(id) == released || pattern.device(id) == released;
+    if (kinds::counted.has(pattern.kind(id)) && leans_on_it && std::ranges::none_of(pattern.ops, releases_it))
+      outliving.push_back(id);
   }
-}
-
-bool Shape::may_end_with(Call call) const {
-  if (actions_.empty()) return false;
-  return pattern_[actions_.back()].spoil != Spoil::none ? call == Call::spoiled
-                                                        : fitting_[actions_.back()][static_cast<size_t>(call)];
 }
 
 Id Shape::ends_at(const Listing& plan, Id id, const Op& op) const {
   if (!may_end_with(op.call)) return Id::none;
-  Matcher matcher(*this, plan, id, op);
+  Matcher matcher(*parts_, plan, id, op);
   return matcher.matches() ? matcher.last_written() : Id::none;
 }
 

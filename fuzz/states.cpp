@@ -58,6 +58,19 @@ std::optional<std::string> SharedStatistics::learn(const std::vector<State>& rea
   return fmt::format("{:04x}.life", inside ? state_count + *inside : *state);
 }
 
+void SharedStatistics::tally(const Trace& trace, const Judgement& judgement) {
+  health.add(trace);
+  if (trace.ending == Ending::complete &&
+      !std::ranges::contains(judgement.findings, Verdict::inconclusive, &Finding::verdict))
+    judged.fetch_add(1, std::memory_order_relaxed);
+  for (size_t rule = 0; rule < rule_count; ++rule) {
+    if (judgement.tested[rule] != 0) tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
+  }
+  for (const Finding& finding : judgement.findings) {
+    if (!accuses(finding.verdict)) ++(finding.verdict == Verdict::note ? notes : inconclusive);
+  }
+}
+
 size_t SharedStatistics::count_new(const std::vector<State>& reached) const {
   absl::InlinedVector<State, 64> found;
   for (State state : reached) {

@@ -27,6 +27,7 @@ void add_observed_states(const Trace& trace, std::vector<State>& states);
 struct SharedStatistics {
   std::array<std::atomic<bool>, state_count> seen;
   std::atomic<uint32_t> states;
+  std::atomic<float> saturation;  ///< The share of recently generated programs that had no new state.
   std::array<std::atomic<uint64_t>, rule_count> tested;
   std::atomic<uint64_t> judged;  ///< Programs that ran to their end with nothing inconclusive.
   FunctionHealth health;
@@ -45,6 +46,9 @@ struct SharedStatistics {
   /// Counts a run. If it has reached something new, this gives a name for its program that only that can have.
   std::optional<std::string> learn(const std::vector<State>& reached, std::span<const Signal> signal,
                                    std::string_view text);
+
+  /// Counts what a run has put to the test.
+  void tally(const Trace& trace, const Judgement& judgement);
 
   /// How many different ones nobody has seen.
   size_t count_new(const std::vector<State>& reached) const;

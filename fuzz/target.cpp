@@ -37,20 +37,17 @@ class Fuzzer {
         blind_(std::getenv("CLLIFE_BLIND") != nullptr),
         trace_buffer_(supervised_ ? Shared<TraceBuffer>(Descriptor(trace_buffer_descriptor)) : Shared<TraceBuffer>()),
         statistics_(supervised_ ? Shared<SharedStatistics>(Descriptor(extra_descriptor)) : Shared<SharedStatistics>()) {
+    Avoidance avoidance;
     if (supervised_) {
       serve_supervisor(*trace_buffer_);
-      be_fork_server(*trace_buffer_);
+      be_fork_server(*trace_buffer_, [&] { avoidance = parse_avoidance(trace_buffer_->request.get(), avoidance); });
     }
     worker_context_.emplace(*trace_buffer_);
     trace_.driver = worker_context_->platform().driver;
     trace_.root_device = trace_buffer_->root_device;
     support_ = trace_.driver.support;
-    Avoidance avoidance;
-    if (supervised_) {
-      avoidance = parse_avoidance(trace_buffer_->request.get());
-    } else if (const char* known = std::getenv("CLLIFE_KNOWN")) {
+    if (const char* known = std::getenv("CLLIFE_KNOWN"); known != nullptr && !supervised_)
       avoidance = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
-    }
     selection_.emplace(support_, std::move(avoidance), *statistics_);
     last_ = Clock::now();
     schedule_policy_.emplace(last_, only_sort());
@@ -116,7 +113,7 @@ class Fuzzer {
     const bool sampled = trace_buffer_->runs % 1024 == 0;
     const Judgement judgement = judge(trace_, sampled ? Rigour::cross_check : Rigour::quick);
     statistics_->cross_checked += static_cast<uint64_t>(sampled);
-    tally(judgement);
+    statistics_->tally(trace_, judgement);
     if (judgement.accusation() != nullptr) accuse();
     learn(input);
     const Clock::time_point now = Clock::now();
@@ -200,21 +197,6 @@ class Fuzzer {
     plan_ = std::move(plan);
     text_ = input;
     return true;
-  }
-
-  void tally(const Judgement& judgement) const {
-    statistics_->health.add(trace_);
-    if (trace_.ending == Ending::complete &&
-        !std::ranges::contains(judgement.findings, Verdict::inconclusive, &Finding::verdict))
-      statistics_->judged.fetch_add(1, std::memory_order_relaxed);
-    for (size_t rule = 0; rule < rule_count; ++rule) {
-      if (judgement.tested[rule] != 0)
-        statistics_->tested[rule].fetch_add(judgement.tested[rule], std::memory_order_relaxed);
-    }
-    for (const Finding& finding : judgement.findings) {
-      if (!accuses(finding.verdict))
-        ++(finding.verdict == Verdict::note ? statistics_->notes : statistics_->inconclusive);
-    }
   }
 
   [[noreturn]] void accuse() const {

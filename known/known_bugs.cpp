@@ -165,8 +165,7 @@ std::string to_toml(const KnownBug& bug) {
   if (!bug.signatures.empty())
     text += fmt::format("signatures = [{}]\n", fmt::join(bug.signatures | std::views::transform(in_quotes), ",\n  "));
   const auto statements = [](const Shape& shape) {
-    const std::string program = to_text(shape.pattern());
-    return fmt::format("'''{}'''", program.substr(program.find('\n')));
+    return fmt::format("'''{}'''", shape.text().substr(shape.text().find('\n')));
   };
   if (!bug.shapes.empty())
     text += fmt::format("shapes = [{}]\n", fmt::join(bug.shapes | std::views::transform(statements), ", "));

@@ -12,13 +12,13 @@ namespace cllife {
 /// A C program that shows the finding with no part of cllife.
 std::string to_c(const Reproducer& item);
 /// An issue for a tracker, in Markdown.
-std::string to_issue(const Bucket& entry);
+std::string to_issue(const Bucket& bucket);
 
-std::string to_json(const Bucket& entry);
+std::string to_json(const Bucket& bucket);
 std::string to_json(const Summary& summary);
-/// The reverse, as far as the JSON goes: `entry.item` needs its program and its trace from their own files. Of a
+/// The reverse, as far as the JSON goes: `bucket.item` needs its program and its trace from their own files. Of a
 /// summary it gives `totals` and `too_little`. Both throw InputError.
-void from_json(std::string_view text, Bucket& entry);
+void from_json(std::string_view text, Bucket& bucket);
 void from_json(std::string_view text, Summary& summary);
 
 std::string to_html(const Summary& summary);

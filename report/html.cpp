@@ -56,17 +56,17 @@ std::string grounds(const Finding& finding, const Story& story) {
   return text + "</ol>";
 }
 
-std::string sighting(const Bucket& entry) {
+std::string sighting(const Bucket& bucket) {
   return fmt::format(R"(<p id="{0}">{1}: {2}; sightings: {3}{4}. <a href="findings/{0}/issue.md">issue.md</a> ·
 <a href="findings/{0}/repro.c">repro.c</a> · <a href="findings/{0}/trace.jsonl">trace.jsonl</a></p>)",
-                     markup(entry.name), markup(entry.item.trace.driver.title()), rate_of(entry.item),
-                     entry.occurrences, entry.known.empty() ? "" : "; known as " + markup(entry.known));
+                     markup(bucket.name), markup(bucket.item.trace.driver.title()), rate_of(bucket.item),
+                     bucket.occurrences, bucket.known.empty() ? "" : "; known as " + markup(bucket.known));
 }
 
 /// One signature. Where campaigns were merged, each driver that shows it has a line.
 std::string finding_fold(std::span<const Bucket* const> alike, bool open) {
-  const Bucket& entry = *alike.front();
-  const Story story = story_of(entry.item);
+  const Bucket& bucket = *alike.front();
+  const Story story = story_of(bucket.item);
   std::string sightings;
   for (const Bucket* one : alike) sightings += sighting(*one);
   return fmt::format(
@@ -76,19 +76,19 @@ std::string finding_fold(std::span<const Bucket* const> alike, bool open) {
 <p><small>Blue: calls. Amber: callbacks. Grey: clean-up. Green: while an object is owned. Red: the fault.</small></p></details>
 {13}</details>
 )",
-      open ? " open" : "", to_string(entry.item.finding.verdict), markup(entry.title), markup(entry.name),
-      markup(entry.signature), markup(story.does), markup(story.expected), markup(story.observed),
-      code_block(to_excerpt(entry.item)), markup(story.conditions), code_block(stacks_of(entry)),
-      grounds(entry.item.finding, story), to_timeline(entry.item), sightings);
+      open ? " open" : "", to_string(bucket.item.finding.verdict), markup(bucket.title), markup(bucket.name),
+      markup(bucket.signature), markup(story.does), markup(story.expected), markup(story.observed),
+      code_block(to_excerpt(bucket.item)), markup(story.conditions), code_block(stacks_of(bucket)),
+      grounds(bucket.item.finding, story), to_timeline(bucket.item), sightings);
 }
 
 std::string findings(const Summary& summary) {
   const auto same = [](const Bucket* a, const Bucket* b) { return a->signature == b->signature; };
   std::string text;
-  for (const auto& [heading, fails, entries] : summary.groups()) {
-    text += fmt::format("<h2>{} ({})</h2>\n", heading, entries.size());
-    for (const auto alike : entries | std::views::chunk_by(same))
-      text += finding_fold(alike, fails && entries.size() == 1);
+  for (const auto& [heading, fails, buckets] : summary.groups()) {
+    text += fmt::format("<h2>{} ({})</h2>\n", heading, buckets.size());
+    for (const auto alike : buckets | std::views::chunk_by(same))
+      text += finding_fold(alike, fails && buckets.size() == 1);
   }
   return text;
 }
@@ -174,7 +174,7 @@ std::string html_page(std::string_view title, std::string_view body) {
 
 std::string to_html(const Summary& summary) {
   const Totals& totals = summary.totals;
-  const bool red = std::ranges::any_of(summary.entries, &Bucket::is_new);
+  const bool red = std::ranges::any_of(summary.buckets, &Bucket::is_new);
   std::string body = fmt::format(
       R"(<p class="lead {}"><b>{}</b></p><p class="soft">{} · {} · seed {}</p><div class="tiles">)",
       red                          ? "violation"

@@ -59,9 +59,9 @@ std::string text_block(std::string_view text) {
   return escape::fenced("text", lines.substr(0, lines.find_last_not_of('\n') + 1));
 }
 
-std::string stacks_and_output(const Bucket& entry) {
-  const std::string& output = entry.diagnostics.output;
-  const std::string text = stacks_of(entry);
+std::string stacks_and_output(const Bucket& bucket) {
+  const std::string& output = bucket.diagnostics.output;
+  const std::string text = stacks_of(bucket);
   return (text.empty() ? "" : "\n## Stacks\n\n" + text_block(text)) +
          (output.empty() ? "" : "\n## The end of the driver's output\n\n" + text_block(output));
 }
@@ -87,10 +87,10 @@ std::string fold(std::string_view label, std::string_view contents) {
 
 }  // namespace
 
-std::string to_issue(const Bucket& entry) {
+std::string to_issue(const Bucket& bucket) {
   using escape::fenced;
   using escape::markdown;
-  const Reproducer& item = entry.item;
+  const Reproducer& item = bucket.item;
   const Finding& finding = item.finding;
   const Driver& driver = item.trace.driver;
   const Story story = story_of(item);
@@ -122,11 +122,11 @@ std::string to_issue(const Bucket& entry) {
 `cc repro.c -lOpenCL -pthread && ./a.out` exits 1 where the fault shows, 0 where it does not, 77 where a feature is
 missing, and 2 where set-up fails.
 {}{}{})",
-                     markdown(entry.title), markdown(story.does), markdown(story.expected), markdown(story.observed),
+                     markdown(bucket.title), markdown(story.does), markdown(story.expected), markdown(story.observed),
                      fenced("c", to_excerpt(item)), markdown(story.conditions), markdown(driver.platform),
                      markdown(driver.platform_version), markdown(driver.device), markdown(driver.version),
-                     to_string(finding.verdict), info(finding.rule).id, item.hits, item.runs, markdown(entry.signature),
-                     stacks_and_output(entry), grounds(finding, story), fold("repro.c", fenced("c", to_c(item))),
+                     to_string(finding.verdict), info(finding.rule).id, item.hits, item.runs, markdown(bucket.signature),
+                     stacks_and_output(bucket), grounds(finding, story), fold("repro.c", fenced("c", to_c(item))),
                      fold("repro.life, the same program for cllife", fenced("text", to_text(item.plan.written()))),
                      fold("The calls and callbacks as they happened", fenced("mermaid", sequence_diagram(item))));
 }

@@ -14,17 +14,17 @@ std::string to_job_summary(const Summary& summary) {
                                  markdown(summary.drivers()), markdown(summary.headline()),
                                  fmt::group_digits(totals.executions), fmt::group_digits(totals.calls), totals.seconds,
                                  totals.runs.size(), totals.runs.size() == 1 ? "" : "s");
-  for (const auto& [heading, fails, entries] : summary.groups()) {
+  for (const auto& [heading, fails, buckets] : summary.groups()) {
     std::string table = "| Finding | Verdict | Title | Rate |\n|---|---|---|---|\n";
-    for (const Bucket* entry : entries | std::views::take(most_rows)) {
-      table += fmt::format("| {} | {} | {} | {} |\n", markdown(entry->name), to_string(entry->item.finding.verdict),
-                           markdown(entry->title), rate_of(entry->item));
+    for (const Bucket* bucket : buckets | std::views::take(most_rows)) {
+      table += fmt::format("| {} | {} | {} | {} |\n", markdown(bucket->name), to_string(bucket->item.finding.verdict),
+                           markdown(bucket->title), rate_of(bucket->item));
     }
-    text += fails ? fmt::format("\n### {} ({})\n\n{}", heading, entries.size(), table)
-                  : fmt::format("\n<details><summary>{} ({})</summary>\n\n{}\n</details>\n", heading, entries.size(),
+    text += fails ? fmt::format("\n### {} ({})\n\n{}", heading, buckets.size(), table)
+                  : fmt::format("\n<details><summary>{} ({})</summary>\n\n{}\n</details>\n", heading, buckets.size(),
                                 table);
   }
-  if (std::ranges::any_of(summary.entries, &Bucket::is_new)) {
+  if (std::ranges::any_of(summary.buckets, &Bucket::is_new)) {
     text +=
         "\nEach has an `issue.md` and a `repro.c` in the campaign's `findings/`. "
         "`cllife accept DIR --known FILE` makes them known.\n";

@@ -35,31 +35,31 @@ void read_counters(const Json& json, Counters& counters) {
   }
 }
 
-Json brief(const Bucket& entry) {
-  const Reproducer& item = entry.item;
-  return {{"name", entry.name},
-          {"title", entry.title},
-          {"signature", entry.signature},
+Json brief(const Bucket& bucket) {
+  const Reproducer& item = bucket.item;
+  return {{"name", bucket.name},
+          {"title", bucket.title},
+          {"signature", bucket.signature},
           {"rule", info(item.finding.rule).id},
           {"verdict", to_string(item.finding.verdict)},
           {"driver", item.trace.driver.title()},
           {"calls", calls_of(item)},
           {"reproduced", {item.hits, item.runs}},
           {"flaky", item.flaky()},
-          {"new", entry.is_new()},
-          {"known", entry.known.empty() ? Json() : Json(entry.known)},
-          {"perhaps_fixed", entry.perhaps_fixed},
+          {"new", bucket.is_new()},
+          {"known", bucket.known.empty() ? Json() : Json(bucket.known)},
+          {"perhaps_fixed", bucket.perhaps_fixed},
           {"symptom", item.finding.symptom},
-          {"sightings", entry.occurrences},
-          {"found_at", entry.found_at},
-          {"minimized_in", entry.minimized_in}};
+          {"sightings", bucket.occurrences},
+          {"found_at", bucket.found_at},
+          {"minimized_in", bucket.minimized_in}};
 }
 
 }  // namespace
 
-std::string to_json(const Bucket& entry) {
-  const Reproducer& item = entry.item;
-  Json json = brief(entry);
+std::string to_json(const Bucket& bucket) {
+  const Reproducer& item = bucket.item;
+  Json json = brief(bucket);
   json["expected"] = item.finding.expected;
   json["observed"] = item.finding.observed;
   for (const Reason& reason : item.finding.reasons)
@@ -67,14 +67,14 @@ std::string to_json(const Bucket& entry) {
   json["specification"] = specification_url(item.finding.rule);
   json["frames"] = item.trace.frames;
   json["stacks"] = Json::array();
-  for (const auto& [what, frames] : entry.diagnostics.stacks) {
+  for (const auto& [what, frames] : bucket.diagnostics.stacks) {
     Json& stack = json["stacks"].emplace_back(Json{{"what", what}, {"frames", Json::array()}});
     for (const auto& [function, file, line, module, offset] : frames) {
       stack["frames"].push_back(
           {{"function", function}, {"file", file}, {"line", line}, {"module", module}, {"offset", offset}});
     }
   }
-  json["output"] = entry.diagnostics.output;
+  json["output"] = bucket.diagnostics.output;
   json["race"] = item.race;
   json["needs_poison"] = item.needs_poison;
   json["needs_host_first"] = item.plan.schedule() == Schedule::host_first;
@@ -83,14 +83,14 @@ std::string to_json(const Bucket& entry) {
   return json_file(json);
 }
 
-void from_json(std::string_view text, Bucket& entry) {
+void from_json(std::string_view text, Bucket& bucket) {
   read_json(text, [&](const Json& json) {
-    Reproducer& item = entry.item;
-    entry.known = json.at("known").is_null() ? "" : json.at("known").get<std::string>();
-    json.at("perhaps_fixed").get_to(entry.perhaps_fixed);
-    json.at("sightings").get_to(entry.occurrences);
-    json.at("found_at").get_to(entry.found_at);
-    json.at("minimized_in").get_to(entry.minimized_in);
+    Reproducer& item = bucket.item;
+    bucket.known = json.at("known").is_null() ? "" : json.at("known").get<std::string>();
+    json.at("perhaps_fixed").get_to(bucket.perhaps_fixed);
+    json.at("sightings").get_to(bucket.occurrences);
+    json.at("found_at").get_to(bucket.found_at);
+    json.at("minimized_in").get_to(bucket.minimized_in);
     json.at("reproduced").at(0).get_to(item.hits);
     json.at("reproduced").at(1).get_to(item.runs);
     json.at("race").get_to(item.race);
@@ -99,10 +99,10 @@ void from_json(std::string_view text, Bucket& entry) {
     if (json.at("needs_host_first").get<bool>()) item.plan.set_schedule(item.trace.schedule = Schedule::host_first);
     for (const Json& shape : json.at("shapes")) item.shapes.push_back(parse_program(shape.get<std::string>()));
 
-    entry.signature = json.value("signature", "");
-    entry.diagnostics.output = json.value("output", "");
+    bucket.signature = json.value("signature", "");
+    bucket.diagnostics.output = json.value("output", "");
     for (const Json& stack : json.value("stacks", Json::array())) {
-      auto& frames = entry.diagnostics.stacks.emplace_back(stack.at("what")).frames;
+      auto& frames = bucket.diagnostics.stacks.emplace_back(stack.at("what")).frames;
       for (const Json& frame : stack.at("frames"))
         frames.push_back(
             {frame.at("function"), frame.at("file"), frame.at("line"), frame.at("module"), frame.at("offset")});
@@ -137,8 +137,8 @@ std::string to_json(const Summary& summary) {
   write_counters(json, totals);
   json["findings"] = json["known"] = Json::array();
   json["skipped"] = Json::object();
-  for (const Bucket& entry : summary.entries)
-    json["findings"].emplace_back(brief(entry))["new_since_last_run"] = summary.is_new_since_last_run(entry);
+  for (const Bucket& bucket : summary.buckets)
+    json["findings"].emplace_back(brief(bucket))["new_since_last_run"] = summary.is_new_since_last_run(bucket);
   for (const KnownStatus& bug : summary.known) {
     json["known"].push_back({{"id", bug.id},
                              {"title", bug.title},

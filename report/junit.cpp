@@ -23,15 +23,15 @@ std::string to_junit(const Summary& summary) {
   for (const RuleInfo& rule : all_rules()) {
     if (rule.group > RuleGroup::failure) continue;
     bool broken = false;
-    for (const Bucket& entry : summary.entries) {
-      const Finding& finding = entry.item.finding;
-      if (finding.rule != rule.rule || !entry.is_new()) continue;
+    for (const Bucket& bucket : summary.buckets) {
+      const Finding& finding = bucket.item.finding;
+      if (finding.rule != rule.rule || !bucket.is_new()) continue;
       broken = true;
       std::string chain;
       for (const Reason& reason : finding.reasons) chain += markup(reason.text) + "\n";
-      add("findings", entry.name,
+      add("findings", bucket.name,
           fmt::format("<failure type=\"{}\" message=\"{}\">{}{}</failure>", to_string(finding.verdict),
-                      markup(finding.observed), chain, rate_of(entry.item)));
+                      markup(finding.observed), chain, rate_of(bucket.item)));
     }
     const bool untested = rule.group == RuleGroup::driver && summary.totals.tested[static_cast<size_t>(rule.rule)] == 0;
     if (!broken) add("rules", rule.id, untested ? "<skipped message=\"not put to the test\"/>" : "");

@@ -31,25 +31,25 @@ std::vector<Group> Summary::groups() const {
                          {"Perhaps fixed", false},
                          {"Known", false},
                          {"Notes, and what could not be confirmed", false}};
-  for (const Bucket& entry : entries) {
-    const size_t group = is_new_since_last_run(entry) ? 0
-                         : entry.is_new()             ? 1
-                         : entry.perhaps_fixed        ? 2
-                         : !entry.known.empty()       ? 3
+  for (const Bucket& bucket : buckets) {
+    const size_t group = is_new_since_last_run(bucket) ? 0
+                         : bucket.is_new()             ? 1
+                         : bucket.perhaps_fixed        ? 2
+                         : !bucket.known.empty()       ? 3
                                                       : 4;
-    all[group].entries.push_back(&entry);
+    all[group].buckets.push_back(&bucket);
   }
-  std::erase_if(all, [](const Group& group) { return group.entries.empty(); });
+  std::erase_if(all, [](const Group& group) { return group.buckets.empty(); });
   for (Group& group : all) {
     std::ranges::stable_sort(
-        group.entries, {}, [](const Bucket* entry) { return std::tie(entry->item.finding.verdict, entry->signature); });
+        group.buckets, {}, [](const Bucket* bucket) { return std::tie(bucket->item.finding.verdict, bucket->signature); });
   }
   return all;
 }
 
 std::string Summary::headline() const {
-  const auto open = std::ranges::count_if(entries, &Bucket::is_new);
-  const auto fresh = std::ranges::count_if(entries, [&](const Bucket& entry) { return is_new_since_last_run(entry); });
+  const auto open = std::ranges::count_if(buckets, &Bucket::is_new);
+  const auto fresh = std::ranges::count_if(buckets, [&](const Bucket& bucket) { return is_new_since_last_run(bucket); });
   std::string text =
       fresh == 0 ? "Nothing is new since the last run."
                  : fmt::format("{} {} new since the last run.", fresh, fresh == 1 ? "finding is" : "findings are");

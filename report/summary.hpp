@@ -98,22 +98,22 @@ struct Totals : Counters {
 struct Group {
   std::string_view heading;
   bool fails;                               ///< The job.
-  std::vector<const Bucket*> entries = {};  ///< Those with one signature are side by side.
+  std::vector<const Bucket*> buckets = {};  ///< Those with one signature are side by side.
 };
 
 struct Summary {
   Driver driver;
   uint64_t seed = 0;
   Totals totals = {};
-  std::vector<Bucket> entries = {};
+  std::vector<Bucket> buckets = {};
   std::vector<KnownStatus> known = {};
   /// Why the last run does not vouch for the driver, even with no new finding; empty if it does.
   std::string too_little = {};
 
   /// The name of the driver, and of any other whose campaign was merged in.
   std::string drivers() const;
-  bool is_new_since_last_run(const Bucket& entry) const {
-    return entry.is_new() && !totals.showed_before.contains(entry.name);
+  bool is_new_since_last_run(const Bucket& bucket) const {
+    return bucket.is_new() && !totals.showed_before.contains(bucket.name);
   }
   /// Those that are not empty, the most urgent first.
   std::vector<Group> groups() const;

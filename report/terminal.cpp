@@ -57,12 +57,12 @@ std::string to_terminal(const Finding& finding, const Driver& driver, std::strin
   return headline(finding, driver, remark) + to_terminal(finding.reasons);
 }
 
-std::string to_terminal(const Bucket& entry) {
-  const Reproducer& item = entry.item;
+std::string to_terminal(const Bucket& bucket) {
+  const Reproducer& item = bucket.item;
   const Story story = story_of(item);
-  std::string text = escape::line(entry.title) + "\n" +
+  std::string text = escape::line(bucket.title) + "\n" +
                      headline(item.finding, item.trace.driver,
-                              rate_of(item) + (entry.known.empty() ? "" : "; known bug " + entry.known)) +
+                              rate_of(item) + (bucket.known.empty() ? "" : "; known bug " + bucket.known)) +
                      wrapped(escape::line(story.does), "  ");
   if (has_a_chain(item.finding)) return text + to_terminal(item.finding.reasons);
   text += wrapped(escape::line("Expected: " + story.expected), "  ") +
@@ -73,10 +73,10 @@ std::string to_terminal(const Bucket& entry) {
 }
 
 // A finding from before stacks were kept has only the frames of its trace.
-std::string stacks_of(const Bucket& entry) {
-  const std::vector<Backtrace>& stacks = entry.diagnostics.stacks;
+std::string stacks_of(const Bucket& bucket) {
+  const std::vector<Backtrace>& stacks = bucket.diagnostics.stacks;
   std::string text;
-  for (const std::string& frame : stacks.empty() ? entry.item.trace.frames : std::vector<std::string>())
+  for (const std::string& frame : stacks.empty() ? bucket.item.trace.frames : std::vector<std::string>())
     text += escape::line(frame) + "\n";
   for (const auto& [what, frames] : stacks) {
     text += escape::line(what) + ":\n";

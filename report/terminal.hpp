@@ -13,10 +13,10 @@ std::string to_terminal(const std::vector<Reason>& reasons);
 /// A headline and its chain. `remark` follows the headline in brackets.
 std::string to_terminal(const Finding& finding, const Driver& driver, std::string_view remark = "");
 /// The same under its title, with what the program does, its rate, and the known bug that it is.
-std::string to_terminal(const Bucket& entry);
+std::string to_terminal(const Bucket& bucket);
 
 /// Its stacks, a frame to a line; empty if it has none.
-std::string stacks_of(const Bucket& entry);
+std::string stacks_of(const Bucket& bucket);
 
 /// As in "reproduced 7 of 10, flaky".
 std::string rate_of(const Reproducer& item);

@@ -18,7 +18,9 @@ size_t count_of(const char* folder) {
 
 }  // namespace
 
-void be_fork_server(TraceBuffer& trace_buffer) {
+void be_fork_server(TraceBuffer& trace_buffer, const std::function<void()>& prepare) {
+  all_functions();
+  prepare();
   const size_t files = count_of("/proc/self/fd");
   {
     const KeepSignalHandlers handlers;
@@ -39,6 +41,7 @@ void be_fork_server(TraceBuffer& trace_buffer) {
       send(line_descriptor, &says_child_ended, 1, MSG_NOSIGNAL);
     }
     if (recv(line_descriptor, &request, 1, 0) != 1) _exit(0);
+    if (request == asks_for_child) prepare();
   }
 }
 

@@ -22,7 +22,7 @@ struct Patience {
   std::chrono::milliseconds spinning;  ///< Of processor time.
   bool wants_stacks = false;           ///< Of all threads of a hang.
 
-  /// For raising a doubt, and for shrinking. `compiles`: the program may make the driver compile.
+  /// For a search, and for shrinking. `compiles`: the program may make the driver compile.
   static constexpr Patience quick(bool compiles) {
     return {std::chrono::milliseconds(40), std::chrono::milliseconds(compiles ? 3000 : 250)};
   }

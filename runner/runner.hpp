@@ -12,7 +12,7 @@ enum class Heap : uint8_t { poisoned, plain };
 Environment with_heap(Environment environment, Heap heap);
 
 /// A forked worker starts several times sooner. No driver promises to survive a fork, so what one shows is only a
-/// doubt.
+/// candidate.
 enum class Birth : uint8_t { spawned, forked };
 
 void tolerate(TraceBuffer& trace_buffer, const std::vector<std::string>& causes);

@@ -28,6 +28,7 @@ enum { PLACES = 8192, MOST_THREADS = 512, MOST_CHANGES = 48, MOST_HOGS = 3, HOG_
 
 struct thread {
   atomic_int id, priority;
+  atomic_int file;  // Its line in /proc, once that has been read.
   atomic_uint waited_at;
   atomic_bool stirred;  // It may have been woken since it was last seen to sleep.
   atomic_bool held;     // It is giving way.
@@ -86,12 +87,17 @@ static int can_run(struct thread* other) {
   const pthread_mutex_t* needed = other->mutex;
   if (!other->stirred || (needed && needed->__data.__lock)) return 0;
   char text[64];
-  snprintf(text, sizeof text, "/proc/self/task/%d/stat", other->id);
-  const long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-  if (file < 0 && errno == ENOENT && other != self()) other->id = 0;
+  if (other->file <= 0) {
+    snprintf(text, sizeof text, "/proc/self/task/%d/stat", other->id);
+    other->file = (int)syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+  }
   memset(text, 0, sizeof text);
-  if (file >= 0) syscall(SYS_read, file, text, sizeof text - 3);
-  if (file >= 0) syscall(SYS_close, file);
+  const int failed = other->file < 0 || syscall(SYS_pread64, other->file, text, sizeof text - 3, 0L) < 0;
+  if (failed && (errno == ENOENT || errno == ESRCH) && other != self()) {
+    const int file = atomic_exchange(&other->file, 0);
+    if (file > 0) syscall(SYS_close, file);
+    other->id = 0;
+  }
   const char* name_end = strrchr(text, ')');
   return other->stirred = name_end && (name_end[2] == 'R' || name_end[2] == 'D');
 }

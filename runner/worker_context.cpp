@@ -46,6 +46,9 @@ WorkerContext::WorkerContext(TraceBuffer& trace_buffer)
       arena_(static_cast<std::byte*>(
           mmap(nullptr, arena_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   checked(static_cast<void*>(arena_) == MAP_FAILED ? -1 : 0, "mmap");
+  // Most workers of the minimizer never get beyond the first pages.
+  constexpr size_t huge_page = size_t{2} << 20;
+  madvise(arena_ + huge_page / 8, arena_size - huge_page / 8, MADV_HUGEPAGE);
   count_heap_blocks();
   Trace description;
   description.driver = platform_.driver;

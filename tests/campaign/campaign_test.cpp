@@ -27,8 +27,8 @@ CampaignOptions in(const Scratch& scratch, const char* out = "out") {
 
 std::vector<std::string> news(const Summary& summary) {
   std::vector<std::string> programs;
-  for (const Bucket& entry : summary.entries) {
-    if (entry.is_new()) programs.push_back(to_text(entry.item.plan.written()));
+  for (const Bucket& bucket : summary.buckets) {
+    if (bucket.is_new()) programs.push_back(to_text(bucket.item.plan.written()));
   }
   return programs;
 }
@@ -39,14 +39,14 @@ TEST(Campaign, GoesOnPastCrashesAndHangsAndStopsPayingForThem) {
   options.jobs = 2;
   const Summary summary = run_campaign(faulty("crash,hang"), options);
   std::set<Rule> rules;
-  for (const Bucket& entry : summary.entries) {
-    if (entry.is_new()) rules.insert(entry.item.finding.rule);
+  for (const Bucket& bucket : summary.buckets) {
+    if (bucket.is_new()) rules.insert(bucket.item.finding.rule);
   }
   EXPECT_THAT(rules, ElementsAre(Rule::crash, Rule::hang));
   EXPECT_GE(summary.totals.executions, 3000);
   EXPECT_LT(summary.totals.restarts, 30);
   for (const char* name : {"finding.json", "repro.life", "repro.c", "trace.jsonl", "issue.md"}) {
-    EXPECT_TRUE(fs::exists(scratch / "out/findings" / summary.entries.at(0).name / name)) << name;
+    EXPECT_TRUE(fs::exists(scratch / "out/findings" / summary.buckets.at(0).name / name)) << name;
   }
 }
 
@@ -70,7 +70,7 @@ TEST(Campaign, ReportsWhatNoLongerShowsAsPerhapsFixed) {
   options.programs = 100;
   const Summary later = run_campaign(faulty(), options);
   EXPECT_FALSE(later.known.at(0).reproduces);
-  EXPECT_TRUE(later.entries.at(0).perhaps_fixed && news(later).empty());
+  EXPECT_TRUE(later.buckets.at(0).perhaps_fixed && news(later).empty());
 }
 
 TEST(Campaign, ResumesAfterAKillWithNothingLostAndNoWorkerLeft) {
@@ -108,8 +108,8 @@ TEST(Campaign, KeepsAPendingCandidateThatOnlyItsTraceProves) {
   const fs::path saved = save_candidate(scratch / "out/pending", candidate);
   EXPECT_EQ(load_candidate(saved, faulty().driver).recent.at(0).program(), candidate.recent[0].program());
   const Summary summary = run_campaign(faulty(), options);
-  ASSERT_EQ(summary.entries.size(), 1);
-  EXPECT_EQ(summary.entries[0].item.hits, 0);
+  ASSERT_EQ(summary.buckets.size(), 1);
+  EXPECT_EQ(summary.buckets[0].item.hits, 0);
   EXPECT_TRUE(fs::is_empty(scratch / "out/pending"));
 }
 
@@ -234,15 +234,15 @@ TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
   }
   const Summary merged = merge_campaigns({scratch / "a", scratch / "b"}, scratch / "out");
   EXPECT_EQ(merged.totals.executions, executions);
-  ASSERT_EQ(merged.entries.size(), 1);
-  EXPECT_EQ(merged.entries[0].occurrences, 2);
+  ASSERT_EQ(merged.buckets.size(), 1);
+  EXPECT_EQ(merged.buckets[0].occurrences, 2);
   EXPECT_EQ(merge_campaigns({scratch / "a"}, scratch / "out").totals.executions, executions);
 
   CampaignOptions afresh = in(scratch);
   afresh.fresh = true;
   afresh.programs = 1;
-  EXPECT_TRUE(run_campaign(faulty(), afresh).entries.empty());
-  EXPECT_EQ(Folder(scratch / "out/earlier/1").entries().size(), 1);
+  EXPECT_TRUE(run_campaign(faulty(), afresh).buckets.empty());
+  EXPECT_EQ(Folder(scratch / "out/earlier/1").buckets().size(), 1);
 }
 
 }  // namespace

@@ -22,9 +22,9 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   CampaignOptions options = bounded(scratch, 200'000);
   options.until = find_rule(fault.substr(0, fault.find('/')));
   const Summary summary = run_campaign(faulty(fault), options);
-  const auto found = std::ranges::find(summary.entries, options.until,
-                                       [](const Bucket& entry) { return std::optional(entry.item.finding.rule); });
-  ASSERT_NE(found, summary.entries.end());
+  const auto found = std::ranges::find(summary.buckets, options.until,
+                                       [](const Bucket& bucket) { return std::optional(bucket.item.finding.rule); });
+  ASSERT_NE(found, summary.buckets.end());
 
   const std::string build =
       compile_reproducer("out/findings/" + found->name + "/repro.c") + " && export OCL_ICD_VENDORS=$FAULTY && ";
@@ -52,7 +52,7 @@ TEST(FaultDriver, WithAFaultThatNeedsTheHostToBeFirstGetsAReproducerThatSeesToTh
   CampaignOptions options = bounded(scratch, 200'000);
   options.until = Rule::crash;
   const Summary summary = run_campaign(faulty("crash", {{"CLLIFE_FAULT_BATCH", "1"}}), options);
-  const Bucket& found = summary.entries.at(0);
+  const Bucket& found = summary.buckets.at(0);
   EXPECT_TRUE(found.item.plan.schedule() == Schedule::host_first && found.item.hits > 0);
   EXPECT_FALSE(found.item.flaky());
   const std::string bundle = "out/findings/" + found.name;
@@ -75,7 +75,7 @@ TEST(FaultDriver, HasAFaultForEveryDriverRule) {
 TEST(FaultDriver, WithNoFaultIsNeverAccusedThoughEveryRuleIsTested) {
   const Scratch scratch;
   const Summary summary = run_campaign(faulty(), bounded(scratch, 20'000));
-  for (const Bucket& entry : summary.entries) EXPECT_FALSE(entry.is_new()) << to_issue(entry);
+  for (const Bucket& bucket : summary.buckets) EXPECT_FALSE(bucket.is_new()) << to_issue(bucket);
   EXPECT_EQ(summary.totals.executions, 20'000);
   EXPECT_GT(summary.totals.cross_checked, 0);
   for (const RuleInfo& rule : all_rules())

@@ -94,10 +94,10 @@ TEST(Findings, ThatAreDamagedOrStrayBlockNeitherAResumeNorAMerge) {
   scratch.expect(fuzz + R"(a && mv crash count a/findings && echo '{' > a/findings/count/finding.json
     mkdir a/findings/stray a/corpus/stray a/pending/stray.life notes; cllife merge a notes --out b)",
                  1, "count is damaged, so it is left out");
-  EXPECT_EQ(Folder(scratch / "b").entries().size(), 1);
+  EXPECT_EQ(Folder(scratch / "b").buckets().size(), 1);
   scratch.expect("echo > a/summary.json; " + faults + fuzz + "a", 1, "it has been moved to a/damaged/stray");
-  EXPECT_TRUE(std::ranges::contains(Folder(scratch / "a").entries(), Rule::root_device_fixed,
-                                    [](const Bucket& entry) { return entry.item.finding.rule; }));
+  EXPECT_TRUE(std::ranges::contains(Folder(scratch / "a").buckets(), Rule::root_device_fixed,
+                                    [](const Bucket& bucket) { return bucket.item.finding.rule; }));
 }
 
 TEST(Findings, OpenThoughTheModelWouldRefuseTheirProgram) {

@@ -19,10 +19,10 @@ Summary hostile_summary() {
   trace.frames = {words};
   Summary summary{trace.driver};
   summary.totals.progress = {{1, 10, 5, 0}, {2, 30, 8, 1}};
-  summary.entries.push_back({"crash-1", {plan_of(program), trace, judge(trace).findings.at(0), 10, 10}});
-  Bucket& entry = summary.entries.back();
-  entry.title = entry.signature = summary.too_little = words;
-  entry.diagnostics = {{{words, {{words, words, 1, words}}}}, words};
+  summary.buckets.push_back({"crash-1", {plan_of(program), trace, judge(trace).findings.at(0), 10, 10}});
+  Bucket& bucket = summary.buckets.back();
+  bucket.title = bucket.signature = summary.too_little = words;
+  bucket.diagnostics = {{{words, {{words, words, 1, words}}}}, words};
   summary.known.push_back({words, words, "javascript:" + words, false});
   return summary;
 }
@@ -30,7 +30,7 @@ Summary hostile_summary() {
 TEST(Documents, KeepADriversTextAsTextInCAndXml) {
   const Summary summary = hostile_summary();
   const Scratch scratch;
-  scratch.file("repro.c", to_c(summary.entries[0].item));
+  scratch.file("repro.c", to_c(summary.buckets[0].item));
   scratch.file("junit.xml", to_junit(summary));
   const auto result =
       scratch.shell("cc -Wall -Werror -c repro.c && xmllint --xpath 'string(//failure/@message)' junit.xml");
@@ -39,7 +39,7 @@ TEST(Documents, KeepADriversTextAsTextInCAndXml) {
 }
 
 TEST(Documents, KeepADriversTextAsTextInMarkdown) {
-  const std::string issue = to_issue(hostile_summary().entries[0]);
+  const std::string issue = to_issue(hostile_summary().buckets[0]);
   const std::string prose = issue.substr(0, issue.find("\n```"));
   EXPECT_THAT(prose, HasSubstr("\\<script\\>alert(1)\\</script\\> \\| "));
   EXPECT_THAT(prose, Not(testing::AnyOf(HasSubstr("<script>"), HasSubstr("\n#error"), HasSubstr("\x1b"))));
@@ -52,10 +52,10 @@ TEST(Documents, LeadWithWhatIsNewSinceTheLastRun) {
   Summary summary = hostile_summary();
   summary.too_little.clear();
   const auto add = [&](const std::string& name, const std::string& signature) -> Bucket& {
-    Bucket entry = summary.entries.front();
-    entry.name = entry.title = name;
-    entry.signature = signature;
-    return summary.entries.emplace_back(entry);
+    Bucket bucket = summary.buckets.front();
+    bucket.name = bucket.title = name;
+    bucket.signature = signature;
+    return summary.buckets.emplace_back(bucket);
   };
   add("listed", "a").known = "bug";
   add("returns", "b").perhaps_fixed = true;
@@ -63,7 +63,7 @@ TEST(Documents, LeadWithWhatIsNewSinceTheLastRun) {
   resumed.totals = {};
   from_json(to_json(summary), resumed);
   summary.totals = resumed.totals;
-  summary.entries.back().perhaps_fixed = false;
+  summary.buckets.back().perhaps_fixed = false;
   add("fresh", "c");
   add("fresh-on-another-driver", "c");
 
