@@ -45,6 +45,7 @@ std::array<size_t, 3> size_of(const cl_image_desc& image) {
 }
 
 struct Buffer {
+  static constexpr bool has_shortcut = true;
   [[gnu::always_inline]] static cl_mem shortcut(auto real, const auto& in_full, Entrance entrance, cl_context handle,
                                                 cl_mem_flags flags, size_t size, void* host, cl_int* error) {
     const Object* context = find_quietly(handle, Kind::context);

@@ -12,6 +12,7 @@ namespace {
 /// Retain, or release.
 template <int32_t change>
 struct Counting {
+  static constexpr bool has_shortcut = true;
   template <typename Real, typename Handle>
   [[gnu::always_inline]] static cl_int shortcut(Real real, const auto& in_full, Entrance entrance, Handle handle) {
     Object* object = find_quietly(handle, kinds_of<Handle> - kinds::devices - (change < 0 ? kinds::queues : Kinds{}));
@@ -47,6 +48,7 @@ struct Counting {
 };
 
 struct SetArgument {
+  static constexpr bool has_shortcut = true;
   [[gnu::always_inline]] static cl_int shortcut(auto real, const auto& in_full, Entrance entrance, auto... arguments) {
     return set_argument_quickly(real, in_full, entrance.site, arguments...);
   }

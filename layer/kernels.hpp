@@ -56,7 +56,9 @@ void submit(InterceptedCall& call, const Object& command_buffer);
 
 /// What an argument's value would name if it were a handle.
 inline Object* named_by(size_t size, const void* value) {
-  if (size != sizeof(void*) || value == nullptr) return nullptr;
+  if (size != sizeof(void*) || value == nullptr) [[unlikely]] {
+    return nullptr;
+  }
   const void* handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
   return glance(handle);
@@ -81,7 +83,9 @@ template <typename Real>
   Argument& slot = arguments->slots[index];
   arguments->being_changed.store(true, std::memory_order_relaxed);
   const cl_int code = real(handle, index, size, value);
-  if (code == CL_SUCCESS) slot.name(named, site);
+  if (code == CL_SUCCESS) [[likely]] {
+    slot.name(named, site);
+  }
   arguments->being_changed.store(false, std::memory_order_relaxed);
   return code;
 }

@@ -49,14 +49,22 @@ struct Path {
 };
 
 struct ThreadState {
+  Path*& list_for(uintptr_t caller, const void* depth) {
+    return paths[(caller ^ reinterpret_cast<uintptr_t>(depth) >> 4) % paths.size()];
+  }
+
   wire::Thread& shared = ledger::add_thread();
   std::array<Path*, 1024> paths{};  ///< Lists, with the one last used first.
 };
 
 inline bool leads_here(const Path& path, uintptr_t caller, const void* depth, const char* function) {
-  if (path.caller != caller || path.depth != depth || path.function != function) return false;
+  if (path.caller != caller || path.depth != depth || path.function != function) [[unlikely]] {
+    return false;
+  }
   for (const Link& link : path.links()) {
-    if (*link.slot != link.address) return false;
+    if (*link.slot != link.address) [[unlikely]] {
+      return false;
+    }
   }
   return true;
 }

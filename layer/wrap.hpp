@@ -56,8 +56,8 @@ struct Scanner {
   }
 };
 
-/// A hook gets the call and the arguments, which it may replace. If it has a `shortcut`, that gets the call first, and
-/// either makes it or hands it on.
+/// A hook gets the call and the arguments, which it may replace. If it `has_shortcut`, that gets a call from a known
+/// site first, and either makes it or hands it on.
 struct NoHook {
   void operator()(InterceptedCall& /*call*/, const auto&... /*arguments*/) const {}
 };
@@ -91,25 +91,34 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
 
   template <size_t slot>
   static Result CL_API_CALL entry(Parameter... arguments) {
-    const Real real = targets[slot].load(std::memory_order_relaxed);
     const auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
     const void* depth = __builtin_dwarf_cfa();
-    ThreadState& thread = PerThread<ThreadState>::get();
-    Path*& path = thread.paths[(caller ^ reinterpret_cast<uintptr_t>(depth) >> 4) % thread.paths.size()];
-    Site site = path != nullptr && leads_here(*path, caller, depth, function.name) ? path->site : Site::none;
-    if (site == Site::none) [[unlikely]] {
-      site = find_path(path, caller, depth, function.name);
-    }
-    const Presence presence(thread.shared, site);
-    const auto in_full = [&] [[gnu::always_inline]] { return intercept(real, site, *path, arguments...); };
-    if constexpr (requires { Hook::shortcut(real, in_full, {function, site, *path}, arguments...); }) {
+    const auto in_full = [&] [[gnu::always_inline]] {
+      return intercept(arguments..., targets[slot].load(std::memory_order_relaxed), depth, caller);
+    };
+    if constexpr (requires { Hook::has_shortcut; }) {
+      ThreadState* thread = PerThread<ThreadState>::peek();
+      const Path* path = thread != nullptr ? thread->list_for(caller, depth) : nullptr;
+      if (path == nullptr || path->site == Site::none || !leads_here(*path, caller, depth, function.name)) [[unlikely]] {
+        return in_full();
+      }
+      const Site site = path->site;
+      const auto real = [&] [[gnu::always_inline]] (auto... passed) {
+        const Presence presence(thread->shared, site);
+        return targets[slot].load(std::memory_order_relaxed)(passed...);
+      };
       return Hook::shortcut(real, in_full, {function, site, *path}, arguments...);
     } else {
       return in_full();
     }
   }
 
-  [[gnu::noinline]] static Result intercept(Real real, Site site, const Path& path, Parameter... arguments) {
+  [[gnu::noinline]] static Result intercept(Parameter... arguments, Real real, const void* depth, uintptr_t caller) {
+    ThreadState& thread = PerThread<ThreadState>::get();
+    Path*& list = thread.list_for(caller, depth);
+    const Site site = find_path(list, caller, depth, function.name);
+    const Path& path = *list;
+    const Presence presence(thread.shared, site);
     InterceptedCall call({function, site, path});
     Scanner scanner{call};
     (scanner(arguments), ...);
