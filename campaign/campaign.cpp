@@ -188,7 +188,7 @@ class Campaign {
              .inconclusive = statistics_->inconclusive + triage_.inconclusive(),
              .cross_checked = statistics_->cross_checked,
              .seconds = searched_,
-             .searching = statistics_->build_budget.searching()},
+             .searching = statistics_->searching()},
             id_,
             target_.driver.title()};
     std::ranges::copy(statistics_->tested, run.tested.begin());
@@ -232,8 +232,11 @@ class Campaign {
                                         : triage_.settle(item->candidate, minimizer, item->found_at);
     const double spent = elapsed() - start;
     settling_seconds_ = settling_seconds_ + (spent - settling_seconds_) / 16;
-    if (!settled.wasted_on.empty())
+    if (!settled.known.empty()) {
+      throttling_.charge(settled.known, settled.wasted_on, settled.wasted_on, spent, elapsed());
+    } else if (!settled.wasted_on.empty()) {
       throttling_.charge(kind_of(item->candidate), settled.wasted_on, {}, spent, elapsed());
+    }
     if (settled.done) remove_candidate(item->file);
     if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
     return true;

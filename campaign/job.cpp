@@ -10,14 +10,9 @@ namespace {
 /// A worker is replaced before what a driver leaks can grow larger. At twice this, it is not left to end its program.
 constexpr size_t most_resident = size_t{1} << 30;
 
-}  // namespace
-
-Job::Job(const Target& target, const CampaignOptions& options, fs::path corpus,
-         const Shared<SharedStatistics>& statistics, uint64_t seed)
-    : target_(target), options_(options), corpus_(std::move(corpus)), statistics_(statistics), random_(seed) {}
-
-std::string Job::flags() {
-  std::vector<std::string> words{fmt::format("-seed={}", random_.next() | 1),
+std::vector<std::string> fuzzer_command(uint32_t seed) {
+  std::vector<std::string> words{part_path("cllife-fuzzer"),
+                                 fmt::format("-seed={}", seed),
                                  fmt::format("-max_len={}", most_program_bytes),
                                  "-len_control=0",
                                  "-use_cmp=0",
@@ -32,22 +27,31 @@ std::string Job::flags() {
                                  "-exact_artifact_path=/dev/null"};
   for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"})
     words.push_back(fmt::format("-handle_{}=0", signal));
-  // A sample of the corpus gets a worker going at once. The shorter workers live, the less of it they replay.
+  return words;
+}
+
+}  // namespace
+
+Job::Job(const Target& target, const CampaignOptions& options, fs::path corpus,
+         const Shared<SharedStatistics>& statistics, uint64_t seed)
+    : target_(target), options_(options), corpus_(std::move(corpus)), statistics_(statistics), random_(seed) {}
+
+/// A sample of the corpus gets a worker going at once. The shorter workers live, the less of it they replay.
+std::string Job::seed_files() {
   const size_t wanted = options_.blind ? 0 : std::clamp<uint64_t>(last_runs_ / 16, 4, 200);
-  std::vector<std::string> names = Folder::list(corpus_);
-  std::erase_if(names, [](const std::string& name) { return name.contains(','); });
-  std::vector<std::string> seeds;
-  while (seeds.size() < wanted && !names.empty()) {
-    std::swap(names[random_.below(names.size())], names.back());
-    seeds.push_back(std::move(names.back()));
-    names.pop_back();
+  if (unsampled_.size() < wanted) unsampled_ = Folder::list(corpus_);
+  std::string names;
+  for (size_t left = std::min(wanted, unsampled_.size()); left > 0; --left) {
+    std::swap(unsampled_[random_.below(unsampled_.size())], unsampled_.back());
+    names += unsampled_.back() + '\0';
+    unsampled_.pop_back();
   }
-  if (!seeds.empty()) words.push_back(fmt::format("-seed_inputs={}", fmt::join(seeds, ",")));
-  return fmt::format("{}{}", fmt::join(words, std::string_view("\0", 1)), '\0');
+  return names;
 }
 
 void Job::start() {
-  trace_buffer_->flags.set(flags());
+  trace_buffer_->seed_files.set(seed_files());
+  trace_buffer_->seed = random_.next();
   trace_buffer_->recent_count = 0;
   trace_buffer_->seconds_in_programs = 0;
   trace_buffer_->retire = false;
@@ -57,7 +61,7 @@ void Job::start() {
   environment["CLLIFE_SUPERVISED"] = fs::absolute(corpus_);
   if (options_.blind) environment["CLLIFE_BLIND"] = "1";
   worker_.reset();
-  worker_.emplace(std::vector<std::string>{part_path("cllife-fuzzer")}, environment, trace_buffer_,
+  worker_.emplace(fuzzer_command(random_.next() | 1), environment, trace_buffer_,
                   statistics_.descriptor());
 }
 

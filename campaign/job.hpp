@@ -26,7 +26,7 @@ class Job {
   const TraceBuffer& trace_buffer() const { return *trace_buffer_; }
 
  private:
-  std::string flags();
+  std::string seed_files();
   void start();
   std::string_view recent(size_t back) const;
   Outcome outcome_of(Process::Event event);
@@ -36,6 +36,7 @@ class Job {
   fs::path corpus_;
   const Shared<SharedStatistics>& statistics_;
   Random random_;
+  std::vector<std::string> unsampled_;  ///< Of the corpus as it was last listed.
   Shared<TraceBuffer> trace_buffer_;
   std::optional<Process> worker_;
   uint64_t last_runs_ = UINT64_MAX;  ///< How many programs the last worker ran.

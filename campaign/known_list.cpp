@@ -54,11 +54,21 @@ bool KnownList::gave(size_t position, const Bucket& bucket) const {
          });
 }
 
+std::optional<size_t> KnownList::listing(const std::string& signature) const {
+  const auto bug =
+      std::ranges::find_if(bugs_, [&](const KnownBug& one) { return std::ranges::contains(one.signatures, signature); });
+  return bug == bugs_.end() ? std::nullopt : std::optional<size_t>(bug - bugs_.begin());
+}
+
+bool KnownList::counts(const std::string& signature) {
+  const std::optional<size_t> position = signature.empty() ? std::nullopt : listing(signature);
+  if (position) ++states_[*position].sightings;
+  return position.has_value();
+}
+
 std::string KnownList::identify(const Bucket& bucket) const {
   const Reproducer& item = bucket.item;
-  for (const KnownBug& bug : bugs_) {
-    if (std::ranges::contains(bug.signatures, bucket.signature)) return bug.id;
-  }
+  if (const std::optional<size_t> position = listing(bucket.signature)) return bugs_[*position].id;
   // A function that fails in every program fails in a known shape too, with the same signature, and may fit a pattern.
   // So neither stands for another program unless the function that fails is seen to work elsewhere.
   const std::string function = item.finding.culprit == Id::none ? "" : item.trace.function(item.finding.culprit);
@@ -83,7 +93,8 @@ std::vector<KnownStatus> KnownList::statuses(const std::vector<Bucket>& buckets)
     // `accept` adds to a bug with another entry of the same id.
     auto status = std::ranges::find(statuses, bug.id, &KnownStatus::id);
     if (status == statuses.end()) status = statuses.insert(status, {bug.id, bug.title, bug.link, false});
-    status->reproduces |= !state.gone;
+    status->reproduces |= !state.gone || state.sightings != 0;
+    status->occurrences += state.sightings;
   }
   for (const Bucket& bucket : buckets) {
     const auto status = std::ranges::find(statuses, bucket.known, &KnownStatus::id);

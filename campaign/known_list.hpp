@@ -23,6 +23,10 @@ class KnownList {
   Crashes run_crashes(Minimizer& minimizer) const;
   void learn(const Crashes& crashes);
 
+  /// The position of the bug that lists exactly this signature.
+  std::optional<size_t> listing(const std::string& signature) const;
+  /// Counts a sighting of that bug. False if there is none.
+  bool counts(const std::string& signature);
   /// The id of the bug that a finding is; empty if it is news.
   std::string identify(const Bucket& bucket) const;
   const Avoidance& avoidance() const { return avoidance_; }
@@ -31,6 +35,7 @@ class KnownList {
  private:
   struct State {
     bool gone = false;
+    uint64_t sightings = 0;  ///< Those that no bucket counts.
     std::set<std::string> crash_signatures;
   };
 

@@ -21,7 +21,7 @@ class Throttling {
               double now);
   std::vector<Throttle> throttles(double now);
 
-  static constexpr double tolerated_share = 0.12;
+  static constexpr double tolerated_share = 0.06;
   static constexpr uint32_t step = 32;
   static constexpr uint32_t most_odds = 32768;
 

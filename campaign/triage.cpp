@@ -127,7 +127,7 @@ bool Triage::counts(const Failure& seen) {
   if (!sanitizer_of(seen.trace).empty()) reports_[seen.trace.cause] = crash_signature(seen.finding, seen.trace);
   Bucket* bucket = bucket_for(seen);
   if (bucket != nullptr) ++bucket->occurrences;
-  return bucket != nullptr;
+  return bucket != nullptr || known_.counts(early_signature(seen.finding, seen.trace));
 }
 
 bool Triage::counts(const Candidate& candidate) {
@@ -172,7 +172,7 @@ bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& sh
   return !plainer && !surer;
 }
 
-void Triage::file(Bucket bucket, Minimizer& minimizer) {
+std::string Triage::file(Bucket bucket, Minimizer& minimizer) {
   std::unique_lock lock(mutex_);
   if (bucket.item.finding.rule == Rule::crash && known_.identify(bucket).empty()) {
     lock.unlock();
@@ -189,12 +189,13 @@ void Triage::file(Bucket bucket, Minimizer& minimizer) {
     const bool better = absorb(*same, std::move(bucket), std::exchange(same->perhaps_fixed, false));
     same->known = known_.identify(*same);
     if (better) write_bundle(folder_.finding(same->name), *same);
-    return;
+    return same->known;
   }
   bucket.name = unused_name(bucket.name, buckets_);
   bucket.known = known_.identify(bucket);
   write_bundle(folder_.finding(bucket.name), bucket);
   announce_(buckets_.emplace_back(std::move(bucket)));
+  return buckets_.back().known;
 }
 
 Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now) {
@@ -224,7 +225,10 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
     Bucket bucket = bucket_of(std::move(*confirmed));
     bucket.found_at = now;
     bucket.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    file(std::move(bucket), minimizer);
+    std::vector<Feature> blamed = features(bucket.item.shapes.front());
+    const bool is_leak = bucket.item.finding.rule == Rule::driver_frees_memory;
+    if (std::string known = file(std::move(bucket), minimizer); !known.empty() && !elusive && !is_leak)
+      return {true, std::move(blamed), std::move(known)};
   }
   if (!elusive) return {true};
   std::vector<Feature> blamed = features_to_blame(candidate);
@@ -255,7 +259,7 @@ std::vector<std::string> Triage::reports() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> causes;
   for (const auto& [cause, signature] : reports_) {
-    if (std::ranges::contains(buckets_, signature, &Bucket::signature)) causes.push_back(cause);
+    if (std::ranges::contains(buckets_, signature, &Bucket::signature) || known_.listing(signature)) causes.push_back(cause);
   }
   return causes;
 }

@@ -18,12 +18,13 @@ class Triage {
 
   /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
   void recheck(Minimizer& minimizer);
-  /// Counts a candidate if it needs no minimizing: it is a finding already, or of a kind that keeps failing to
-  /// reproduce.
+  /// Counts a candidate if it needs no minimizing: it is a finding already, has a known signature, or is of a kind
+  /// that keeps failing to reproduce.
   bool counts(const Candidate& candidate);
   struct Settled {
     bool done;                            ///< False if the work was cut short, and the candidate may be news.
     std::vector<Feature> wasted_on = {};  ///< If it brought nothing new, the features that led to it.
+    std::string known = {};               ///< The id of the known bug that it was, if any.
   };
   /// `now` is the campaign's clock.
   Settled settle(const Candidate& candidate, Minimizer& minimizer, double now);
@@ -52,7 +53,8 @@ class Triage {
   bool counts(const Failure& seen);
   /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
   bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes);
-  void file(Bucket bucket, Minimizer& minimizer);
+  /// Gives the id of the known bug that it is, if any.
+  std::string file(Bucket bucket, Minimizer& minimizer);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.
   void avoid(const Program& shape, bool flaky);
   void avoid(const Reproducer& item);

@@ -13,7 +13,7 @@ else()
 endif()
 set(CLLIFE_FUZZING_ENGINE ${engine} CACHE STRING "What a libFuzzer target links with")
 add_executable(cllife-fuzzer target.cpp)
-target_link_libraries(cllife-fuzzer PRIVATE cllife::known cllife::executor cllife::report ${CLLIFE_FUZZING_ENGINE})
+target_link_libraries(cllife-fuzzer PRIVATE cllife::known cllife::executor cllife::report absl::strings ${CLLIFE_FUZZING_ENGINE})
 # Not gcc's hook, __sanitizer_cov_trace_pc, which libFuzzer answers by exiting.
 foreach(hooks __sanitizer_cov_8bit_counters_init __sanitizer_cov_pcs_init __sanitizer_cov_trace_[cdgs]* __sanitizer_cov_trace_pc_indir __sancov_*)
   target_link_options(cllife-fuzzer PRIVATE LINKER:--export-dynamic-symbol=${hooks})

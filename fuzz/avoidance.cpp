@@ -107,7 +107,9 @@ bool Filter::stops(const Program& program, const Op& next) {
       if (in_throttle_[one] && !std::ranges::contains(features_, one)) added_.push_back(one);
     }
   }
-  return avoidance_.focus.forbids(program, next) || is_throttled() || match(program, id, next) != Id::none;
+  // Where a call fails though it is valid, it mostly fails as well with an argument spoiled.
+  return avoidance_.focus.forbids(program, next) || is_throttled() || match(program, id, next) != Id::none ||
+         (next.spoil != Spoil::none && match(program, id, next.with(Spoil::none)) != Id::none);
 }
 
 Id Filter::stops_clean_up(const Program& plan) {

@@ -32,7 +32,7 @@ Machine BuildBudget::trim(const Machine& plan, Filter& filter) const {
   return rebuild(written, plan.support(), left_out, &filter);
 }
 
-void BuildBudget::charge(const Machine& plan, double seconds) {
+double BuildBudget::charge(const Machine& plan, double seconds) {
   const IdList made = costly(plan);
   // The runner's own program is built, and each of its kernels compiled, when first needed.
   constexpr double longest_plain = 0.01;
@@ -43,7 +43,9 @@ void BuildBudget::charge(const Machine& plan, double seconds) {
   if (plain) typical_.store(typical + (seconds - typical) / 32, std::memory_order_relaxed);
   const bool from_source =
       std::ranges::any_of(made, [&](Id id) { return plan.program()[id].call != Call::program_binary; });
-  if (!made.empty()) spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
+  if (made.empty()) return seconds - excess;
+  spent_.at(account(from_source ? Call::program : Call::program_binary)) += excess;
+  return seconds;
 }
 
 }  // namespace cllife

@@ -14,10 +14,13 @@ class BuildBudget {
   bool affords(const Machine& plan) const;
   /// `plan` without the builds that cannot be afforded now.
   Machine trim(const Machine& plan, Filter& filter) const;
-  /// What `seconds` is above the time of a program that builds nothing is put down to compiling.
-  void charge(const Machine& plan, double seconds);
+  /// What `seconds` is above the time of a program that builds nothing is put down to compiling. Gives the part
+  /// that is search.
+  double charge(const Machine& plan, double seconds);
   /// All that was charged, less compiling.
   double searching() const { return searching_; }
+  /// The compiling that programs asked for. What a new worker has to compile again is in neither.
+  double building() const { return spent_[0] + spent_[1]; }
 
  private:
   bool affords(Call maker) const;

@@ -1,5 +1,7 @@
 #include "fuzz/driver_signal.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 
 namespace cllife {
@@ -20,6 +22,7 @@ bool DriverSignal::assign(Signal signal, uint64_t stored) {
 std::optional<Signal> DriverSignal::add(std::span<const Signal> reached, std::string_view program) {
   // Common signal is not counted further, so that workers do not fight over its memory.
   constexpr uint32_t common = 1 << 16;
+  constexpr size_t least_gain = 8;  // Less may be only another schedule.
   const bool has_room_to_spare = used_ < texts_.size() / 2;
   std::optional<Signal> first;
   uint64_t stored = 0;
@@ -28,7 +31,7 @@ std::optional<Signal> DriverSignal::add(std::span<const Signal> reached, std::st
     const uint32_t earlier = entry.runs.load(std::memory_order_relaxed) < common ? entry.runs.fetch_add(1) : common;
     if (earlier == 0 && signal >= place_count) ++edges_;
     const auto kept_size = static_cast<uint32_t>(entry.program.load(std::memory_order_relaxed));
-    if (kept_size != 0 && (16 * program.size() > 15 * size_t{kept_size} || !has_room_to_spare)) continue;
+    if (kept_size != 0 && (program.size() + least_gain > kept_size || !has_room_to_spare)) continue;
     if (stored == 0) stored = store(program);
     if (assign(signal, stored) && !first) first = signal;
   }
@@ -44,26 +47,35 @@ std::string_view DriverSignal::program(Signal signal) const {
   return {texts_.data() + (stored >> 32), static_cast<uint32_t>(stored)};
 }
 
-std::string_view RareParents::pick(Random& random) {
-  constexpr size_t picks_between_updates = 64;
-  if (picks_++ % picks_between_updates == 0) {
-    cumulative_.resize(signal_.size());
-    double sum = 0;
-    for (size_t position = 0; position < cumulative_.size(); ++position) {
-      const double effort = 32 + signal_.effort(signal_[position]);
-      cumulative_[position] = sum += 1 / (effort * effort * effort);
-    }
+/// A program that is kept for several signals counts once, for the rarest.
+void RareParents::update() {
+  absl::flat_hash_map<const char*, size_t> positions;
+  parents_.clear();
+  for (size_t order = signal_.size(); order-- > 0;) {
+    const Signal signal = signal_[order];
+    const auto [place, fresh] = positions.try_emplace(signal_.program(signal).data(), parents_.size());
+    if (fresh) parents_.push_back(signal);
+    if (signal_.runs(signal) < signal_.runs(parents_[place->second])) parents_[place->second] = signal;
   }
-  if (cumulative_.empty()) return "";
+  cumulative_.clear();
+  double sum = 0;
+  for (Signal signal : parents_) {
+    // A run that only passes by tries less from there than a child does.
+    const double effort = 16 + signal_.children(signal) + signal_.runs(signal) / 8.0;
+    cumulative_.push_back(sum += 1 / (effort * effort * effort));
+  }
+}
+
+RareParents::Parent RareParents::pick(Random& random) {
+  constexpr size_t picks_between_updates = 64;
+  if (picks_++ % picks_between_updates == 0) update();
+  if (parents_.empty()) return {};
   const double point = cumulative_.back() * random.next() / 0x1p32;
   auto position = static_cast<size_t>(std::ranges::lower_bound(cumulative_, point) - cumulative_.begin());
-  // What was found last took the most to find, so a third go to the newest, and fewer the older a signal is.
+  // What was found last took the most to find, so half go to the newest, and fewer the older a signal is.
   constexpr size_t age_bits = 7;
-  if (random.one_in(3))
-    position = cumulative_.size() - 1 - random.below(std::min(cumulative_.size(), size_t{1} << random.below(age_bits)));
-  const Signal chosen = signal_[position];
-  signal_.count_child(chosen);
-  return signal_.program(chosen);
+  if (random.one_in(2)) position = random.below(std::min(parents_.size(), size_t{1} << random.below(age_bits)));
+  return {signal_.program(parents_[position]), signal_.count_child(parents_[position])};
 }
 
 }  // namespace cllife

@@ -31,10 +31,13 @@ class DriverSignal {
   Signal operator[](size_t position) const { return order_[position]; }
   std::string_view program(Signal signal) const;
   bool is_reached(Signal signal) const { return entries_[signal].runs != 0; }
+  bool is_rare(Signal signal) const { return entries_[signal].runs < 64; }
   uint32_t edges() const { return edges_; }
-  /// The runs that reached it, and the times that its program was a parent.
-  uint32_t effort(Signal signal) const { return entries_[signal].runs + entries_[signal].children; }
-  void count_child(Signal signal) { ++entries_[signal].children; }
+  uint32_t runs(Signal signal) const { return entries_[signal].runs; }
+  /// How often its program was a parent.
+  uint32_t children(Signal signal) const { return entries_[signal].children; }
+  /// Gives how many there were before.
+  uint32_t count_child(Signal signal) { return entries_[signal].children++; }
 
  private:
   struct Entry {
@@ -61,12 +64,18 @@ class RareParents {
  public:
   explicit RareParents(DriverSignal& signal) : signal_(signal) {}
 
-  /// Empty if there is none.
-  std::string_view pick(Random& random);
+  struct Parent {
+    std::string_view program;  ///< Empty if there is none.
+    uint32_t turn = 0;         ///< How often its signal was picked before.
+  };
+  Parent pick(Random& random);
 
  private:
+  void update();
+
   DriverSignal& signal_;
-  std::vector<double> cumulative_;  ///< Weights, by position.
+  std::vector<Signal> parents_;     ///< The newest first.
+  std::vector<double> cumulative_;  ///< Their weights.
   size_t picks_ = 0;
 };
 

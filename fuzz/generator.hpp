@@ -22,8 +22,10 @@ class Generator {
  public:
   Generator(Builder& builder, Random& random, Topics topics);
 
-  /// Tries one call in the block of `owner`, together with whatever it needs first.
-  void extend(Id block);
+  /// Tries one call in `block`, together with whatever it needs first.
+  void extend(Id block) { extend(block, random_.next()); }
+  /// Which call that is depends on `draw` alone, and each has a range of draws as wide as its weight.
+  void extend(Id block, uint32_t draw);
 
  private:
   // generator.cpp: one statement.

@@ -6,26 +6,28 @@
 namespace cllife {
 namespace {
 
-/// Without a random stretch of its statements, often its end. What still reaches a signal takes its parent's place.
+/// Without a random stretch of its statements, mostly its end. What still reaches a signal takes its parent's place.
 Machine shortened(const Program& parent, Random& random, Support support, Filter& filter) {
   const size_t size = parent.ops.size();
-  const size_t first = random.below(size);
-  const size_t last = random.one_in(3) ? size : std::min(size, first + random.between(1, size / 3 + 1));
+  const size_t length = random.between(1, size_t{1} << random.below(std::bit_width(size)));
+  const size_t first = random.one_in(3) ? random.below(size - length + 1) : size - length;
+  const size_t last = first + length;
   ById<char> left_out(size);
   std::fill(left_out.data() + first, left_out.data() + last, 1);
   return rebuild(parent, support, left_out, &filter);
 }
 
-/// A parent's first statements, mostly all of them, and then one more call. What that call needs is made as early as it
-/// can be, so that the driver is still in the state that the parent brought about.
-Machine continued(const Program& parent, Random& random, Support support, Filter& filter) {
+/// A parent and then one more call, which is another for each `turn`. What that call needs is made as early as it can
+/// be, so that the driver is still in the state that the parent brought about.
+Machine continued(const Program& parent, uint32_t turn, Random& random, Support support, Filter& filter) {
   Builder draft(support, &filter);
-  const size_t kept = random.one_in(4) ? random.between(1, parent.ops.size()) : parent.ops.size();
   Builder::Renaming renaming(parent.ops.size(), Id::none);
-  for (Id id : IdRange{0, static_cast<uint32_t>(kept)}) renaming[id] = draft.copy(parent[id], renaming);
+  for (Id id : parent.ids()) renaming[id] = draft.copy(parent[id], renaming);
   const size_t old_size = draft.size();
-  Generator generator(draft, random, random_topics(random) - Topic::builds);
-  for (int tries = 0; tries < 4 && draft.size() == old_size; ++tries) generator.extend(Id::none);
+  Generator generator(draft, random, Topics::all() - Topics{Topic::builds, Topic::never, Topic::refusals});
+  // Steps of the golden ratio cover a range the most evenly.
+  constexpr uint32_t step = 0x9E3779B9;
+  for (int tries = 0; tries < 2 && draft.size() == old_size; ++tries) generator.extend(Id::none, turn * step);
 
   const Program program = draft.program();
   Builder builder(support, &filter);
@@ -83,13 +85,16 @@ size_t InputSelection::novelty(const Machine& plan) {
 
 Machine InputSelection::next(Random& random, const Parents& offered) {
   const bool has_edges = statistics_.driver_signal.edges() != 0;
-  if (random.one_in(has_edges ? 2 : 8)) {
-    const std::string_view text = rare_.pick(random);
+  if (random.below(8) < (has_edges ? 6 : 1)) {
+    const auto [text, turn] = rare_.pick(random);
+    // A new parent is first cut down to what reaches its signal.
+    constexpr uint32_t turns_to_shorten = 24;
     const Program& parent = parsed(text);
-    if (!has_edges || parent.ops.empty() || parent.compiles() || random.one_in(4))
-      return child({text, random.one_in(8) ? rare_.pick(random) : ""}, random);
+    if (!has_edges || parent.ops.empty() || random.one_in(8))
+      return child({text, random.one_in(8) ? rare_.pick(random).program : ""}, random);
     filter_.draw(random);
-    Machine plan = (random.one_in(3) ? shortened : continued)(parent, random, support_, filter_);
+    Machine plan = turn < turns_to_shorten || random.one_in(8) ? shortened(parent, random, support_, filter_)
+                                                                : continued(parent, turn, random, support_, filter_);
     if (!statistics_.build_budget.affords(plan)) plan = statistics_.build_budget.trim(plan, filter_);
     plan.set_schedule(parent.schedule);
     return plan;

@@ -10,7 +10,7 @@ namespace cllife {
 /// Chooses the next program to run. The model tells which states a program will reach for a fraction of what a driver
 /// takes to run it, so while new programs easily reach new states, it makes a few and keeps the one with the most.
 /// After that, half its programs are bred from libFuzzer's corpus. Besides, it breeds from the programs that reached
-/// the rarest signal in the driver: half of all where that has edges, and an eighth where it does not.
+/// the rarest signal in the driver: three quarters of all where that has edges, and an eighth where it does not.
 class InputSelection {
  public:
   /// The texts of a parent, and of another to cross it with. Either may be empty.

@@ -17,6 +17,7 @@ class LeakBudget {
     spent_ += seconds;
     found_ += static_cast<unsigned>(found);
   }
+  double spent() const { return spent_; }
 
  private:
   static constexpr double head_start = 1;

@@ -151,8 +151,8 @@ void Generator::lean_on(Id dropped, Id block) {
   }
 }
 
-void Generator::extend(Id block) {
-  const Call call = random_.pick(deck_);
+void Generator::extend(Id block, uint32_t draw) {
+  const Call call = deck_[uint64_t{draw} * deck_.size() >> 32];
   if (call == Call::thread) {
     if (block == Id::none && builder_.size() < largest_generated) race();
     return;

@@ -22,7 +22,7 @@ class SchedulePolicy {
 
   static constexpr std::chrono::milliseconds period{48};
   static constexpr std::chrono::milliseconds parallel_part{12};
-  static constexpr std::chrono::milliseconds seeded_part{20};
+  static constexpr std::chrono::milliseconds seeded_part{12};
 
   /// A worker starts in parallel, so that a driver sees the whole machine.
   /// With a sort other than `any` in `only`, it keeps to that.

@@ -47,6 +47,8 @@ struct SharedStatistics {
   std::optional<std::string> learn(const std::vector<State>& reached, std::span<const Signal> signal,
                                    std::string_view text);
 
+  /// Job-seconds spent on the programs of the search, with their builds and leak checks.
+  double searching() const { return build_budget.searching() + build_budget.building() + leak_budget.spent(); }
   /// Counts what a run has put to the test.
   void tally(const Trace& trace, const Judgement& judgement);
 

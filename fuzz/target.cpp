@@ -1,11 +1,12 @@
 // The libFuzzer target. An input is the text of a legal program, so a corpus entry or a crash file is a .life file.
 // Under `cllife fuzz` it hands each failure to its supervisor; alone, it prints the finding and aborts.
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sys/socket.h>
 
-#include <cstring>
+#include <fstream>
 
 #include "fuzz/input_selection.hpp"
 #include "known/known_bugs.hpp"
@@ -49,25 +50,18 @@ class Fuzzer {
     if (const char* known = std::getenv("CLLIFE_KNOWN"); known != nullptr && !supervised_)
       avoidance = avoidance_of(load_known_bugs(trace_.driver, false, {known}));
     selection_.emplace(support_, std::move(avoidance), *statistics_);
+    seed_files_ = absl::StrSplit(std::string(trace_buffer_->seed_files.get()), '\0', absl::SkipEmpty());
     last_ = Clock::now();
     schedule_policy_.emplace(last_, only_sort());
     edges_.emplace();
     for (size_t edge = 0; supervised_ && edge < edges_->size(); ++edge) locate(edge);
   }
 
-  /// Each worker of a fork server has flags of its own, which libFuzzer reads after this.
-  void take_flags(int& argc, char**& argv) {
-    if (!supervised_) return;
-    flags_ = trace_buffer_->flags.get();
-    arguments_ = {argv[0]};
-    for (size_t at = 0; at < flags_.size(); at = flags_.find('\0', at) + 1) arguments_.push_back(&flags_[at]);
-    argc = static_cast<int>(arguments_.size());
-    argv = arguments_.data();
-  }
-
   size_t offspring(std::string_view parent, std::string_view other, uint8_t* out, size_t room, unsigned seed) {
-    Random random(seed);
+    // The workers of a fork server all get the same seeds from libFuzzer.
+    Random random(uint64_t{trace_buffer_->seed} << 32 | seed);
     plan_ = schedule_policy_->next(schedule_policy_->at(last_), random, [&] {
+      if (load_seed_file(room)) return std::move(plan_);
       return blind_ ? selection_->fresh(random) : selection_->next(random, {parent, other});
     });
     text_ = to_text(plan_.written());
@@ -95,6 +89,18 @@ class Fuzzer {
     return word == "seeded" ? Schedule::seeded : parse_schedule(word, 0).sort;
   }
 
+  /// False once none is left.
+  bool load_seed_file(size_t room) {
+    while (!seed_files_.empty()) {
+      std::ifstream file(seed_files_.back());
+      seed_files_.pop_back();
+      std::string text(room, '\0');
+      text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+      if (file.eof() && load(text)) return true;
+    }
+    return false;
+  }
+
   void run(std::string_view input, Schedule schedule) {
     trace_buffer_->phase = TraceBuffer::Phase::idle;
     if (supervised_ && --statistics_->budget < 0) _exit(0);
@@ -118,8 +124,7 @@ class Fuzzer {
     learn(input);
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
-    statistics_->build_budget.charge(plan_, seconds);
-    trace_buffer_->seconds_in_programs += seconds;
+    trace_buffer_->seconds_in_programs += statistics_->build_budget.charge(plan_, seconds);
     // What takes longer is compiling.
     constexpr double slowest_to_repeat = 0.02;
     if (heap_grew && trace_.ending == Ending::complete && seconds < slowest_to_repeat) look_for_leak();
@@ -142,12 +147,17 @@ class Fuzzer {
     if (checks_heap) ++statistics_->tested[static_cast<size_t>(Rule::driver_frees_memory)];
     signal_.clear();
     add_nonzero(schedule_visits, 0, signal_);
-    for (Signal place : signal_) counters[state_count + place] = static_cast<uint8_t>(!blind_);
     const size_t places = signal_.size();
     edges_->add_passed(signal_);
     for (Signal& edge : signal_ | std::views::drop(places)) {
       locate(edge);
       edge = place_count + edge % edge_count;
+    }
+    // Each feature that is new to libFuzzer costs it a pass over its corpus, and a campaign's workers are often new. So
+    // they show it only what is rare in the whole campaign, and no counts.
+    if (supervised_) edges_->clear();
+    for (Signal signal : std::span(signal_).first(blind_ ? 0 : supervised_ ? signal_.size() : places)) {
+      if (!supervised_ || statistics_->driver_signal.is_rare(signal)) counters[state_count + signal % place_count] = 1;
     }
     return grew;
   }
@@ -239,19 +249,30 @@ class Fuzzer {
   std::vector<State> states_;
   std::vector<Signal> signal_;
   int abandoned_ = 0;
-  std::string flags_;
-  std::vector<char*> arguments_;
+  std::vector<std::string> seed_files_;
 };
 
-Fuzzer* fuzzer = nullptr;  // Never destroyed: a driver may call back at any time.
+[[noreturn]] void give_up(const std::exception& error) {
+  fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());
+  _exit(2);
+}
+
+/// Never destroyed: a driver may call back at any time.
+Fuzzer& the_fuzzer() try {
+  static Fuzzer& fuzzer = *new Fuzzer;
+  return fuzzer;
+} catch (const std::exception& error) {
+  give_up(error);
+}
 
 std::string_view view(const uint8_t* data, size_t size) { return {reinterpret_cast<const char*>(data), size}; }
 
 }  // namespace
 
-extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   try {
-    if (const char* corpus = std::getenv("CLLIFE_SUPERVISED")) fs::current_path(corpus);
+    const char* corpus = std::getenv("CLLIFE_SUPERVISED");
+    if (corpus != nullptr) fs::current_path(corpus);
     // Where OSS-Fuzz runs a target, no driver is installed and no variable can be set.
     const fs::path bundled = fs::canonical("/proc/self/exe").parent_path() / "vendors";
     if (fs::is_directory(bundled) && !fs::is_empty(bundled) && std::getenv("OCL_ICD_VENDORS") == nullptr) {
@@ -265,24 +286,23 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     // makes plans and judges traces.
     constexpr std::pmr::pool_options large_blocks_too{.largest_required_pool_block = 1 << 17};
     std::pmr::set_default_resource(new std::pmr::unsynchronized_pool_resource(large_blocks_too));
-    fuzzer = new Fuzzer;
-    fuzzer->take_flags(*argc, *argv);
+    // A fork server starts at the first input, so that its workers inherit libFuzzer's tables, which take long to fill.
+    if (corpus == nullptr) the_fuzzer();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "cllife-fuzzer: {}\n", error.what());
-    _exit(2);
+    give_up(error);
   }
   return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return fuzzer->test(view(data, size)) ? 0 : -1;
+  return the_fuzzer().test(view(data, size)) ? 0 : -1;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
-  return fuzzer->offspring(view(data, size), "", data, room, seed);
+  return the_fuzzer().offspring(view(data, size), "", data, room, seed);
 }
 
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
                                             size_t second_size, uint8_t* out, size_t room, unsigned seed) {
-  return fuzzer->offspring(view(first, first_size), view(second, second_size), out, room, seed);
+  return the_fuzzer().offspring(view(first, first_size), view(second, second_size), out, room, seed);
 }

@@ -92,7 +92,8 @@ Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedul
     Trace trace = runner_->run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule,
                                !checks_heap ? LeakCheck::none
                                : patient    ? LeakCheck::full
-                                            : LeakCheck::quick);
+                                            : LeakCheck::quick,
+      [&, grace = Clock::now() + std::chrono::seconds(3)] { return Clock::now() > grace && give_up_(); });
     // AddressSanitizer never goes on.
     if (const std::string sanitizer = sanitizer_of(trace); sanitizer.empty() || sanitizer == "AddressSanitizer")
       return trace;

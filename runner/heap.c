@@ -3,10 +3,8 @@
 
 #include <errno.h>
 #include <malloc.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "runner/hooks.h"
 
@@ -34,7 +32,7 @@ static void* made(void* block, size_t size, const char* return_address) {
 #define MADE(block, size) made(block, size, __builtin_return_address(0))
 
 // glibc fills each block of a poisoned heap. For the large buffers with which a driver starts, and which it hardly
-// touches, that would be most of the time that a new worker takes. So would the page faults of libFuzzer's tables.
+// touches, that would be most of the time that a new worker takes.
 static void* allocate(size_t alignment, size_t size) {
   static const char tunable[] = "glibc.malloc.perturb=";
   const char* tunables = size >= 256 << 10 ? getenv("GLIBC_TUNABLES") : NULL;
@@ -42,8 +40,6 @@ static void* allocate(size_t alignment, size_t size) {
   if (poison) mallopt(M_PERTURB, 0);
   void* block = alignment == 0 ? __libc_malloc(size) : __libc_memalign(alignment, size);
   if (poison) mallopt(M_PERTURB, (int)strtol(poison + strlen(tunable), NULL, 0));
-  const size_t to_page = -(uintptr_t)block % 4096;
-  if (block && size >= 4 << 20) madvise((char*)block + to_page, size - to_page, MADV_HUGEPAGE);
   return block;
 }
 

@@ -4,8 +4,9 @@
 #include "runner/leaks.hpp"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <fmt/format.h>
+#include <link.h>
+#include <unwind.h>
 
 #include <ctime>
 #include <map>
@@ -34,7 +35,47 @@ std::atomic<Recording> recording = Recording::off;
 struct Recorded {
   std::mutex mutex;
   std::map<const volatile void*, Block> blocks;
+  std::vector<std::pair<uintptr_t, uintptr_t>> compiler;  ///< Where the code of its libraries begins and ends.
 }& recorded = *new Recorded;
+
+/// Compilers keep their types, names and passes for good, and a driver can do nothing about that.
+void find_compiler() {
+  decltype(recorded.compiler) found;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* ranges) {
+        std::string_view name = library->dlpi_name;
+        name.remove_prefix(name.rfind('/') + 1);
+        if (!name.contains("LLVM") && (!name.contains("clang") || name.contains("clang_rt"))) return 0;
+        for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+          const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+          if ((segment.p_flags & PF_X) != 0)
+            static_cast<decltype(&found)>(ranges)->emplace_back(start, start + segment.p_memsz);
+        }
+        return 0;
+      },
+      &found);
+  const std::scoped_lock lock(recorded.mutex);
+  recorded.compiler = std::move(found);
+}
+
+/// For a compiler that is linked into the driver.
+bool has_compiler_symbol(const void* address) {
+  Dl_info where{};
+  const std::string_view symbol = dladdr(address, &where) != 0 && where.dli_sname != nullptr ? where.dli_sname : "";
+  return symbol.starts_with("_ZN4llvm") || symbol.starts_with("_ZN5clang");
+}
+
+/// Adds a frame to a stack. One of the compiler's empties it, and ends the unwinding, which is most of a check's time.
+_Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* to) {
+  constexpr size_t deepest = 48;
+  auto& stack = *static_cast<std::vector<void*>*>(to);
+  const uintptr_t address = _Unwind_GetIP(frame);
+  const auto holds_it = [&](const auto& range) { return range.first <= address && address < range.second; };
+  stack.push_back(reinterpret_cast<void*>(address));
+  const std::scoped_lock lock(recorded.mutex);
+  if (std::ranges::any_of(recorded.compiler, holds_it)) stack.clear();
+  return stack.empty() || stack.size() == deepest ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
 
 void on_allocation(const volatile void* block, size_t size) {
   if (uncounted) return;
@@ -42,10 +83,10 @@ void on_allocation(const volatile void* block, size_t size) {
   if (recording.load(std::memory_order_relaxed) != Recording::all) return;
   uncounted = true;
   {
-    std::array<void*, 48> addresses{};
-    const int depth = backtrace(addresses.data(), addresses.size());
+    std::vector<void*> stack;
+    _Unwind_Backtrace(add_frame, &stack);
     const std::scoped_lock lock(recorded.mutex);
-    recorded.blocks[block] = {size, std::vector(addresses.begin() + 1, addresses.begin() + std::max(depth, 1))};
+    if (!stack.empty()) recorded.blocks[block] = {size, {stack.begin() + 1, stack.end()}};
   }
   uncounted = false;
 }
@@ -60,17 +101,6 @@ void on_free(const volatile void* block) {
     recorded.blocks.erase(block);
   }
   uncounted = false;
-}
-
-/// Compilers keep their types, names and passes for good, and a driver can do nothing about that.
-bool is_in_compiler(const void* address) {
-  Dl_info where{};
-  if (dladdr(address, &where) == 0) return false;
-  std::string_view library = where.dli_fname;
-  library.remove_prefix(library.rfind('/') + 1);
-  const std::string_view symbol = where.dli_sname != nullptr ? where.dli_sname : "";
-  return library.contains("LLVM") || (library.contains("clang") && !library.contains("clang_rt")) ||
-         symbol.starts_with("_ZN4llvm") || symbol.starts_with("_ZN5clang");
 }
 
 /// The blocks that one stack allocated and nothing freed.
@@ -100,6 +130,7 @@ class Repeater {
   /// The largest first.
   std::vector<Site> leaking_sites() {
     const size_t repeats = std::min<size_t>(row_ / 2, 16);
+    find_compiler();
     {
       const HeapWatch watch;
       recording = Recording::all;
@@ -120,7 +151,7 @@ class Repeater {
     std::vector<Site> sites;
     for (Site& site : by_stack | std::views::values) {
       site.bytes = std::max<size_t>((site.bytes + repeats / 2) / repeats, 1);
-      if (site.blocks > 1 && trace_buffer_.abandoned_at == 0 && std::ranges::none_of(site.stack, is_in_compiler))
+      if (site.blocks > 1 && trace_buffer_.abandoned_at == 0 && std::ranges::none_of(site.stack, has_compiler_symbol))
         sites.push_back(std::move(site));
     }
     std::ranges::stable_sort(sites, std::greater{}, &Site::bytes);

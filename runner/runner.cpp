@@ -55,7 +55,8 @@ void Runner::start() {
   throw std::runtime_error(fmt::format("{} did not start: {}", target_.driver.title(), cause));
 }
 
-Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule, LeakCheck leak_check) {
+Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule, LeakCheck leak_check,
+ const std::function<bool()>& stop) {
   // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
   constexpr size_t most_runs = 4000;
   const bool alone = plan.program().probe.has_value();
@@ -70,7 +71,7 @@ Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule, Lea
   trace_buffer_->leak_check = leak_check;
   trace_buffer_->clear_trace();
   worker_->ask();
-  const Process::Event event = worker_->watch([&] { return patience; });
+  const Process::Event event = worker_->watch([&] { return patience; }, stop);
 
   Trace trace = blank_trace(plan, target_.driver);
   trace.root_device = trace_buffer_->root_device;

@@ -26,9 +26,9 @@ class Runner {
   explicit Runner(Target target) : target_(std::move(target)) {}
 
   /// `plan` must have been admitted with this driver's support. Throws std::runtime_error if no worker will start.
-  /// With any schedule it takes the plan's own, and failing that, the parallel one.
+  /// With any schedule it takes the plan's own, and failing that, the parallel one. `stop` cuts the run short.
   Trace run(const Machine& plan, Patience patience, Schedule schedule = Schedule::any,
-            LeakCheck leak_check = LeakCheck::none);
+            LeakCheck leak_check = LeakCheck::none, const std::function<bool()>& stop = {});
   /// Of the last run.
   Diagnostics diagnostics() const { return worker_ ? worker_->diagnostics() : Diagnostics(); }
   /// The causes of sanitizers' reports that are not to end a run, as far as the sanitizer can go on.

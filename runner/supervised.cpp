@@ -36,12 +36,17 @@ void claim(int signal) {
   if (int none = 0; !crash_trace_buffer->signal.compare_exchange_strong(none, signal)) park();
 }
 
-/// Adds this thread's stack, from beyond the place that a handler returns to.
+/// Adds this thread's stack, from beyond the place that a handler returns to. A driver's own handler may have called it.
 void write_stack(const void* handler_return) {
   std::array<void*, 64> addresses{};
   std::span frames(addresses.data(), static_cast<size_t>(backtrace(addresses.data(), addresses.size())));
-  if (const auto handler = std::ranges::find(frames, handler_return); handler != frames.end())
-    frames = {handler + 1, frames.end()};
+  struct sigaction own{};
+  sigaction(stack_request_signal(), nullptr, &own);
+  const auto is_return = [&](void* frame) {
+    return frame == handler_return || frame == reinterpret_cast<void*>(own.sa_restorer);
+  };
+  if (const auto last = std::ranges::find_last_if(frames, is_return); !last.empty())
+    frames = {last.begin() + 1, frames.end()};
 
   // The first is the very instruction, and not what follows it.
   if (!frames.empty()) frames.front() = static_cast<char*>(frames.front()) + 1;
