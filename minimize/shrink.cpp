@@ -10,7 +10,8 @@ namespace cllife {
 namespace {
 
 /// Calls that do less, to try in place of one. The simplest command is a marker.
-absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
+absl::InlinedVector<Op, 4> plainer_calls(const Program& program, Id id) {
+  const Op& op = program[id];
   absl::InlinedVector<Op, 4> plainer;
   const CallInfo& row = op.form();
   const auto offer = [&](Call call, Id first, Id second = Id::none) -> Op& {
@@ -26,8 +27,11 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, const Op& op) {
   };
   const Id subject = op.args[0];
   if (row.is(Effect::command) && row.call != Call::marker) offer(Call::marker, subject);
-  for (Id object : row.is(Effect::command) && row.call != Call::read ? op.operands() : std::span<const Id>()) {
-    if (kinds::buffers.has(program.kind(object))) offer(Call::read, subject, object);
+  // A command also reaches a buffer through an image, a kernel or a command-buffer.
+  for (Id object : row.is(Effect::command) && row.call != Call::read ? IdRange{0, index(id)} : IdRange{}) {
+    if (!kinds::buffers.has(program.kind(object))) continue;
+    offer(Call::read, subject, object);
+    if (row.call != Call::write && op.spoil == Spoil::none) offer(Call::write, subject, object);
   }
   // The first description that makes a kind of object is its plainest.
   const Kind kind = row.creates == Kind::image || row.creates == Kind::pipe ? Kind::buffer : row.creates;
@@ -62,8 +66,9 @@ uint64_t rank(const Op& op) {
     case Call::wait: return 0;
     case Call::marker: return 1;
     case Call::read: return 2;
-    case Call::record: return 4;
-    default: return op.form().call < Call::unnamed || op.form().is(Effect::fence) ? 3 : 4;
+    case Call::write: return 3;
+    case Call::record: return 5;
+    default: return op.form().call < Call::unnamed || op.form().is(Effect::fence) ? 4 : 5;
   }
 }
 
@@ -161,7 +166,7 @@ class Steps {
       change(other);
       replace(id, other);
     };
-    for (const Op& plainer : plainer_calls(program_, op)) replace(id, plainer);
+    for (const Op& plainer : plainer_calls(program_, id)) replace(id, plainer);
     if (op.spoil != Spoil::none) replace(id, op.with(Spoil::none));
     for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
     for (Number number : op.form().numbers - Number::name) {

@@ -5,9 +5,9 @@ add_subdirectory(layer)
 add_library(cllife_broken_layer MODULE campaign/broken_layer.cpp)
 target_include_directories(cllife_broken_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
-add_executable(cllife-tests helpers.cpp
+add_executable(cllife-tests helpers.cpp scripted.cpp
   model/id_set_test.cpp model/program_text_test.cpp model/trace_text_test.cpp model/machine_test.cpp oracle/judge_test.cpp
-  oracle/allowed_test.cpp runner/runner_test.cpp minimize/shrink_test.cpp known/known_bugs_test.cpp fuzz/target_test.cpp
+  oracle/rules_test.cpp oracle/allowed_test.cpp runner/runner_test.cpp minimize/shrink_test.cpp known/known_bugs_test.cpp fuzz/target_test.cpp
   fuzz/schedule_policy_test.cpp fuzz/driver_signal_test.cpp runner/confinement_test.cpp runner/scheduler_test.cpp runner/leaks_test.cpp
   runner/sanitizers_test.cpp
   report/c_program_test.cpp report/documents_test.cpp campaign/faults_test.cpp

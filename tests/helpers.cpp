@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include <regex>
-
 #include "model/error.hpp"
 
 namespace cllife {
@@ -67,38 +65,6 @@ std::string refusal(const std::function<void()>& work) {
     return fmt::format("{}: {}", error.line(), error.what());
   }
   return "";
-}
-
-Trace scripted(std::string_view program, std::string_view script, Version version, Ending ending) {
-  Trace trace;
-  static_cast<Listing&>(trace) = parse_program(program);
-  trace.driver = {"scripted", "", "", "1", Support::everything(version)};
-  trace.ending = ending;
-  const std::regex word(R"((\w+)([(){}!]?)(?:=(-?\d+))?(?::(-?\d+))?(?:@(\d+))?)");
-  for (std::cregex_iterator match(script.begin(), script.end(), word), end; match != end; ++match) {
-    const auto part = [&](int group) { return (*match)[group].str(); };
-    const auto named = std::ranges::find(trace.names, part(1));
-    const Id id =
-        id_at(named != trace.names.end() ? static_cast<size_t>(named - trace.names.begin()) : std::stoul(part(1)));
-    const Op& op = trace[id];
-    const char form = part(2).empty() ? ' ' : part(2).front();
-    const bool callback = form == '!' || form == '{' || form == '}';
-    const Id handled = callback ? op.args[op.is(Effect::command) ? 1 : 0] : op.kind() != Kind::none ? id : Id::none;
-    const auto add = [&](Tag tag, bool carries) {
-      Record record{.tag = tag,
-                    .intent = callback ? op.intent() : Intent::none,
-                    .thread = static_cast<uint32_t>(std::stoul("0" + part(5))),
-                    .op = id};
-      if (carries && !part(4).empty()) record.code = std::stoi(part(4));
-      if (carries) record.value = part(3).empty() ? index(handled) + 1U : static_cast<uint64_t>(std::stoll(part(3)));
-      trace.records.push_back(record);
-    };
-    if (form == ' ' || form == '(') add(Tag::call, false);
-    if (form == ' ' || form == ')') add(Tag::ret, true);
-    if (form == '!' || form == '{') add(Tag::callback, true);
-    if (form == '!' || form == '}') add(Tag::callback_end, false);
-  }
-  return trace;
 }
 
 }  // namespace cllife

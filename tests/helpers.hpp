@@ -49,9 +49,15 @@ Trace run_on(const Target& target, std::string_view text);
 /// The message and line of the InputError that `work` throws, as "line: message"; empty if it throws none.
 std::string refusal(const std::function<void()>& work);
 
-/// A trace of `program` from a script. "a" is the call and return of the statement named or numbered a; "a(" and "a)"
-/// are its halves; "a!" is its callback, and "a{" and "a}" are that one's halves. "=N" after a word sets the value and
-/// ":N" the code, and "@N" the thread. A handle is its statement's number plus one, unless the script says otherwise.
+/// A trace of `program` from a script of steps, with commas between them. A step names a statement, or gives the verb
+/// of the next one that has no name:
+///
+///   release                                 a call and its return
+///   up to release; the rest; all            several, in their order, from beyond the furthest so far
+///   release is entered; release returns     the halves of a call
+///   job runs; job begins; job ends          a callback, and its halves
+///
+/// Then may come "gives VALUE", "with CODE" and "on thread N". A handle is by default its statement's number plus one.
 Trace scripted(std::string_view program, std::string_view script, Version version = latest_version,
                Ending ending = Ending::cut);
 

@@ -5,7 +5,9 @@
 
 #include <thread>
 
+#include "campaign/buckets.hpp"
 #include "campaign/candidate.hpp"
+#include "campaign/known_list.hpp"
 #include "runner/confinement.hpp"
 #include "tests/helpers.hpp"
 
@@ -60,6 +62,37 @@ TEST(Campaign, AKnownBugDoesNotHideANewOneUnderTheSameRule) {
   EXPECT_THAT(news(summary), ElementsAre(Not(HasSubstr("buf = buffer ctx\ncb = on_destroy buf"))));
 }
 
+TEST(Campaign, CountsACrashWithAListedSignatureAndDoesNotMinimizeIt) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch, "first");
+  options.until = Rule::crash;
+  const std::string signature = run_campaign(faulty("crash"), options).buckets.at(0).signature;
+  options = in(scratch);
+  options.known = {scratch.file("known.toml", to_toml({.id = "listed",
+                                                       .title = "",
+                                                       .link = "",
+                                                       .driver = "fault",
+                                                       .from = {},
+                                                       .to = {},
+                                                       .rule = Rule::crash,
+                                                       .symptom = "",
+                                                       .signatures = {signature}}))};
+  const Summary summary = run_campaign(faulty("crash"), options);
+  EXPECT_GT(summary.known.at(0).occurrences, 0);
+  EXPECT_THAT(summary.buckets, testing::Each(testing::Field(&Bucket::signature, testing::Ne(signature))));
+}
+
+TEST(Campaign, APatternDoesNotExcuseAFunctionThatNeverWorks) {
+  const Machine plan = plan_of("ctx = context; queue ctx");
+  const Trace trace = scripted("ctx = context; queue ctx", "ctx, queue is entered", latest_version, Ending::hang);
+  const Failure failure = *failure_in(plan, trace);
+  const Bucket bucket = bucket_of({{plan, trace, failure.finding, 10, 10, false, false, {plan.written()}}});
+  const std::vector<KnownBug> bugs =
+      parse_known_bugs("[[bug]]\nid = 'wide'\ndriver = ''\nrule = 'hang'\npatterns = ['hang: *']");
+  EXPECT_EQ(KnownList(bugs, [](const std::string&) { return true; }).identify(bucket), "wide");
+  EXPECT_EQ(KnownList(bugs, [](const std::string&) { return false; }).identify(bucket), "");
+}
+
 TEST(Campaign, ReportsWhatNoLongerShowsAsPerhapsFixed) {
   const Scratch scratch;
   CampaignOptions options = in(scratch);
@@ -93,7 +126,7 @@ TEST(Campaign, SettlesACandidateThatWasLeftPending) {
   CampaignOptions options = in(scratch);
   options.programs = 1;
   run_campaign(faulty(), options);
-  scratch.file("out/pending/doubt.life", "d = device; c = context; retain d; queue c; count d");
+  scratch.file("out/pending/left.life", "d = device; c = context; retain d; queue c; count d");
   EXPECT_THAT(news(run_campaign(faulty("root-device-fixed"), options)), testing::Contains(HasSubstr("root = device")));
 }
 

@@ -20,10 +20,12 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   const Scratch scratch;
   // Only the driver's edges lead to this one.
   const bool needs_edges = fault == "crash/eight-calls";
-  if (needs_edges && !std::string_view(CLLIFE_SANITIZE).empty()) GTEST_SKIP() << "a sanitizer makes this search too slow";
+  if (needs_edges && !std::string_view(CLLIFE_SANITIZE).empty())
+    GTEST_SKIP() << "a sanitizer makes this search too slow";
   CampaignOptions options = bounded(scratch, needs_edges ? 1'000'000 : 200'000);
   options.until = find_rule(fault.substr(0, fault.find('/')));
-  const Summary summary = run_campaign(needs_edges ? choose_driver(INSTRUMENTED_DRIVER, {{"CLLIFE_FAULT", fault}}) : faulty(fault), options);
+  const Summary summary = run_campaign(
+      needs_edges ? choose_driver(INSTRUMENTED_DRIVER, {{"CLLIFE_FAULT", fault}}) : faulty(fault), options);
   const auto found = std::ranges::find(summary.buckets, options.until,
                                        [](const Bucket& bucket) { return std::optional(bucket.item.finding.rule); });
   ASSERT_NE(found, summary.buckets.end());

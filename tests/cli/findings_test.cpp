@@ -106,7 +106,8 @@ TEST(Findings, OpenThoughTheModelWouldRefuseTheirProgram) {
   ASSERT_NE(refusal([&] { plan_of(program); }), "");
   minimize_two(scratch);
   scratch.file("crash/repro.life", program);
-  scratch.file("crash/trace.jsonl", to_text(scripted(program, "0 1 2 3 4 5(", latest_version, Ending::crash)));
+  scratch.file("crash/trace.jsonl",
+               to_text(scripted(program, "up to marker, release is entered", latest_version, Ending::crash)));
   EXPECT_EQ(read_bundle(scratch / "crash").item.plan.written().ops, parse_program(program).ops);
 }
 

@@ -31,7 +31,8 @@ TEST(RareParents, FavourRareSignalUntilItHasHadItsShare) {
   RareParents parents(*signal);
   Random random(1);
   const auto rare_among = [&](int picks) {
-    return std::ranges::count_if(std::views::iota(0, picks), [&](int) { return parents.pick(random).program == "rare"; });
+    return std::ranges::count_if(std::views::iota(0, picks),
+                                 [&](int) { return parents.pick(random).program == "rare"; });
   };
   EXPECT_GT(rare_among(300), 225);
   rare_among(20'000);

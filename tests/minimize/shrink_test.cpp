@@ -39,6 +39,36 @@ TEST(Shrink, NeverLosesAFlakyFailure) {
   EXPECT_LT(least.written().ops.size(), start.written().ops.size() / 2);
 }
 
+TEST(Shrink, PutsAReadInThePlaceOfWhateverReachesTheBuffer) {
+  const auto uses_buffer = [](const Machine& plan) {
+    const Id buffer = plan.objects(Kind::buffer).first();
+    return buffer != Id::none && !(plan[buffer].needed_by & plan.commands()).empty();
+  };
+  const std::string scene = "ctx = context; q = queue ctx; buf = buffer ctx; ";
+  for (const char* use : {"view = image_view ctx buf; fill q view",
+                          "cmds = command_buffer q; record_fill cmds buf; finalize cmds; submit q cmds",
+                          "prog = program ctx; build prog; kern = kernel prog; set_arg kern buf; launch q kern"}) {
+    EXPECT_EQ(shrink(plan_of(scene + use), uses_buffer, [] { return false; }).written().ops,
+              parse_program(scene + "read q buf").ops)
+        << use;
+  }
+}
+
+TEST(Filter, AvoidsAShapeWhoseLastCallIsSpoiledToo) {
+  const Avoidance first{.shapes = {Shape(parse_program("ctx = context; q = queue ctx; barrier q"))}};
+  Avoidance second = first;
+  second.shapes.emplace_back(parse_program("ctx = context; user_event ctx"));
+  Filter filter(parse_avoidance(to_text(second), first));
+  const auto kept = [&](const std::string& last) {
+    return rebuild(parse_program("ctx = context; q = queue ctx; " + last), Support::everything(), {}, &filter)
+               .written()
+               .ops.size() == 3;
+  };
+  EXPECT_FALSE(kept("barrier q refused=count_without_list"));
+  EXPECT_FALSE(kept("user_event ctx"));
+  EXPECT_TRUE(kept("marker q refused=count_without_list"));
+}
+
 TEST(Shape, NeedsTheSameObjectsInTheSameOrder) {
   const std::vector<Shape> shapes{
       Shape(parse_program("c = context; q = queue c; u = user_event c; fail u; marker q after u"))};

@@ -12,7 +12,7 @@ std::string of_program(const std::string& program) {
 
 Reproducer crash(const std::string& cause, const std::vector<std::string>& frames) {
   const char* program = "c = context; b = buffer c; s = sub_buffer b; release b";
-  Trace trace = scripted(program, "0 1 2 3(", latest_version, Ending::crash);
+  Trace trace = scripted(program, "up to s, release is entered", latest_version, Ending::crash);
   trace.cause = cause;
   trace.frames = frames;
   return {plan_of(program), trace, judge(trace).findings.at(0), 10, 10};

@@ -20,8 +20,8 @@ Trace read(const std::string& text) {
 }
 
 Trace early_destructor() {
-  return scripted("ctx = context; b = buffer ctx; d = on_destroy b; release b", "ctx b d d! 3", latest_version,
-                  Ending::complete);
+  return scripted("ctx = context; b = buffer ctx; d = on_destroy b; release b", "up to d, d runs, release",
+                  latest_version, Ending::complete);
 }
 
 TEST(TraceText, ACutFileIsJudgedAsFarAsItGoes) {
@@ -51,7 +51,8 @@ TEST(TraceText, NamesTheLineAndTheCause) {
 }
 
 TEST(TraceText, AnIllegalTraceAccusesNobody) {
-  const std::string text = text_of(scripted("ctx = context; b = buffer ctx; release b; release b", "0 1 2 3:-38"));
+  const std::string text = text_of(scripted("ctx = context; b = buffer ctx; release b; release b",
+                                            "up to release, release with CL_INVALID_MEM_OBJECT"));
   EXPECT_THAT(refusal([&] { judge(read(text)); }), HasSubstr("12: illegal trace (release-only-owned)"));
 }
 

@@ -14,7 +14,7 @@ Summary hostile_summary() {
       "</td><script>alert(1)</script> | ``` */ \"\\\n#error x\n\x1b[2J\xff ?"
       "?/";
   const char* program = "c = context; b = buffer c; on_destroy b; release b";
-  Trace trace = scripted(program, "0 1 2 3(", latest_version, Ending::crash);
+  Trace trace = scripted(program, "up to on_destroy, release is entered", latest_version, Ending::crash);
   trace.driver.platform = trace.driver.version = trace.driver.device = trace.cause = words;
   trace.frames = {words};
   Summary summary{trace.driver};
