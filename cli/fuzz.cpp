@@ -43,6 +43,8 @@ int conclude(const Summary& summary, const fs::path& out) {
                     bucket.title});
   }
   for (const KnownStatus& bug : summary.known) {
+    if (bug.occurrences != 0 && !std::ranges::contains(summary.buckets, bug.id, &Bucket::known))
+      rows.push_back({"  known", bug.id, "known bug", bug.title});
     if (!bug.reproduces) rows.push_back({"  perhaps fixed", bug.id, "known bug", bug.title});
   }
   const auto fresh = std::ranges::count_if(summary.buckets, &Bucket::is_new);

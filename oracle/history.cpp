@@ -202,6 +202,9 @@ History::History(const Trace& trace)
         record.tag == Tag::ret && (op(record.op).call == Call::status || op(record.op).call == Call::poll);
     const int32_t status = answer ? static_cast<int32_t>(record.value) : record.tag == Tag::callback ? record.code : 0;
     const Id context = lives_[record.op].context;
+    // A program may go on after such a call has failed, and rely on a flush that it never made.
+    if (record.tag == Tag::ret && op(record.op).is(Effect::blocks) && context != Id::none)
+      lives_[context].exhausted |= lacks_resources(record.code);
     if (status >= 0 || context == Id::none) continue;
     lives_[context].exhausted |= lacks_resources(status) && !lives_[context].tainted;
     // An application's commands can fail in ways that the trace does not explain.

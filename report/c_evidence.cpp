@@ -176,6 +176,11 @@ std::string CEvidence::on_entry_of(Id callback) {
   std::string body = stamp(began(callback));
   if (const std::string data = c_.user_data(callback); !data.empty())
     body += fmt::format("  if (data != {}) quit(FAULT, \"FAULT: the user data is not what was registered\");\n", data);
+  // A callback that comes too soon may make a later call fail, which must not be taken for a failure to set up.
+  for (const Fault& fault : faults_) {
+    const std::vector<Term> too_soon{Term::at(began(callback)), Term::at(end_of_trace)};
+    if (fault.terms == too_soon) body += fault_if(fault, "");
+  }
   if (prints_ && std::ranges::count(program_.shown, callback) != 0) {
     const bool status = op.intent() == Intent::event_status;
     body += print(names_of(program_)[callback], status ? "called with %d" : "%s", status ? "status" : "\"called\"");

@@ -259,16 +259,19 @@ TEST(Campaign, LeavesAFolderThatIsNotItsOwnAlone) {
 TEST(Campaign, MergesToOneFindingForEachCauseAndKeepsThemWhenStartedAfresh) {
   const Scratch scratch;
   uint64_t executions = 0;
+  uint64_t occurrences = 0;
   for (const char* out : {"a", "b"}) {
     CampaignOptions options = in(scratch, out);
     options.seed = executions + 1;
     options.until = Rule::context_destructor_lifo;
-    executions += run_campaign(faulty("context-destructor-lifo"), options).totals.executions;
+    const Summary summary = run_campaign(faulty("context-destructor-lifo"), options);
+    executions += summary.totals.executions;
+    occurrences += summary.buckets.at(0).occurrences;
   }
   const Summary merged = merge_campaigns({scratch / "a", scratch / "b"}, scratch / "out");
   EXPECT_EQ(merged.totals.executions, executions);
   ASSERT_EQ(merged.buckets.size(), 1);
-  EXPECT_EQ(merged.buckets[0].occurrences, 2);
+  EXPECT_EQ(merged.buckets[0].occurrences, occurrences);
   EXPECT_EQ(merge_campaigns({scratch / "a"}, scratch / "out").totals.executions, executions);
 
   CampaignOptions afresh = in(scratch);

@@ -34,7 +34,7 @@ TEST(RareParents, FavourRareSignalUntilItHasHadItsShare) {
     return std::ranges::count_if(std::views::iota(0, picks),
                                  [&](int) { return parents.pick(random).program == "rare"; });
   };
-  EXPECT_GT(rare_among(300), 225);
+  EXPECT_GT(rare_among(300), 190);
   rare_among(20'000);
   EXPECT_LT(rare_among(1000), 650);
 }

@@ -154,6 +154,18 @@ TEST(Judge, WhatFollowsACommandsLackOfResourcesIsInconclusive) {
   EXPECT_EQ(judgement.accusation(), nullptr);
 }
 
+TEST(Judge, ACallbackNeedNotComeIfItsFlushFailedForLackOfResources) {
+  const char* program =
+      "other = context terminable; terminate other; "
+      "ctx = context; q = queue ctx; mark = marker q; when_done = on_complete mark; finish q; await when_done";
+  const auto accused = [&](const std::string& finish) {
+    const Trace trace = scripted(program, "up to when_done, " + finish + ", await is entered", latest_version, Ending::hang);
+    return judge(trace).accusation() != nullptr;
+  };
+  EXPECT_TRUE(accused("finish"));
+  EXPECT_FALSE(accused("finish with CL_OUT_OF_RESOURCES"));
+}
+
 TEST(Judge, AHangIsOnlyANoteWhereTheCommandsFateIsOpen) {
   const std::string scene =
       "ctx = context; q = queue ctx; gate = user_event ctx; held = marker q after gate; later = marker q; ";
