@@ -60,8 +60,19 @@ std::optional<size_t> KnownList::listing(const std::string& signature) const {
   return bug == bugs_.end() ? std::nullopt : std::optional<size_t>(bug - bugs_.begin());
 }
 
-bool KnownList::counts(const std::string& signature) {
-  const std::optional<size_t> position = signature.empty() ? std::nullopt : listing(signature);
+/// A function that fails in every program fails in a known shape too, with the same signature, and may fit a pattern.
+/// So neither stands for another program unless the function that fails is seen to work elsewhere.
+bool KnownList::works_elsewhere(const Finding& finding, const Trace& trace) const {
+  const std::string function = finding.culprit == Id::none ? "" : trace.function(finding.culprit);
+  return function.empty() || works_(function);
+}
+
+bool KnownList::counts(const Finding& finding, const Trace& trace) {
+  const std::string signature = early_signature(finding, trace);
+  if (signature.empty()) return false;
+  std::optional<size_t> position = listing(signature);
+  const auto fitting = std::ranges::find_if(bugs_, [&](const KnownBug& bug) { return bug.lists(finding.rule, signature); });
+  if (!position && fitting != bugs_.end() && works_elsewhere(finding, trace)) position = fitting - bugs_.begin();
   if (position) ++states_[*position].sightings;
   return position.has_value();
 }
@@ -69,10 +80,7 @@ bool KnownList::counts(const std::string& signature) {
 std::string KnownList::identify(const Bucket& bucket) const {
   const Reproducer& item = bucket.item;
   if (const std::optional<size_t> position = listing(bucket.signature)) return bugs_[*position].id;
-  // A function that fails in every program fails in a known shape too, with the same signature, and may fit a pattern.
-  // So neither stands for another program unless the function that fails is seen to work elsewhere.
-  const std::string function = item.finding.culprit == Id::none ? "" : item.trace.function(item.finding.culprit);
-  const bool particular = function.empty() || works_(function);
+  const bool particular = works_elsewhere(item.finding, item.trace);
   const KnownBug* bug = find_known(bugs_, item.finding, item.trace, bucket.signature);
   // A program that did not fail again was not minimized, so its shapes say nothing.
   if (bug != nullptr && item.hits == 0 && !bug->lists(item.finding.rule, bucket.signature)) bug = nullptr;

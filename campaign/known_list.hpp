@@ -25,8 +25,8 @@ class KnownList {
 
   /// The position of the bug that lists exactly this signature.
   std::optional<size_t> listing(const std::string& signature) const;
-  /// Counts a sighting of that bug. False if there is none.
-  bool counts(const std::string& signature);
+  /// Counts a failure whose signature needs no minimizing, if that is known.
+  bool counts(const Finding& finding, const Trace& trace);
   /// The id of the bug that a finding is; empty if it is news.
   std::string identify(const Bucket& bucket) const;
   const Avoidance& avoidance() const { return avoidance_; }
@@ -39,6 +39,7 @@ class KnownList {
     std::set<std::string> crash_signatures;
   };
 
+  bool works_elsewhere(const Finding& finding, const Trace& trace) const;
   bool gave(size_t position, const Bucket& bucket) const;
 
   std::vector<KnownBug> bugs_;

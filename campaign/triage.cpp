@@ -127,7 +127,7 @@ bool Triage::counts(const Failure& seen) {
   if (!sanitizer_of(seen.trace).empty()) reports_[seen.trace.cause] = crash_signature(seen.finding, seen.trace);
   Bucket* bucket = bucket_for(seen);
   if (bucket != nullptr) ++bucket->occurrences;
-  return bucket != nullptr || known_.counts(early_signature(seen.finding, seen.trace));
+  return bucket != nullptr || known_.counts(seen.finding, seen.trace);
 }
 
 bool Triage::counts(const Candidate& candidate) {
