@@ -5,6 +5,7 @@
 #include "campaign/buckets.hpp"
 #include "fuzz/builder.hpp"
 #include "fuzz/generator.hpp"
+#include "minimize/ingredients.hpp"
 #include "minimize/shrink.hpp"
 #include "minimize/signature.hpp"
 #include "model/text.hpp"

@@ -89,11 +89,12 @@ Trace Minimizer::run(const Machine& plan, const Wanted& wanted, Schedule schedul
       if (!wanted.symptom.empty() && signature != wanted.crash_signature) others.push_back(cause);
     }
     runner_->tolerate(others);
-    Trace trace = runner_->run(plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule,
-                               !checks_heap ? LeakCheck::none
-                               : patient    ? LeakCheck::full
-                                            : LeakCheck::quick,
-      [&, grace = Clock::now() + std::chrono::seconds(3)] { return Clock::now() > grace && give_up_(); });
+    Trace trace = runner_->run(
+        plan, patient ? Patience::full(slow) : Patience::quick(slow), schedule,
+        !checks_heap ? LeakCheck::none
+        : patient    ? LeakCheck::full
+                     : LeakCheck::quick,
+        [&, grace = Clock::now() + std::chrono::seconds(3)] { return Clock::now() > grace && give_up_(); });
     // AddressSanitizer never goes on.
     if (const std::string sanitizer = sanitizer_of(trace); sanitizer.empty() || sanitizer == "AddressSanitizer")
       return trace;

@@ -32,7 +32,11 @@ std::string title_of(const Reproducer& item);
 /// As in "AddressSanitizer"; empty if the trace does not end in a sanitizer's report.
 std::string sanitizer_of(const Trace& trace);
 
-/// Whether two minimal programs have something particular in common, besides an early release.
-bool shares_ingredient(const Finding& finding, const Program& first, const Program& second);
+/// The signal, the exit status or the sanitizer's error.
+std::string kind_of_crash(const Trace& trace);
+/// The OpenCL function in which a failure showed; empty if there is none.
+std::string open_function(const Finding& finding, const Trace& trace);
+/// The program that a reproducer's signature and title speak of.
+Program minimal_of(const Reproducer& item);
 
 }  // namespace cllife

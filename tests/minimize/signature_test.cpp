@@ -58,5 +58,22 @@ TEST(Titles, NameTheFunctionAndTheIngredientsInUnder100Characters) {
             100);
 }
 
+TEST(Titles, SayWhatHappensWithoutTheNamesOfTheProgram) {
+  const auto title = [](const char* program, const char* script, Ending ending = Ending::cut) {
+    const Trace trace = scripted(program, script, latest_version, ending);
+    return title_of({plan_of(program), trace, judge(trace).findings.at(0), 10, 10});
+  };
+  using testing::StartsWith;
+  EXPECT_THAT(
+      title("ctx = context; q = queue ctx; buf = buffer ctx; gone = on_destroy buf; job = native q buf; release buf",
+            "all, job begins, gone runs, job ends"),
+      StartsWith("The buffer's destructor begins before a native kernel returns"));
+  EXPECT_THAT(title("ctx = context; gate = user_event ctx; done = on_complete gate; set gate; await done",
+                    "up to set, await is entered", Ending::hang),
+              StartsWith("A CL_COMPLETE callback is never called"));
+  EXPECT_THAT(title("part = sub_device; ctx = context part; device_of ctx", "up to ctx, device_of gives 77"),
+              StartsWith("clGetContextInfo of CL_CONTEXT_DEVICES gives another handle"));
+}
+
 }  // namespace
 }  // namespace cllife
