@@ -153,8 +153,11 @@ static void let_host_run_first(void) {
 void schedule_start(unsigned seed, unsigned one_in);
 void schedule_settle(void);
 )"},
-      {"heap_size(", R"(static double heap_size(void) {
+      {"heap_size(", R"(// A sanitizer has a heap of its own.
+size_t sanitizer_heap_size(void) __asm__("__sanitizer_get_current_allocated_bytes") __attribute__((weak));
+static double heap_size(void) {
   usleep(20000);  // The driver's threads may still be freeing.
+  if (sanitizer_heap_size) return (double)sanitizer_heap_size();
   return (double)mallinfo2().uordblks + (double)mallinfo2().hblkhd;
 }
 )"},

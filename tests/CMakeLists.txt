@@ -23,8 +23,11 @@ target_compile_definitions(cllife-tests PRIVATE
   CLLIFE_SANITIZE="${CLLIFE_SANITIZE}" FAULT_DRIVER="$<TARGET_FILE:cllife_fault_driver>"
   BROKEN_LAYER="$<TARGET_FILE:cllife_broken_layer>"
   SANITIZED_LAYER="$<TARGET_FILE:cllife_layer_sanitized>" INSTRUMENTED_DRIVER="$<TARGET_FILE:cllife_fault_driver_instrumented>")
-add_dependencies(cllife-tests cllife cllife-fuzz-readers cllife_fault_driver cllife_fault_driver_instrumented
-                 cllife_layer_sanitized cllife_broken_layer)
+add_dependencies(cllife-tests cllife cllife_fault_driver cllife_layer_sanitized cllife_broken_layer)
+# The tests of the tsan preset need no coverage.
+if(NOT CLLIFE_SANITIZE STREQUAL thread)
+  add_dependencies(cllife-tests cllife-fuzz-readers cllife_fault_driver_instrumented)
+endif()
 gtest_discover_tests(cllife-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 # The walk-throughs of the manual. A program that they build has no sanitizer, and so could not load cllife's parts.

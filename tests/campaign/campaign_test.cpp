@@ -99,6 +99,8 @@ TEST(Campaign, ReportsWhatNoLongerShowsAsPerhapsFixed) {
   options.until = Rule::root_device_fixed;
   options.programs = 100'000;
   ASSERT_EQ(news(run_campaign(faulty("root-device-fixed"), options)).size(), 1);
+  // A failure that was seen meanwhile, and not settled, would be news by its own trace.
+  for (const fs::path& file : Folder(options.out).candidates()) remove_candidate(file);
   options.known = {scratch.file("known.toml", known_on_buffers)};
   options.programs = 100;
   const Summary later = run_campaign(faulty(), options);

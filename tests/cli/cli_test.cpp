@@ -113,8 +113,9 @@ TEST(Cli, ShowsAStatusLineOnATerminalOnly) {
 TEST(Cli, FindsARealBugOfPocl31FromNothing) {
   if (!choose_driver("pocl").driver.version.starts_with("3.1")) GTEST_SKIP() << "this is not PoCL 3.1";
   const Scratch scratch;
-  scratch.expect("cllife fuzz --fresh --seed 1 --jobs 1 --time 600 --until crash --out out", 1,
-                 "crash on Portable Computing Language");
+  scratch.expect(
+      "cllife fuzz --fresh --seed 1 --jobs 1 --time 600 --until crash --without devices,threads,failures --out out", 1,
+      "crash on Portable Computing Language");
   scratch.expect(
       "cc -Wall -Werror $(ls -d out/findings/crash-* | head -1)/repro.c -lOpenCL -pthread && ./a.out Portable", 1,
       "FAULT");

@@ -82,8 +82,10 @@ TEST(Verify, SaysWhetherEachFindingStillShows) {
     scratch.expect(("OPENCL_LAYERS=" BROKEN_LAYER " BROKEN_CALL=clCreateBuffer BROKEN_WAY=" + way).append(" " + verify),
                    3, "0 still show, 1 gone, 1 cannot tell");
   }
-  scratch.expect("sed -i 's/\"cause\":\"SIGSEGV/\"cause\":\"AddressSanitizer: x/' crash/trace.jsonl; " + verify, 3,
-                 "built with AddressSanitizer");
+  // Where cllife has that sanitizer, so has the fault driver.
+  if (!std::string_view(CLLIFE_SANITIZE).contains("address"))
+    scratch.expect("sed -i 's/\"cause\":\"SIGSEGV/\"cause\":\"AddressSanitizer: x/' crash/trace.jsonl; " + verify, 3,
+                   "built with AddressSanitizer");
   scratch.expect("cllife verify .", 2, "neither a campaign's folder nor a finding's");
 }
 

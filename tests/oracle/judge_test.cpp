@@ -159,7 +159,8 @@ TEST(Judge, ACallbackNeedNotComeIfItsFlushFailedForLackOfResources) {
       "other = context terminable; terminate other; "
       "ctx = context; q = queue ctx; mark = marker q; when_done = on_complete mark; finish q; await when_done";
   const auto accused = [&](const std::string& finish) {
-    const Trace trace = scripted(program, "up to when_done, " + finish + ", await is entered", latest_version, Ending::hang);
+    const Trace trace =
+        scripted(program, "up to when_done, " + finish + ", await is entered", latest_version, Ending::hang);
     return judge(trace).accusation() != nullptr;
   };
   EXPECT_TRUE(accused("finish"));
