@@ -53,7 +53,10 @@ class InterceptedCall {
   /// The same, and null too if the application no longer owns it.
   Object* owned(size_t n) const { return object(n) != nullptr && object(n)->owned > 0 ? object(n) : nullptr; }
   /// Null unless the first argument is a queue.
-  std::shared_ptr<Queue> first_queue() const { return object(0) != nullptr ? object(0)->as<Queue>() : nullptr; }
+  std::shared_ptr<Queue> first_queue() const {
+    // Another thread may be giving a memory object its detail.
+    return object(0) != nullptr && kinds::queues.has(object(0)->kind) ? object(0)->as<Queue>() : nullptr;
+  }
   std::span<const Ref> released() const { return released_; }
   const Home& home() const { return home_; }
   const CommandPtr& command() const { return command_; }
