@@ -32,12 +32,10 @@ Machine BuildBudget::trim(const Machine& plan, Filter& filter) const {
   return rebuild(written, plan.support(), left_out, &filter);
 }
 
-double BuildBudget::charge(const Machine& plan, double seconds) {
+double BuildBudget::charge(const Machine& plan, double seconds, bool warms_up) {
   const IdList made = costly(plan);
-  // The runner's own program is built, and each of its kernels compiled, when first needed.
-  constexpr double longest_plain = 0.01;
   const double typical = typical_;
-  const bool plain = made.empty() && seconds < longest_plain;
+  const bool plain = made.empty() && !warms_up;
   const double excess = plain ? 0 : std::max(seconds - typical, 0.0);
   searching_ += seconds - excess;
   if (plain) typical_.store(typical + (seconds - typical) / 32, std::memory_order_relaxed);

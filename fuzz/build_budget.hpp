@@ -14,9 +14,9 @@ class BuildBudget {
   bool affords(const Machine& plan) const;
   /// `plan` without the builds that cannot be afforded now.
   Machine trim(const Machine& plan, Filter& filter) const;
-  /// What `seconds` is above the time of a program that builds nothing is put down to compiling. Gives the part
-  /// that is search.
-  double charge(const Machine& plan, double seconds);
+  /// If a plan builds, or `warms_up` its worker, what `seconds` is above the usual time is put down to compiling. Gives
+  /// the part that is search.
+  double charge(const Machine& plan, double seconds, bool warms_up);
   /// All that was charged, less compiling.
   double searching() const { return searching_; }
   /// The compiling that programs asked for. What a new worker has to compile again is in neither.

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include <fstream>
+#include <set>
 
 #include "fuzz/input_selection.hpp"
 #include "known/known_bugs.hpp"
@@ -124,7 +125,7 @@ class Fuzzer {
     learn(input);
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
-    trace_buffer_->seconds_in_programs += statistics_->build_budget.charge(plan_, seconds);
+    trace_buffer_->seconds_in_programs += statistics_->build_budget.charge(plan_, seconds, warms_up());
     // What takes longer is compiling.
     constexpr double slowest_to_repeat = 0.02;
     if (heap_grew && trace_.ending == Ending::complete && seconds < slowest_to_repeat) look_for_leak();
@@ -160,6 +161,18 @@ class Fuzzer {
       if (!supervised_ || statistics_->driver_signal.is_rare(signal)) counters[state_count + signal % place_count] = 1;
     }
     return grew;
+  }
+
+  /// A worker makes its cached objects when they are first needed, and a driver may compile a kernel at its first launch.
+  bool warms_up() {
+    const size_t before = warm_.size();
+    const Program& program = plan_.program();
+    for (const Op& op : program.ops) {
+      if (op.kind() == Kind::context || op.kind() == Kind::program) warm_.emplace(op.kind(), 0);
+      if (op.is(Effect::runs_kernel))
+        warm_.emplace(Kind::kernel, (program[program.original(op.args[1])].options & kernel_options).bits());
+    }
+    return warm_.size() != before;
   }
 
   void locate(size_t edge) const {
@@ -249,6 +262,7 @@ class Fuzzer {
   std::vector<State> states_;
   std::vector<Signal> signal_;
   int abandoned_ = 0;
+  std::set<std::pair<Kind, uint64_t>> warm_;
   std::vector<std::string> seed_files_;
 };
 

@@ -9,6 +9,9 @@
 namespace cllife {
 namespace {
 
+/// The first description that makes a kind of object is its plainest.
+Call plainest_maker(Kind kind) { return std::ranges::find(call_table, kind, &CallInfo::creates)->call; }
+
 /// Calls that do less, to try in place of one. The simplest command is a marker.
 absl::InlinedVector<Op, 4> plainer_calls(const Program& program, Id id) {
   const Op& op = program[id];
@@ -33,10 +36,9 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, Id id) {
     offer(Call::read, subject, object);
     if (row.call != Call::write && op.spoil == Spoil::none) offer(Call::write, subject, object);
   }
-  // The first description that makes a kind of object is its plainest.
   const Kind kind = row.creates == Kind::image || row.creates == Kind::pipe ? Kind::buffer : row.creates;
   for (Kind made : Kinds{row.creates, kind} - Kinds{Kind::none, Kind::program}) {
-    const Call plainest = std::ranges::find(call_table, made, &CallInfo::creates)->call;
+    const Call plainest = plainest_maker(made);
     if (plainest != row.call) offer(plainest, subject, info(plainest).parameters[1].exists() ? op.args[1] : Id::none);
   }
   if (row.is(Effect::records) && !row.is(Effect::fence))
@@ -68,7 +70,9 @@ uint64_t rank(const Op& op) {
     case Call::read: return 2;
     case Call::write: return 3;
     case Call::record: return 5;
-    default: return op.form().call < Call::unnamed || op.form().is(Effect::fence) ? 4 : 5;
+    default:
+      if (op.form().creates != Kind::none && op.form().call == plainest_maker(op.form().creates)) return 3;
+      return op.form().call < Call::unnamed || op.form().is(Effect::fence) ? 4 : 5;
   }
 }
 

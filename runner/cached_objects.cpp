@@ -16,7 +16,7 @@ CachedObjects cached_objects(const Machine& plan) {
       if (op.args[0] != object || object == Id::none) return false;
       const bool ends = (op.call == Call::release && !op.clean_up) || op.intent() != Intent::none;
       const bool plain_build = op.call == Call::build && op.options.empty() && op.args[1] == Id::none && ++builds == 1;
-      return ends || op.call == Call::device_queue ||
+      return ends || op.call == Call::device_queue || op.call == Call::rebuild ||
              (op.form().is(Effect::build) && ops[object].kind() == Kind::program && !plain_build);
     };
     return std::ranges::any_of(ops, watches) ? Id::none : object;
