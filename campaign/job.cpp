@@ -61,8 +61,7 @@ void Job::start() {
   environment["CLLIFE_SUPERVISED"] = fs::absolute(corpus_);
   if (options_.blind) environment["CLLIFE_BLIND"] = "1";
   worker_.reset();
-  worker_.emplace(fuzzer_command(random_.next() | 1), environment, trace_buffer_,
-                  statistics_.descriptor());
+  worker_.emplace(fuzzer_command(random_.next() | 1), environment, trace_buffer_, statistics_.descriptor());
 }
 
 std::string_view Job::recent(size_t back) const {

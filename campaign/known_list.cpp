@@ -55,8 +55,8 @@ bool KnownList::gave(size_t position, const Bucket& bucket) const {
 }
 
 std::optional<size_t> KnownList::listing(const std::string& signature) const {
-  const auto bug =
-      std::ranges::find_if(bugs_, [&](const KnownBug& one) { return std::ranges::contains(one.signatures, signature); });
+  const auto bug = std::ranges::find_if(
+      bugs_, [&](const KnownBug& one) { return std::ranges::contains(one.signatures, signature); });
   return bug == bugs_.end() ? std::nullopt : std::optional<size_t>(bug - bugs_.begin());
 }
 
@@ -71,7 +71,8 @@ bool KnownList::counts(const Finding& finding, const Trace& trace) {
   const std::string signature = early_signature(finding, trace);
   if (signature.empty()) return false;
   std::optional<size_t> position = listing(signature);
-  const auto fitting = std::ranges::find_if(bugs_, [&](const KnownBug& bug) { return bug.lists(finding.rule, signature); });
+  const auto fitting =
+      std::ranges::find_if(bugs_, [&](const KnownBug& bug) { return bug.lists(finding.rule, signature); });
   if (!position && fitting != bugs_.end() && works_elsewhere(finding, trace)) position = fitting - bugs_.begin();
   if (position) ++states_[*position].sightings;
   return position.has_value();

@@ -260,7 +260,8 @@ std::vector<std::string> Triage::reports() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> causes;
   for (const auto& [cause, signature] : reports_) {
-    if (std::ranges::contains(buckets_, signature, &Bucket::signature) || known_.listing(signature)) causes.push_back(cause);
+    if (std::ranges::contains(buckets_, signature, &Bucket::signature) || known_.listing(signature))
+      causes.push_back(cause);
   }
   return causes;
 }

@@ -39,8 +39,8 @@ int conclude(const Summary& summary, const fs::path& out) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(summary.buckets.size());
   for (const Bucket& bucket : summary.buckets) {
-    rows.push_back({fmt::format("  {}", bucket.state()), bucket.name, std::string(to_string(bucket.item.finding.verdict)),
-                    bucket.title});
+    rows.push_back({fmt::format("  {}", bucket.state()), bucket.name,
+                    std::string(to_string(bucket.item.finding.verdict)), bucket.title});
   }
   for (const KnownStatus& bug : summary.known) {
     if (bug.occurrences != 0 && !std::ranges::contains(summary.buckets, bug.id, &Bucket::known))

@@ -24,8 +24,9 @@ std::span<const Call> makers_of(Kinds kinds) {
   const auto [place, fresh] = known.try_emplace(kinds.bits());
   if (fresh) {
     place->second = calls_where([&](const CallInfo& row) {
-      return row.creates != Kind::none ? kinds.has(row.creates)
-                                       : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
+      return row.creates != Kind::none
+                 ? kinds.has(row.creates)
+                 : kinds.has(Kind::event) && (row.call == Call::write || row.call == Call::marker);
     });
   }
   return place->second;
@@ -329,8 +330,7 @@ void Generator::set_arguments(Id kernel, Id block) {
                             ? wanted == KernelParameter::none || wanted == KernelParameter::indirect
                             : program().kind(argument) == Kind::none || !machine()[argument].references.empty();
     if (usable) continue;
-    if (const auto setter = choose_call(setters_of(wanted)))
-      attempt(*setter, block, kernel);
+    if (const auto setter = choose_call(setters_of(wanted))) attempt(*setter, block, kernel);
   }
 }
 
@@ -347,7 +347,8 @@ void Generator::prepare(const Op& op) {
   if (row.is(Effect::runs_kernel)) set_arguments(op.args[1], op.block);
   if (!row.is(Effect::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
   for (size_t count = random_.below(5); count > 0; --count) {
-    static const std::vector<Call> recorders = calls_where([](const CallInfo& other) { return other.is(Effect::records); });
+    static const std::vector<Call> recorders =
+        calls_where([](const CallInfo& other) { return other.is(Effect::records); });
     const auto records = choose_call(recorders);
     const Id recorded = attempt(*records, op.block, op.args[1]);
     const Id named = recorded == Id::none ? Id::none : program()[recorded].args[1];

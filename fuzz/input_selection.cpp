@@ -94,7 +94,7 @@ Machine InputSelection::next(Random& random, const Parents& offered) {
       return child({text, random.one_in(8) ? rare_.pick(random).program : ""}, random);
     filter_.draw(random);
     Machine plan = turn < turns_to_shorten || random.one_in(8) ? shortened(parent, random, support_, filter_)
-                                                                : continued(parent, turn, random, support_, filter_);
+                                                               : continued(parent, turn, random, support_, filter_);
     if (!statistics_.build_budget.affords(plan)) plan = statistics_.build_budget.trim(plan, filter_);
     plan.set_schedule(parent.schedule);
     return plan;

@@ -163,7 +163,8 @@ class Fuzzer {
     return grew;
   }
 
-  /// A worker makes its cached objects when they are first needed, and a driver may compile a kernel at its first launch.
+  /// A worker makes its cached objects when they are first needed, and a driver may compile a kernel at its first
+  /// launch.
   bool warms_up() {
     const size_t before = warm_.size();
     const Program& program = plan_.program();

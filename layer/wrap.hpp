@@ -99,7 +99,8 @@ class Wrapper<Unique, Hook, Result(CL_API_CALL*)(Parameter...)> {
     if constexpr (requires { Hook::has_shortcut; }) {
       ThreadState* thread = PerThread<ThreadState>::peek();
       const Path* path = thread != nullptr ? thread->list_for(caller, depth) : nullptr;
-      if (path == nullptr || path->site == Site::none || !leads_here(*path, caller, depth, function.name)) [[unlikely]] {
+      if (path == nullptr || path->site == Site::none || !leads_here(*path, caller, depth, function.name))
+          [[unlikely]] {
         return in_full();
       }
       const Site site = path->site;

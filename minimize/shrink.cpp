@@ -130,8 +130,25 @@ class Steps {
     });
   }
 
+  /// A buffer takes the place of an image, and each command on it becomes the one with the same verb.
+  void replace_by_buffer(Id image) {
+    offer([=](Program& program, ById<char>&) {
+      for (Id id : program.ops.ids(image)) {
+        Op& op = program.ops[id];
+        if (id != image && (op.spoil != Spoil::none || !std::ranges::contains(op.args, image))) continue;
+        const std::optional<Call> call = id == image ? Call::buffer : find_call(op.row().verb, program, op.args);
+        if (!call) continue;
+        const bool usual_size = op[Number::size] == op.usual(Number::size);
+        op.call = *call;
+        op.options = op.options & (op.row().options | Option::event);
+        if (usual_size) op.set(Number::size, op.usual(Number::size));
+      }
+    });
+  }
+
   void restructure(Id id) {
     const Op& op = program_[id];
+    if (op.kind() == Kind::image) replace_by_buffer(id);
     if (op.takes_block()) {
       offer([=](Program& program, ById<char>& left_out) {
         for (Op& inner : program.ops) {
@@ -173,6 +190,9 @@ class Steps {
     for (const Op& plainer : plainer_calls(program_, id)) replace(id, plainer);
     if (op.spoil != Spoil::none) replace(id, op.with(Spoil::none));
     for (Option option : op.options) changed([&](Op& other) { other.options = other.options - option; });
+    // It may be there only to give the object its contents.
+    if (op.has(Option::use_host_ptr))
+      changed([](Op& other) { other.options = (other.options - Option::use_host_ptr) | Option::copy_host_ptr; });
     for (Number number : op.form().numbers - Number::name) {
       if (op[number] == op.usual(number)) continue;
       changed([&](Op& other) { other.set(number, op.usual(number)); });
@@ -204,7 +224,7 @@ uint64_t complexity(const Program& program) {
     constexpr uint64_t part = 256;
     total += part * (64 + 4 * rank(op) + static_cast<uint64_t>(op.options.size()) + op.waits.size() +
                      static_cast<uint64_t>(op.block != Id::none) + static_cast<uint64_t>(op.spoil != Spoil::none) +
-                     op.operands().size());
+                     static_cast<uint64_t>(op.has(Option::use_host_ptr)) + op.operands().size());
     for (Number number : op.form().numbers - Number::name) {
       if (op[number] != op.usual(number)) total += 1 + op[number] / payload::cell;
     }

@@ -125,8 +125,9 @@ missing, and 2 where set-up fails.
                      markdown(bucket.title), markdown(story.does), markdown(story.expected), markdown(story.observed),
                      fenced("c", to_excerpt(item)), markdown(story.conditions), markdown(driver.platform),
                      markdown(driver.platform_version), markdown(driver.device), markdown(driver.version),
-                     to_string(finding.verdict), info(finding.rule).id, item.hits, item.runs, markdown(bucket.signature),
-                     stacks_and_output(bucket), grounds(finding, story), fold("repro.c", fenced("c", to_c(item))),
+                     to_string(finding.verdict), info(finding.rule).id, item.hits, item.runs,
+                     markdown(bucket.signature), stacks_and_output(bucket), grounds(finding, story),
+                     fold("repro.c", fenced("c", to_c(item))),
                      fold("repro.life, the same program for cllife", fenced("text", to_text(item.plan.written()))),
                      fold("The calls and callbacks as they happened", fenced("mermaid", sequence_diagram(item))));
 }

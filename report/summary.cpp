@@ -36,20 +36,22 @@ std::vector<Group> Summary::groups() const {
                          : bucket.is_new()             ? 1
                          : bucket.perhaps_fixed        ? 2
                          : !bucket.known.empty()       ? 3
-                                                      : 4;
+                                                       : 4;
     all[group].buckets.push_back(&bucket);
   }
   std::erase_if(all, [](const Group& group) { return group.buckets.empty(); });
   for (Group& group : all) {
-    std::ranges::stable_sort(
-        group.buckets, {}, [](const Bucket* bucket) { return std::tie(bucket->item.finding.verdict, bucket->signature); });
+    std::ranges::stable_sort(group.buckets, {}, [](const Bucket* bucket) {
+      return std::tie(bucket->item.finding.verdict, bucket->signature);
+    });
   }
   return all;
 }
 
 std::string Summary::headline() const {
   const auto open = std::ranges::count_if(buckets, &Bucket::is_new);
-  const auto fresh = std::ranges::count_if(buckets, [&](const Bucket& bucket) { return is_new_since_last_run(bucket); });
+  const auto fresh =
+      std::ranges::count_if(buckets, [&](const Bucket& bucket) { return is_new_since_last_run(bucket); });
   std::string text =
       fresh == 0 ? "Nothing is new since the last run."
                  : fmt::format("{} {} new since the last run.", fresh, fresh == 1 ? "finding is" : "findings are");

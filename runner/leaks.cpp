@@ -208,8 +208,10 @@ bool releases_everything(const Machine& plan) {
 void check_for_leak(WorkerContext& worker_context, const Machine& plan, LeakCheck depth) {
   if (depth == LeakCheck::none || !releases_everything(plan)) return;
   using namespace std::chrono_literals;
-  // Making a program takes long. But what a warm context holds on to might go with it, so that accuses nobody.
-  const bool hurries = depth != LeakCheck::full && cached_objects(plan).program != Id::none;
+  // Making a program for its kernels takes long. But what a warm context holds on to might go with it, so that accuses
+  // nobody.
+  const bool hurries =
+      depth != LeakCheck::full && cached_objects(plan).program != Id::none && !plan.objects(Kind::kernel).empty();
   Repeater repeater(worker_context, plan, hurries ? Purpose::warm_repeat : Purpose::repeat);
   schedule_settle();
   if (!repeater.keeps_growing(4, 16, 20ms)) return;

@@ -56,7 +56,7 @@ void Runner::start() {
 }
 
 Trace Runner::run(const Machine& plan, Patience patience, Schedule schedule, LeakCheck leak_check,
- const std::function<bool()>& stop) {
+                  const std::function<bool()>& stop) {
   // Host memory is handed out once in a worker's life, so that nothing that a driver does late can meet another run.
   constexpr size_t most_runs = 4000;
   const bool alone = plan.program().probe.has_value();

@@ -36,7 +36,8 @@ void claim(int signal) {
   if (int none = 0; !crash_trace_buffer->signal.compare_exchange_strong(none, signal)) park();
 }
 
-/// Adds this thread's stack, from beyond the place that a handler returns to. A driver's own handler may have called it.
+/// Adds this thread's stack, from beyond the place that a handler returns to. A driver's own handler may have called
+/// it.
 void write_stack(const void* handler_return) {
   std::array<void*, 64> addresses{};
   std::span frames(addresses.data(), static_cast<size_t>(backtrace(addresses.data(), addresses.size())));

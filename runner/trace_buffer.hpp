@@ -87,9 +87,9 @@ struct TraceBuffer {
   Text<8192> header;        ///< An empty trace, which describes the driver.
   Text<16 << 20> request;
   Text<1 << 16> seed_files;  ///< That the next libFuzzer worker runs first, each ended by a NUL.
-  uint32_t seed;  ///< Of its random choices.
-  Schedule schedule;     ///< Of the request, or of the newest of `recent`.
-  LeakCheck leak_check;  ///< Of the request.
+  uint32_t seed;             ///< Of its random choices.
+  Schedule schedule;         ///< Of the request, or of the newest of `recent`.
+  LeakCheck leak_check;      ///< Of the request.
   /// What a libFuzzer worker ran last, newest at `(recent_count - 1) % recent.size()`.
   std::array<Text<1 << 15>, 4> recent;
   std::atomic<uint64_t> recent_count;

@@ -54,6 +54,19 @@ TEST(Shrink, PutsAReadInThePlaceOfWhateverReachesTheBuffer) {
   }
 }
 
+TEST(Shrink, TriesABufferForAnImageAndACopyForBorrowedMemory) {
+  const auto reads_known_data = [](const Machine& plan) {
+    const auto& ops = plan.program().ops;
+    return std::ranges::any_of(ops, [&](const Op& op) {
+      return op.is(Effect::to_host) && ops[op.args[1]].options.meets({Option::use_host_ptr, Option::copy_host_ptr});
+    });
+  };
+  const std::string scene = "ctx = context; q = queue ctx; ";
+  const Machine start = plan_of(scene + "img = image ctx use_host_ptr; read q img");
+  EXPECT_EQ(shrink(start, reads_known_data, [] { return false; }).written().ops,
+            parse_program(scene + "buf = buffer ctx copy_host_ptr; read q buf").ops);
+}
+
 TEST(Filter, AvoidsAShapeWhoseLastCallIsSpoiledToo) {
   const Avoidance first{.shapes = {Shape(parse_program("ctx = context; q = queue ctx; barrier q"))}};
   Avoidance second = first;
