@@ -15,3 +15,4 @@ jobs:
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && .ci/run
+      - run: PRESET=tsan ./run test
