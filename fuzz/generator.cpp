@@ -282,12 +282,15 @@ void Generator::choose_waits(Op& op) {
   if (!row.is(Effect::wait_list)) return;
   if (row.is(Effect::records)) {
     for (Id earlier : machine()[op.args[0]].recorded) {
-      if (program().kind(earlier) == Kind::sync_point && random_.one_in(3)) op.waits.push_back(earlier);
+      if (program().kind(earlier) == Kind::sync_point && program()[earlier].args[0] == op.args[0] && random_.one_in(3))
+        op.waits.push_back(earlier);
     }
     return;
   }
   size_t count =
-      row.is(Effect::needs_waits) || random_.one_in(topics_.has(Topic::gates) ? 2 : 3) ? 1 + random_.below(5) / 3 : 0;
+      row.is(Effect::needs_waits) || op.has(Option::empty) || random_.one_in(topics_.has(Topic::gates) ? 2 : 3)
+          ? 1 + random_.below(5) / 3
+          : 0;
   if (count != 0 && random_.one_in(40)) count = random_.between(3, random_.one_in(8) ? 300 : 40);
   Id context = op.args[0] == Id::none ? Id::none : machine()[op.args[0]].context;
   while (count-- > 0) {
@@ -345,7 +348,7 @@ void Generator::prepare(const Op& op) {
     if (is_unbuilt(input)) insist_on(Call::compile, op.block, input);
   }
   if (row.is(Effect::runs_kernel)) set_arguments(op.args[1], op.block);
-  if (!row.is(Effect::submits) || machine()[op.args[1]].finalized_by != Id::none) return;
+  if (!row.effects.meets({Effect::submits, Effect::remaps}) || machine()[op.args[1]].finalized_by != Id::none) return;
   for (size_t count = random_.below(5); count > 0; --count) {
     static const std::vector<Call> recorders =
         calls_where([](const CallInfo& other) { return other.is(Effect::records); });
@@ -355,7 +358,7 @@ void Generator::prepare(const Op& op) {
     if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4))
       add(op.block, Op(Call::release, named));
   }
-  add(op.block, Op(Call::finalize, op.args[1]));
+  if (row.is(Effect::submits) || !random_.one_in(4)) add(op.block, Op(Call::finalize, op.args[1]));
 }
 
 void Generator::insist_on(Call build, Id block, Id program) {

@@ -57,6 +57,7 @@ class Generator {
   void run_clone(Id clone);
   void lean_on(Id dropped, Id block);
   /// Reads what a kernel or a command-buffer has written.
+  void run_and_read(Op command, Id block);
   void read_back(Id queue, Id runner, Id block);
 
   Id pick_among(const IdSet& ids, Id block, const auto& wanted) {

@@ -85,6 +85,13 @@ void Generator::read_back(Id queue, Id runner, Id block) {
   add(block, read);
 }
 
+void Generator::run_and_read(Op command, Id block) {
+  command.block = block;
+  if (form_error(program(), command) != nullptr) return;
+  prepare(command);
+  if (insist(command) != Id::none) read_back(command.args[0], command.args[1], block);
+}
+
 /// Drops what a statement has just put to use, and looks at what comes of that.
 void Generator::drop_under(Id statement) {
   const Op op = program()[statement];
@@ -97,6 +104,9 @@ void Generator::drop_under(Id statement) {
   } else if (op.is(Effect::command) && random_.one_in(op.is(Effect::submits) ? 2 : 12)) {
     if (!op.is(Effect::submits) || random_.one_in(2)) add(op.block, Op(Call::release, used));
     read_back(op.args[0], used, op.block);
+  } else if (op.is(Effect::remaps) && !random_.one_in(4)) {
+    if (random_.one_in(2)) add(op.block, Op(Call::release, used));
+    run_and_read(Op(Call::submit, op.args[0], statement), op.block);
   } else if (op.is(Effect::sets_argument) && kinds::memory.has(program().kind(used)) &&
              topics_.has(Topic::destructors) && random_.one_in(3)) {
     Op wait(Call::await, add(op.block, Op(Call::on_destroy_memory, used)));
@@ -125,11 +135,8 @@ void Generator::watch_refused(Id statement) {
 void Generator::run_clone(Id clone) {
   const Id block = program()[clone].block;
   const Id further = random_.one_in(3) ? add(block, Op(Call::clone, clone)) : Id::none;
-  Op launch(Call::launch, obtain(Kind::queue, machine()[clone].context, block), further != Id::none ? further : clone);
-  launch.block = block;
-  if (form_error(program(), launch) != nullptr) return;
-  prepare(launch);
-  if (insist(launch) != Id::none) read_back(launch.args[0], launch.args[1], block);
+  const Id queue = obtain(Kind::queue, machine()[clone].context, block);
+  run_and_read(Op(Call::launch, queue, further != Id::none ? further : clone), block);
 }
 
 /// Puts to use something that leans on an object that has just been dropped.
@@ -179,7 +186,11 @@ Machine generate(Random& random, Support support, Filter* filter) {
 
 Machine generate_exiting(Random& random, Support support, Filter* filter) {
   std::vector<Machine> plans;
-  for (size_t count = random.between(1, 2); count > 0; --count) plans.push_back(generate(random, support, filter));
+  for (size_t count = random.between(1, 2); count > 0; --count) {
+    plans.push_back(generate(random, support, filter));
+    // With no context left, a driver may take this for a sign to shut down.
+    if (random.one_in(4)) plans.emplace_back(support).step(Op(*find_call("unload_compiler", {}, no_operands)));
+  }
   Program program = concatenate(plans).written();
   if (random.one_in(2)) {
     const auto lets_go = [](const Op& op) {

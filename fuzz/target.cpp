@@ -171,7 +171,9 @@ class Fuzzer {
     for (const Op& op : program.ops) {
       if (op.kind() == Kind::context || op.kind() == Kind::program) warm_.emplace(op.kind(), 0);
       if (op.is(Effect::runs_kernel))
-        warm_.emplace(Kind::kernel, (program[program.original(op.args[1])].options & kernel_options).bits());
+        warm_.emplace(
+            Kind::kernel,
+            ((program[program.original(op.args[1])].options & kernel_options) | (op.options & Option::groups)).bits());
     }
     return warm_.size() != before;
   }

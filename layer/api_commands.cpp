@@ -5,6 +5,7 @@
 #include "layer/lock.hpp"
 #include "layer/transfers.hpp"
 #include "layer/wrap.hpp"
+#include "support/remap.hpp"
 
 namespace cllife::layer {
 namespace {
@@ -36,7 +37,15 @@ constexpr auto map_image = [](InterceptedCall& call, auto, auto, cl_bool blockin
   });
 };
 
-constexpr auto kernel = [](InterceptedCall& call, auto&...) { launch(call, 1); };
+constexpr auto task = [](InterceptedCall& call, auto&...) { launch(call, 1); };
+
+constexpr auto range = [](InterceptedCall& call, auto, auto, cl_uint dimensions, auto, const size_t* sizes, auto&...) {
+  launch(call, 1);
+  const bool is_empty = sizes == nullptr || (dimensions <= 3 && std::ranges::contains(std::span(sizes, dimensions), 0));
+  if (!is_empty) return;
+  call.options |= Option::empty;
+  call.accesses.clear();
+};
 
 constexpr auto native = [](InterceptedCall& call, auto, NativeKernel& function, void*& arguments, size_t& size,
                            cl_uint count, auto, const void**& places,
@@ -71,15 +80,29 @@ constexpr auto semaphores = [](InterceptedCall& call, auto, cl_uint count, auto&
   };
 };
 
-constexpr auto command_buffer = [](InterceptedCall& call, cl_uint count, auto&...) {
-  call.then = [count](InterceptedCall& done) {
+/// For a call whose first handle is the first of `count` queues. What is made starts as a copy of `source`, if any.
+void make_command_buffer(InterceptedCall& call, cl_uint count, std::shared_ptr<Recording> source) {
+  call.then = [count, source = std::move(source)](InterceptedCall& done) {
     if (done.made == nullptr) return;
     if (count > 1) cut_trace("the program makes a command-buffer for several queues");
     const auto recording = std::make_shared<Recording>();
     recording->queue = done.first_queue();
     recording->queue_object = Ref(done.object(0));
     done.made->detail = recording;
+    if (!source) return;
+    const Lock lock(mutex_of(done.home().context));
+    recording->arguments = source->arguments;
+    recording->held = source->held;
   };
+}
+
+constexpr auto command_buffer = [](InterceptedCall& call, cl_uint count, auto&...) {
+  make_command_buffer(call, count, nullptr);
+};
+
+constexpr auto remap = [](InterceptedCall& call, auto, auto, cl_uint count, auto&...) {
+  make_command_buffer(call, count, call.owned(0) != nullptr ? call.owned(0)->as<Recording>() : nullptr);
+  call.add_first(call.object(1));
 };
 
 /// The recording functions got a third parameter in a later revision, so no header has their types for every driver.
@@ -155,11 +178,12 @@ void add_command_functions(Api& api) {
   CLLIFE_EXTENSION(clEnqueueSignalSemaphoresKHR, {}, semaphores);
   CLLIFE_EXTENSION(clEnqueueWaitSemaphoresKHR, {}, semaphores);
 
-  CLLIFE_CORE(clEnqueueNDRangeKernel, {}, kernel);
-  CLLIFE_CORE(clEnqueueTask, {}, kernel);
+  CLLIFE_CORE(clEnqueueNDRangeKernel, {}, range);
+  CLLIFE_CORE(clEnqueueTask, {}, task);
   CLLIFE_CORE(clEnqueueNativeKernel, {}, native);
 
   CLLIFE_EXTENSION(clCreateCommandBufferKHR, {}, command_buffer);
+  CLLIFE_EXTENSION(clRemapCommandBufferKHR, {}, remap);
   CLLIFE_RECORDING(clCommandNDRangeKernelKHR);
   CLLIFE_RECORDING(clCommandBarrierWithWaitListKHR);
   CLLIFE_RECORDING(clCommandCopyBufferKHR);

@@ -9,6 +9,9 @@ namespace {
 
 constexpr size_t word = sizeof(void*);
 constexpr Constant null{0, "NULL"};
+constexpr Constant unknown_property{1};
+/// More than any device has of compute units, or of work-items in a group.
+constexpr size_t too_many = size_t{1} << 30;
 
 /// An image has a row of four pixels, or a slice of one such row, for each cell. This is the axis along which they lie.
 size_t axis_of(const Op& image) {
@@ -82,7 +85,13 @@ class Arguments {
     const size_t position = argument.operand;
     const auto too_far = [&] { return listing_.extent(op_.args[position]) - op_.span() + payload::cell; };
     if (argument.spoil == Spoil::overlap || argument.spoil == Spoil::other_device) return false;
+    if (argument.spoil == Spoil::bad_property && argument.pass != Pass::context_properties) {
+      array("cl_ulong", std::array{unknown_property, Constant{1}, Constant{0}});
+      return true;
+    }
     switch (argument.pass) {
+      case Pass::context_properties: return false;
+      case Pass::source: array("const char*", std::array{null}); break;
       case Pass::offset: put(too_far()); break;
       case Pass::origin: origin(position, too_far()); break;
       case Pass::rect_origin: rect_origin(too_far()); break;
@@ -147,6 +156,8 @@ class Arguments {
 
       case Pass::data:
       case Pass::host_ptr: return put_or_null(op_.host_size() != 0, Runtime::host_memory);
+      case Pass::pattern_size:
+        return op_.has(Option::long_pattern) ? put(payload::cell) : put(CLLIFE_NAMED(sizeof(cl_uint)));
       case Pass::blocking: return put(op_.has(Option::blocking) ? CLLIFE_NAMED(CL_TRUE) : CLLIFE_NAMED(CL_FALSE));
       case Pass::work: return work();
       case Pass::slot: return put(size_t{op_.slot});
@@ -211,6 +222,10 @@ class Arguments {
       put(CLLIFE_NAMED(CL_PRINTF_CALLBACK_ARM));
       put(Runtime::printf_callback);
     }
+    if (op_.spoil == Spoil::bad_property) {
+      put(unknown_property);
+      put(size_t{1});
+    }
     put(size_t{0});
     sink_.close();
   }
@@ -218,7 +233,11 @@ class Arguments {
   void partition() {
     sink_.open("cl_device_partition_property", word);
     put(CLLIFE_NAMED(CL_DEVICE_PARTITION_BY_COUNTS));
-    op_.has(Option::wide) ? put(Runtime::compute_units, op_.args[0]) : put(size_t{1});
+    if (spoil_ == Spoil::bad_size) {
+      put(too_many);
+    } else {
+      op_.has(Option::wide) ? put(Runtime::compute_units, op_.args[0]) : put(size_t{1});
+    }
     put(CLLIFE_NAMED(CL_DEVICE_PARTITION_BY_COUNTS_LIST_END));
     put(size_t{0});
     sink_.close();
@@ -284,8 +303,9 @@ class Arguments {
   void work() {
     const size_t first = op_[Number::offset] / sizeof(uint32_t);
     first == 0 ? put(null) : sizes({first});
-    sizes({op_[Number::size] / sizeof(uint32_t)});
-    put(null);
+    sizes({op_.has(Option::empty) ? 0 : op_[Number::size] / sizeof(uint32_t)});
+    if (spoil_ == Spoil::bad_size) return sizes({too_many});
+    op_.has(Option::groups) ? sizes({1}) : put(null);
   }
 
   void native_arguments(size_t position) {
@@ -343,6 +363,11 @@ class Arguments {
     if (takes_input) {
       put(size_t{0});
       put(null);
+    }
+    if (op_.has(Option::size_only)) {
+      put(size_t{0});
+      put(null);
+      return put(Runtime::scratch);
     }
     const bool judged = answer_of(op_.form().call) != Answer::other;
     spoil_ == Spoil::bad_size ? put(size_t{1}) : judged ? put(Runtime::answer_size) : put(payload::scratch_size);

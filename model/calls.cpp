@@ -41,6 +41,8 @@ constexpr auto option_table = std::to_array<OptionInfo>({
     {O::simultaneous, "simultaneous", 2, T::core, v(1, 2, C::simultaneous_use), {1, "1 /* CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR */"}},
     {O::holding, "holding", 2, T::core, v(1, 2, {}, revision::holds_objects)},
     {O::pending, "pending", 2, T::core, v(1, 2, {}, revision::no_pending_state)},
+    {O::groups, "groups", 4}, {O::empty, "empty", 10, T::variants, v(2, 1)}, {O::long_pattern, "long_pattern"},
+    {O::size_only, "size_only", 4},
     {O::safe, "safe"}, {O::unsafe, "unsafe"}, {O::open, "open"},
 });
 // clang-format on

@@ -87,6 +87,7 @@ enum class Effect : uint8_t {
   runs_kernel,    ///< Its second operand, with the arguments that it has now.
   sets_argument,  ///< Of its first operand.
   submits,        ///< Runs what its second operand has recorded.
+  remaps,         ///< Makes a copy of that.
   needs_order,    ///< A program that has it relies on commands completing.
   outlasts_termination,
   names_device,   ///< Passes a device of its context, if it names none.
@@ -139,7 +140,7 @@ enum class Pass : uint8_t {
   object, pointer, address_of, objects, mapping, mapped_pointer,
   platform, device, device_type, devices, context_devices, context_properties, partition,
   size, offset, origin, region, rect_origin, rect_region, sub_region, image_format, image_description, image_extent,
-  data, host_ptr, blocking, work, slot, argument_or_null, native_arguments,
+  data, host_ptr, pattern_size, blocking, work, slot, argument_or_null, native_arguments,
   source, binaries, il, built_in_name, kernel_name, build_options, headers,
   callback, user_data, wait_list, event, recording, sync_points, queues,
   made, transients, answer, answer_to_input, scratch, error,

@@ -166,7 +166,7 @@ void Machine::run(Id command) {
     if (toucher.maps_for_writing()) fill(target, payload::value_of(command));
   } else if (op.is(Effect::runs_kernel)) {
     const Kind second = program_.kind(arguments[1]);
-    if (arguments[0] == Id::none) return;
+    if (arguments[0] == Id::none || op.has(Option::empty)) return;
     // A task changes one word of its cell.
     if (!op.row().numbers.has(Number::size)) return fill(target, payload::unknown);
     if (second == Kind::image) return fill(target, first_of(accesses[1]));

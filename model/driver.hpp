@@ -50,6 +50,7 @@ enum class Capability : uint8_t {
   replaceable_default_queue,
   simultaneous_use,  ///< Of command-buffers.
   sole_of_type,      ///< The platform has no other device of the first one's type.
+  remap,             ///< Of a command-buffer, to another queue.
 };
 inline constexpr auto capability_names = std::to_array<std::string_view>({"compiler",
                                                                           "linker",
@@ -73,10 +74,11 @@ inline constexpr auto capability_names = std::to_array<std::string_view>({"compi
                                                                           "built-in-kernels",
                                                                           "replaceable-default-queue",
                                                                           "simultaneous-use",
-                                                                          "sole-device-of-its-type"});
+                                                                          "sole-device-of-its-type",
+                                                                          "cl_khr_command_buffer_multi_device"});
 inline constexpr Flags<Capability> extensions{
     Capability::command_buffers, Capability::semaphores, Capability::terminate, Capability::apple_destructor,
-    Capability::arm_svm,         Capability::arm_printf, Capability::usm};
+    Capability::arm_svm,         Capability::arm_printf, Capability::usm,       Capability::remap};
 
 /// The root devices that one program can use.
 inline constexpr uint8_t max_devices = 4;

@@ -273,14 +273,21 @@ void Machine::apply_state(const Step& step) {
   if (op.is(Effect::unmaps)) nodes_[second].unmapped_by = id;
   if (op.is(Effect::command) && program_.kind(second) == Kind::semaphore) nodes_[second].last_turn = id;
   if (op.kind() == Kind::command_buffer && !op.has(Option::holding)) pin(first, id, Rule::command_buffer_lifetime);
-  if (op.is(Effect::records)) {
-    nodes_[first].recorded.push_back(id);
-    add_needs(first, step.needs);
-    for (Id object : op.operands().subspan(1)) {
-      if (!program_[first].has(Option::holding) || kinds::allocations.has(nodes_[object].kind))
-        pin(object, first, Rule::command_buffer_lifetime);
+  const auto record = [&](Id command, Id into) {
+    nodes_[into].recorded.push_back(command);
+    for (Id object : program_[command].operands().subspan(1)) {
+      if (!program_[into].has(Option::holding) || kinds::allocations.has(nodes_[object].kind))
+        pin(object, into, Rule::command_buffer_lifetime);
     }
-    for (Id argument : nodes_[id].kernel_args) pin(argument, first, Rule::keep_kernel_args);
+    for (Id argument : nodes_[command].kernel_args) pin(argument, into, Rule::keep_kernel_args);
+  };
+  if (op.is(Effect::records)) {
+    record(id, first);
+    add_needs(first, step.needs);
+  }
+  if (op.is(Effect::remaps)) {
+    for (Id command : nodes_[second].recorded) record(command, id);
+    nodes_[id].finalized_by = nodes_[second].finalized_by;
   }
   switch (op.call) {
     case Call::fail:

@@ -36,6 +36,7 @@ enum class Option : uint8_t {
   out_of_order, profiling, as_default, wide, terminable, printf,
   broken, unresolved, helper, arg_info, library, slow, add, sample, speak, stage, no_pointer,
   for_writing, invalidate, to_host, undefined, simultaneous, holding, pending,
+  groups, empty, long_pattern, size_only,
   safe, unsafe, open,  ///< The answer that `ask_free` expects.
 };
 // clang-format on
@@ -78,12 +79,13 @@ inline constexpr auto number_words = std::to_array<std::string_view>({"size", "o
 enum class Spoil : uint8_t {
   none, null_first, null_second, null_third, null_pointer, null_callback, user_data_without_callback,
   count_without_list, list_without_count, null_in_list, other_context, other_device,
-  out_of_bounds, overlap, bad_size, bad_flags, bad_value, bad_name, wrong_host_ptr, wrong_state,
+  out_of_bounds, overlap, bad_size, bad_flags, bad_value, bad_name, wrong_host_ptr, wrong_state, bad_property,
 };
 inline constexpr auto spoil_words = std::to_array<std::string_view>({
     "", "null_first", "null_second", "null_third", "null_pointer", "null_callback", "user_data_without_callback",
     "count_without_list", "list_without_count", "null_in_list", "other_context", "other_device",
-    "out_of_bounds", "overlap", "bad_size", "bad_flags", "bad_value", "bad_name", "wrong_host_ptr", "wrong_state"});
+    "out_of_bounds", "overlap", "bad_size", "bad_flags", "bad_value", "bad_name", "wrong_host_ptr", "wrong_state",
+    "bad_property"});
 // clang-format on
 /// For each operand, the spoil that passes NULL in its place.
 inline constexpr std::array null_spoils{Spoil::null_first, Spoil::null_second, Spoil::null_third};

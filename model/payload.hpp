@@ -72,8 +72,11 @@ constexpr KernelSource kernel(Options options) {
   if (options.has(Option::stage)) {
     return {"stage",
             "kernel void stage(global uint* data, global const uint* extra, local uint* scratch) {\n"
+            "  local uint own[256];\n"
             "  scratch[get_local_id(0)] = extra ? extra[0] : 1;\n"
-            "  data[get_global_id(0)] += scratch[get_local_id(0)];\n"
+            "  own[get_local_id(0)] = scratch[get_local_id(0)];\n"
+            "  barrier(CLK_LOCAL_MEM_FENCE);\n"
+            "  data[get_global_id(0)] += own[0];\n"
             "}\n",
             {data, extra, local, indirect}};
   }

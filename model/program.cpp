@@ -170,7 +170,7 @@ const char* form_error(const Listing& listing, const Op& op) {
     return "has options that exclude each other";
   if (const char* cause = number_error(listing, op)) return cause;
   if (op.spoil != Spoil::none && op.options.meets(unspoilable_options))
-    return "cannot be refused with blocking, notify or no_errcode";
+    return "cannot be refused with blocking, notify, no_errcode or empty";
   if (op.spoil != Spoil::none && refusal_errors(listing, op).empty()) return "cannot be refused in that way";
   if (op.block != Id::none && op.block >= listing.ops.next_id()) return "is inside something that does not exist yet";
   return nullptr;

@@ -43,6 +43,8 @@ int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argu
     case Pass::sync_points:
       if (op.spoil == Spoil::other_context) return CL_INVALID_CONTEXT;
       return miscounted ? CL_INVALID_SYNC_POINT_WAIT_LIST_KHR : 0;
+    case Pass::work: return op.spoil == Spoil::bad_size ? CL_INVALID_WORK_GROUP_SIZE : 0;
+    case Pass::partition: return op.spoil == Spoil::bad_size ? CL_INVALID_DEVICE_PARTITION_COUNT : 0;
     case Pass::answer: {
       const Answer answer = answer_of(op.form().call);
       const bool is_number = answer == Answer::count || answer == Answer::status;
@@ -65,6 +67,7 @@ absl::InlinedVector<int32_t, 3> refusal_errors(const Listing& listing, const Op&
   if (error == 0) return {};
   absl::InlinedVector<int32_t, 3> errors{error};
   if (row.may_return != 0) errors.push_back(row.may_return);
+  if (error == CL_INVALID_WORK_GROUP_SIZE) errors.push_back(CL_INVALID_WORK_ITEM_SIZE);
   // A range that is moved may come to overlap the other.
   if (op.spoil == Spoil::out_of_bounds && op.args[2] != Id::none &&
       listing.storage(op.args[1]) == listing.storage(op.args[2]))
@@ -101,7 +104,8 @@ std::string_view fault_of(Spoil spoil) {
                                                            "is given a value that it cannot take",
                                                            "is given a name that does not exist",
                                                            "is given a host pointer that does not fit its flags",
-                                                           "is made on an object that is in the wrong state for it"});
+                                                           "is made on an object that is in the wrong state for it",
+                                                           "is given a property that does not exist"});
   static_assert(faults.size() == spoil_words.size());
   return faults.at(static_cast<size_t>(spoil));
 }

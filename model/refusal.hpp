@@ -6,8 +6,8 @@
 
 namespace cllife {
 
-/// A call with one of these is never spoiled: its error could not be seen, or might come late.
-inline constexpr Options unspoilable_options{Option::blocking, Option::notify, Option::no_errcode};
+/// A call with one of these is never spoiled: its error could not be seen, might come late or need not come.
+inline constexpr Options unspoilable_options{Option::blocking, Option::notify, Option::no_errcode, Option::empty};
 
 /// The errors that apply, first the one that it is refused for. Empty if its description has no such spoil.
 absl::InlinedVector<int32_t, 3> refusal_errors(const Listing& listing, const Op& op);

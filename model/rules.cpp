@@ -79,7 +79,7 @@ constexpr auto table = std::to_array<RuleInfo>({
     {Rule::api_thread_safe, "api-thread-safe", driver, {1, 1}, "Multiple Host Threads", "_multiple_host_threads",
      "Calls may overlap, except those that change one kernel or one command-buffer."},
     {Rule::command_buffer_lifetime, "command-buffer-lifetime", driver, {1, 2}, "clReleaseCommandBufferKHR", "clReleaseCommandBufferKHR",
-     "A dropped command-buffer lasts until it has finished executing. It holds the queue, memory objects and kernels that it names (the second part is advisory)."},
+     "A dropped command-buffer lasts until it has finished executing. It holds the queue, memory objects and kernels that it names (the second part is advisory). A remapped one has its own copy of every command."},
     {Rule::terminate_context, "terminate-context", driver, {1, 2}, "clTerminateContextKHR", "clTerminateContextKHR",
      "A terminated context calls its error callback, fails its pending events and refuses new work."},
     {Rule::refused_call_is_inert, "refused-call-is-inert", driver, {1, 0}, "Error Codes; each call's list of errors", "introduction-error-codes",

@@ -39,6 +39,7 @@ class Machine::Validity {
     if (op_.is(Effect::unmaps)) unmap();
     if (op_.arg(Role::change) != Id::none && program_.kind(first_) == Kind::command_buffer) recording();
     if (op_.is(Effect::submits)) submit();
+    if (op_.is(Effect::remaps)) remap();
     particular();
     require(wanted_error_ == 0 || has_wanted_error_, "nothing is sure to be wrong with it, so it need not be refused");
     return rejection_;
@@ -240,6 +241,10 @@ class Machine::Validity {
   }
 
   void kernel() {
+    // Each sort of pointer has a list of its own, and the model keeps one.
+    if (const Id listed = nodes_[first_].kernel_args.back();
+        op_.row().sets == KernelParameter::indirect && listed != Id::none)
+      require(nodes_[listed].kind == nodes_[second_].kind, "{} is listed, which is another sort of memory", listed);
     if (op_.is(Effect::sets_argument))
       require(source_of(first_).parameters.at(op_.slot) == op_.row().sets, "{} has no such parameter", first_);
     if (op_.is(Effect::query) && op_.row().may_return == CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
@@ -261,6 +266,7 @@ class Machine::Validity {
     if (arguments[0] != Id::none)
       require(op_[Number::offset] + op_.span() <= program_.extent(arguments[0]), "the range is not within {}",
               arguments[0]);
+    require(!op_.has(Option::empty) || !op_.waits.empty(), "with no wait list, an empty launch may run at any time");
     if (!op_.is(Effect::records)) return;
     // Only memory objects are certain to be supported.
     const bool has_pointer =
@@ -285,8 +291,17 @@ class Machine::Validity {
     require(pending == Id::none, "its last submission {} may still be pending", pending);
   }
 
+  void remap() {
+    const bool launches =
+        std::ranges::any_of(nodes_[second_].recorded, [&](Id id) { return program_[id].is(Effect::runs_kernel); });
+    require(!launches || program_.same_device(program_.device(first_), program_.device(second_)),
+            "the kernels of {} may not be built for that device", second_);
+  }
+
   /// What only one call needs.
   void particular() {
+    if (op_.kind() == Kind::command_buffer)
+      require(!program_[first_].has(Option::out_of_order), "{} is out of order, which need not be supported", first_);
     if (op_.kind() == Kind::context) {
       // The printf callback gets the error callback's user data, and there can be none without that callback.
       require(op_.has(Option::notify) || !op_.has(Option::printf), "printf needs notify too");
@@ -319,9 +334,6 @@ class Machine::Validity {
         if (op_.call == Call::ask_free) return;
         return obey(obligation::free_host_memory(machine_.borrower(first_, step_.view)),
                     "no destructor of {} is known to have begun", first_);
-      case Call::command_buffer:
-        return require(!program_[first_].has(Option::out_of_order), "{} is out of order, which need not be supported",
-                       first_);
       case Call::signal:
       case Call::wait_semaphore: {
         const Id last = nodes_[second_].last_turn;

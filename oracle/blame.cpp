@@ -31,6 +31,10 @@ Blame blame_for_call(const History& history, Id call) {
         if (ops[object].call == Call::clone)
           weaker = {Rule::clone_independent, gone(ops[object].args[0]) ? ops[object].args[0] : Id::none};
         break;
+      case Kind::command_buffer:
+        if (const Id source = ops[object].args[1]; ops[object].is(Effect::remaps))
+          weaker = {Rule::command_buffer_lifetime, gone(source) ? source : Id::none};
+        break;
       case Kind::event:
         if (gone(parent)) weaker = {Rule::queue_outlives_commands, parent};
         break;

@@ -43,6 +43,7 @@ class History::Sweep {
     }
     if (op.is(Effect::sets_argument)) set_argument(op);
     if (op.is(Effect::records)) add_used(op, recorded_[subject]);
+    if (op.is(Effect::remaps)) recorded_[id] = IdList(recorded_[op.args[1]]);
     if (op.kind() == Kind::kernel || op.row().transient == Kind::kernel) lives_[subject].attached = true;
     if (destructor_intents.has(op.intent())) lives_[subject].watched = true;
     switch (op.call) {
@@ -125,6 +126,7 @@ class History::Sweep {
   }
 
   void add_used(const Op& op, auto& used) {
+    if (op.has(Option::empty)) return;
     for (size_t i = 1; i < op.operands().size(); ++i) used.push_back(ops_.object(op, i));
     if (op.is(Effect::runs_kernel)) {
       for (const auto& [slot, object] : arguments_[op.args[1]]) used.push_back(object);

@@ -190,7 +190,8 @@ class Writer {
         text += fmt::format("  fill({0}, sizeof {0}, {1});\n", host,
                             op.is(Effect::to_host) ? "POISON" : std::to_string(payload::value_of(id)));
     }
-    if (const std::string_view source = payload::other_source(op.options); !source.empty()) {
+    if (const std::string_view source = payload::other_source(op.options);
+        !source.empty() && op.spoil != Spoil::null_pointer) {
       variables_.declare(name + "_source",
                          fmt::format("static const char* {}_source = {};", name, escape::c_string(source)));
     }

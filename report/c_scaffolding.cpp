@@ -82,7 +82,7 @@ static void check(cl_int code, int line) {
 }
 )"},
       {"EXTENSION(",
-       "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
+       "#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
       {"revision(", R"(// Of cl_khr_command_buffer.
 static cl_version revision(void) {
   cl_name_version all[512] = {0};
@@ -96,6 +96,16 @@ static cl_version revision(void) {
 #define RECORDER(name) ((cl_int (*)(cl_command_buffer_khr, ...))clGetExtensionFunctionAddressForPlatform(platform, #name))
 #define RECORD(name, to, ...) \
   (revision() >= CL_MAKE_VERSION(0, 9, 5) ? RECORDER(name)(to, NULL, NULL, __VA_ARGS__) : RECORDER(name)(to, NULL, __VA_ARGS__))
+)"},
+      {"can_remap(", R"(#ifndef cl_khr_command_buffer_multi_device
+typedef cl_command_buffer_khr (*clRemapCommandBufferKHR_fn)(cl_command_buffer_khr, cl_bool, cl_uint,
+    const cl_command_queue*, cl_uint, const cl_mutable_command_khr*, cl_mutable_command_khr*, cl_int*);
+#endif
+static int can_remap(void) {
+  cl_bitfield offered = 0;
+  clGetPlatformInfo(platform, 0x0908 /* CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR */, sizeof offered, &offered, NULL);
+  return has_extension("cl_khr_command_buffer_multi_device") && (offered & 2);
+}
 )"},
       {"built_in_kernel(", R"(static const char* built_in_kernel(void) {
   static char names[65536];
@@ -200,6 +210,7 @@ std::string requirement(Capability capability) {
       return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)";
     case Capability::system_svm:
       return "(" + number("CL_DEVICE_SVM_CAPABILITIES") + " & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)";
+    case Capability::remap: return "can_remap()";
     case Capability::il: return "has_spirv()";
     case Capability::built_in_kernels: return "built_in_kernel()";
     case Capability::replaceable_default_queue:

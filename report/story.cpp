@@ -49,6 +49,10 @@ std::string_view phrase_of(Option option) {
     case Option::slow: return "a long run time";
     case Option::sample: return "an image and a sampler as parameters";
     case Option::speak: return "a call of printf";
+    case Option::groups: return "work-groups of one work-item";
+    case Option::empty: return "a global size of 0";
+    case Option::long_pattern: return "a pattern of 64 bytes";
+    case Option::size_only: return "no room for the answer";
     case Option::stage: return "local memory";
     default: return info(option).word;
   }

@@ -10,6 +10,7 @@
 #include "model/functions.hpp"
 #include "model/payload.hpp"
 #include "support/queries.hpp"
+#include "support/remap.hpp"
 
 namespace cllife {
 namespace {
@@ -79,6 +80,9 @@ Support support_of(cl_platform_id platform, cl_device_id device) {
   Support support = ask_driver(clGetPlatformInfo, platform, clGetDeviceInfo, device).support;
   support.capabilities = core_capabilities(device, support.version);
   if (support.version >= Version{1, 2}) add_extensions(device, support);
+  if (support.capabilities.has(Capability::remap) &&
+      (ask<cl_bitfield>(clGetPlatformInfo, platform_command_buffer_query, platform) & remap_capability) == 0)
+    support.capabilities = support.capabilities - Capability::remap;
   return support;
 }
 
@@ -122,7 +126,9 @@ void find_functions(Platform& platform) {
                                       : dlsym(RTLD_DEFAULT, name.c_str());
     if (address != nullptr) continue;
     if (!function.is_extension()) throw std::runtime_error("the ICD loader lacks " + name);
-    support.capabilities = support.capabilities - (function.needs.capabilities & extensions);
+    const Flags<Capability> needed = function.needs.capabilities;
+    support.capabilities =
+        support.capabilities - (needed.has(Capability::remap) ? Capability::remap : needed & extensions);
   }
 }
 

@@ -15,6 +15,7 @@ inline constexpr Support records_svm = v(2, 0, {C::command_buffers, C::svm}, rev
 inline constexpr Support has_usm = v(1, 2, C::usm);
 inline constexpr Support has_arm_svm = v(1, 2, C::arm_svm);
 inline constexpr Support has_semaphores = v(1, 2, C::semaphores);
+inline constexpr Argument usm_properties = properties(null, CL_INVALID_PROPERTY);
 inline constexpr Argument usm_size = size.refused(Spoil::bad_size, CL_INVALID_BUFFER_SIZE, {0});
 inline constexpr std::array command_buffer_property{CLLIFE_NAMED(CL_COMMAND_BUFFER_FLAGS_KHR)};
 inline constexpr std::array binary_semaphore{CLLIFE_NAMED(CL_SEMAPHORE_TYPE_KHR),
@@ -24,11 +25,11 @@ inline constexpr std::array binary_semaphore{CLLIFE_NAMED(CL_SEMAPHORE_TYPE_KHR)
 inline constexpr auto extension_calls = std::to_array<CallInfo>({
     // cl_khr_command_buffer.
     {.call = Call::command_buffer, .verb = "command_buffer", .function = "clCreateCommandBufferKHR", .topic = T::command_buffers, .weight = 2,
-     .parameters = {{{.kinds = K::queue, .parent = true}}}, .arguments = {the(Pass::objects), Argument{Pass::flag_list, 0, {}, command_buffer_property}, error},
+     .parameters = {{{.kinds = K::queue, .parent = true}}}, .arguments = {the(Pass::objects), properties({Pass::flag_list, 0, {}, command_buffer_property}, CL_INVALID_VALUE), error},
      .creates = K::command_buffer, .effects = heavy, .options = {O::no_errcode, O::simultaneous, O::holding}, .needs = has_command_buffers},
     {.call = Call::record, .verb = "record", .function = "clCommandNDRangeKernelKHR", .topic = T::command_buffers, .weight = 3,
      .parameters = {recorded_to, a_kernel}, .arguments = {object(0), null, null, object(1), number(1), the(Pass::work), points},
-     .effects = recorded | runs_kernel, .numbers = range, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
+     .effects = recorded | runs_kernel, .options = O::groups, .numbers = range, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
     {.verb = "record_barrier", .function = "clCommandBarrierWithWaitListKHR", .topic = T::command_buffers, .weight = 1,
      .parameters = {recorded_to}, .arguments = {object(0), recording, points},
      .effects = recorded | after_all | fence, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
@@ -57,28 +58,34 @@ inline constexpr auto extension_calls = std::to_array<CallInfo>({
      .effects = recorded, .numbers = two_ranges, .needs = records_svm, .state_error = CL_INVALID_OPERATION},
     {.verb = "record_fill", .function = "clCommandFillBufferKHR", .topic = T::command_buffers, .weight = 2,
      .parameters = {recorded_to, writes(kinds::buffers)}, .arguments = {object(0), recording, object(1), data, pattern_size, offset(1), size, points},
-     .effects = recorded | copies_input, .numbers = range, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
+     .effects = recorded | copies_input, .options = O::long_pattern, .numbers = range, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
     {.verb = "record_fill", .function = "clCommandFillImageKHR", .topic = T::command_buffers, .weight = 1,
      .parameters = {recorded_to, writes(kinds::images)}, .arguments = {object(0), recording, object(1), data, origin(1), region, points},
      .effects = recorded | copies_input, .numbers = range, .needs = records_images, .state_error = CL_INVALID_OPERATION},
     {.verb = "record_fill", .function = "clCommandSVMMemFillKHR", .topic = T::command_buffers, .weight = 1,
      .parameters = {recorded_to, writes(K::svm)}, .arguments = {object(0), recording, svm_pointer, data, pattern_size, size, points},
-     .effects = recorded | copies_input, .numbers = range, .needs = records_svm, .state_error = CL_INVALID_OPERATION},
+     .effects = recorded | copies_input, .options = O::long_pattern, .numbers = range, .needs = records_svm, .state_error = CL_INVALID_OPERATION},
     {.call = Call::finalize, .verb = "finalize", .function = "clFinalizeCommandBufferKHR", .topic = T::command_buffers, .weight = 1,
      .parameters = {recorded_to}, .arguments = {object(0)}, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
     {.call = Call::submit, .verb = "submit", .function = "clEnqueueCommandBufferKHR", .topic = T::command_buffers, .weight = 9,
      .parameters = {a_queue, {K::command_buffer}}, .arguments = {the(Pass::queues), object(1), waits, event},
      .effects = enqueue | submits | needs_order, .options = O::pending, .needs = has_command_buffers, .state_error = CL_INVALID_OPERATION},
+    // cl_khr_command_buffer_multi_device.
+    {.verb = "remap", .function = "clRemapCommandBufferKHR", .topic = T::command_buffers, .weight = 2,
+     .parameters = {{{.kinds = K::queue, .parent = true}, {K::command_buffer}}},
+     .arguments = {object(1), CLLIFE_VALUE(CL_FALSE), number(1).refused(Spoil::bad_size, CL_INVALID_VALUE, {0}),
+                   the(Pass::address_of).refused(Spoil::null_pointer, CL_INVALID_VALUE), zero, null, null, error},
+     .creates = K::command_buffer, .effects = {heavy, remaps}, .options = {O::no_errcode, O::holding}, .needs = v(1, 2, {C::command_buffers, C::remap})},
 
     // cl_intel_unified_shared_memory.
     {.verb = "usm_host", .function = "clHostMemAllocINTEL", .topic = T::usm, .weight = 2,
-     .parameters = {svm_context}, .arguments = {object(0), null, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), usm_properties, usm_size, zero, error},
      .creates = K::usm, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_device", .function = "clDeviceMemAllocINTEL", .topic = T::usm, .weight = 2,
-     .parameters = {svm_context}, .arguments = {object(0), device, null, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, zero, error},
      .creates = K::usm, .effects = names_device, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_shared", .function = "clSharedMemAllocINTEL", .topic = T::usm, .weight = 3,
-     .parameters = {svm_context}, .arguments = {object(0), device, null, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, zero, error},
      .creates = K::usm, .effects = {names_device, makes_migratable}, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_free", .function = "clMemFreeINTEL", .topic = T::usm, .weight = 3,
      .parameters = {a_context, {K::usm, Role::release}}, .arguments = {object(0), object(1)},
@@ -87,10 +94,14 @@ inline constexpr auto extension_calls = std::to_array<CallInfo>({
      .parameters = {a_context, {K::usm, Role::release}}, .arguments = {object(0), object(1)},
      .effects = {blocks, needs_order}, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "alloc_info", .function = "clGetMemAllocInfoINTEL", .topic = T::usm, .weight = 1,
-     .parameters = {a_context, {K::usm}}, .arguments = {object(0), object(1), answer}, .effects = query, .numbers = N::name, .needs = has_usm},
+     .parameters = {a_context, {K::usm}}, .arguments = {object(0), object(1), answer}, .effects = query, .options = O::size_only, .numbers = N::name, .needs = has_usm},
     {.verb = "set_arg", .function = "clSetKernelArgMemPointerINTEL", .topic = T::usm, .weight = 2,
      .parameters = {{{K::kernel, Role::change}, {K::usm}}}, .arguments = {object(0), the(Pass::slot), object(1)},
      .effects = sets_argument, .needs = has_usm, .sets = KernelParameter::data},
+    {.verb = "exec_info", .function = "clSetKernelExecInfo", .topic = T::usm, .weight = 1,
+     .parameters = {{{K::kernel, Role::change}, {K::usm}}},
+     .arguments = {object(0), CLLIFE_VALUE(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL), CLLIFE_VALUE(sizeof(void*)), the(Pass::address_of, 1)},
+     .effects = sets_argument, .needs = v(2, 0, C::usm), .slot = 3, .sets = KernelParameter::indirect},
     {.verb = "read", .function = "clEnqueueMemcpyINTEL", .topic = T::usm, .weight = 3,
      .parameters = {a_queue, reads(K::usm)}, .arguments = {object(0), blocking, data, svm_pointer, size, waits, event},
      .effects = enqueue | to_host, .options = O::blocking, .numbers = range, .needs = has_usm},
@@ -103,7 +114,7 @@ inline constexpr auto extension_calls = std::to_array<CallInfo>({
      .effects = enqueue, .numbers = two_ranges, .needs = has_usm},
     {.verb = "fill", .function = "clEnqueueMemFillINTEL", .topic = T::usm, .weight = 2,
      .parameters = {a_queue, writes(K::usm)}, .arguments = {object(0), svm_pointer, data, pattern_size, size, waits, event},
-     .effects = enqueue | copies_input, .numbers = range, .needs = has_usm},
+     .effects = enqueue | copies_input, .options = O::long_pattern, .numbers = range, .needs = has_usm},
     {.verb = "migrate_usm", .function = "clEnqueueMigrateMemINTEL", .topic = T::usm, .weight = 1,
      .parameters = {a_queue, {K::usm, Role::update}}, .arguments = {object(0), pointer(1), size, CLLIFE_VALUE(CL_MIGRATE_MEM_OBJECT_HOST), waits, event},
      .effects = enqueue | needs_migratable, .needs = has_usm, .may_return = CL_INVALID_VALUE},
@@ -114,7 +125,7 @@ inline constexpr auto extension_calls = std::to_array<CallInfo>({
 
     // cl_khr_semaphore. A driver may block in the enqueue of a signal or a wait, until the semaphore is fit for it.
     {.call = Call::semaphore, .verb = "semaphore", .function = "clCreateSemaphoreWithPropertiesKHR", .topic = T::extensions, .weight = 1,
-     .parameters = {a_context}, .arguments = {object(0), list_of("cl_semaphore_properties_khr", binary_semaphore), error},
+     .parameters = {a_context}, .arguments = {object(0), properties(list_of("cl_semaphore_properties_khr", binary_semaphore), CL_INVALID_PROPERTY), error},
      .creates = K::semaphore, .options = O::no_errcode, .needs = has_semaphores},
     {.call = Call::signal, .verb = "signal", .function = "clEnqueueSignalSemaphoresKHR", .topic = T::extensions, .weight = 2,
      .parameters = {a_queue, {K::semaphore}}, .arguments = {object(0), the(Pass::objects, 1), null, waits, event},

@@ -18,7 +18,7 @@ inline constexpr std::array one{Constant{1}};
 // clang-format off
 inline constexpr auto kernels = std::to_array<CallInfo>({
     {.call = Call::program, .verb = "program", .function = "clCreateProgramWithSource", .topic = T::builds, .weight = 4,
-     .parameters = {a_context}, .arguments = {object(0), number(1).refused(Spoil::bad_size, CL_INVALID_VALUE, {0}), the(Pass::source), null, error},
+     .parameters = {a_context}, .arguments = {object(0), number(1).refused(Spoil::bad_size, CL_INVALID_VALUE, {0}), the(Pass::source).refused(Spoil::null_pointer, CL_INVALID_VALUE), null, error},
      .creates = K::program, .options = source_options | O::no_errcode, .needs = has_compiler},
     {.call = Call::program_binary, .verb = "program_binary", .function = "clCreateProgramWithBinary", .topic = T::kernels, .weight = 0,
      .parameters = {a_context}, .arguments = {object(0), the(Pass::context_devices), the(Pass::binaries), null, error},
@@ -94,7 +94,7 @@ inline constexpr auto kernels = std::to_array<CallInfo>({
 
     {.call = Call::launch, .verb = "launch", .function = "clEnqueueNDRangeKernel", .topic = T::kernels, .weight = 14,
      .parameters = {a_queue, a_kernel}, .arguments = {object(0), object(1), dimensions, the(Pass::work), waits, event},
-     .effects = enqueue | runs_kernel, .numbers = range, .state_error = CL_INVALID_KERNEL_ARGS},
+     .effects = enqueue | runs_kernel, .options = {O::groups, O::empty}, .numbers = range, .state_error = CL_INVALID_KERNEL_ARGS},
     {.verb = "task", .function = "clEnqueueTask", .topic = T::kernels, .weight = 1,
      .parameters = {a_queue, a_kernel}, .arguments = {object(0), object(1), waits, event},
      .effects = enqueue | runs_kernel, .state_error = CL_INVALID_KERNEL_ARGS},

@@ -22,6 +22,7 @@ inline constexpr Argument description = the(Pass::image_description);
 inline constexpr Argument svm_pointer = pointer(1).refused(Spoil::null_second, CL_INVALID_VALUE);
 inline constexpr Parameter svm_context{.kinds = K::context, .kept = Rule::no_leak};
 inline constexpr std::array no_properties{Constant{0}};
+inline constexpr Argument mem_properties = properties(list_of("cl_mem_properties", no_properties), CL_INVALID_PROPERTY);
 inline constexpr std::array host_origin{Constant{0}, Constant{0}, Constant{0}};
 inline constexpr std::array sampler_properties{CLLIFE_NAMED(CL_SAMPLER_NORMALIZED_COORDS),
                                                CLLIFE_NAMED(CL_FALSE),
@@ -39,7 +40,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .parameters = {a_context}, .arguments = {object(0), mem_flags, buffer_size, host_ptr, error},
      .creates = K::buffer, .options = memory_options, .numbers = N::size, .size = 1024},
     {.verb = "buffer_with_properties", .function = "clCreateBufferWithProperties", .topic = T::variants, .weight = 2,
-     .parameters = {a_context}, .arguments = {object(0), list_of("cl_mem_properties", no_properties), mem_flags, buffer_size, host_ptr, error},
+     .parameters = {a_context}, .arguments = {object(0), mem_properties, mem_flags, buffer_size, host_ptr, error},
      .creates = K::buffer, .options = memory_options, .numbers = N::size, .size = 1024, .needs = v(3, 0)},
     {.verb = "svm_buffer", .function = "clCreateBuffer", .topic = T::svm, .weight = 2,
      .parameters = {{a_context, {.kinds = K::svm, .base = true, .kept = Rule::svm_free_when_idle}}},
@@ -65,7 +66,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .arguments = {object(0), object(1), destination(2), offset(1), offset(2), size, waits, event}, .effects = enqueue, .numbers = two_ranges},
     {.call = Call::fill, .verb = "fill", .function = "clEnqueueFillBuffer", .topic = T::transfers, .weight = 5,
      .parameters = {a_queue, writes(kinds::buffers)}, .arguments = {object(0), object(1), data, pattern_size, offset(1), size, waits, event},
-     .effects = enqueue | copies_input, .numbers = range, .needs = v(1, 2)},
+     .effects = enqueue | copies_input, .options = O::long_pattern, .numbers = range, .needs = v(1, 2)},
     {.verb = "read_rect", .function = "clEnqueueReadBufferRect", .topic = T::transfers, .weight = 2,
      .parameters = {a_queue, reads(kinds::buffers)},
      .arguments = {object(0), object(1), blocking, rect_origin(1), list_of("size_t", host_origin), rect_region, buffer_pitch, zero, host_pitch, zero, data, waits, event},
@@ -95,7 +96,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .parameters = {a_context}, .arguments = {object(0), mem_flags, format, description, host_ptr, error},
      .creates = K::image, .options = memory_options | image_options, .numbers = N::size, .needs = v(1, 2, C::images)},
     {.verb = "image_with_properties", .function = "clCreateImageWithProperties", .topic = T::variants, .weight = 1,
-     .parameters = {a_context}, .arguments = {object(0), list_of("cl_mem_properties", no_properties), mem_flags, format, description, host_ptr, error},
+     .parameters = {a_context}, .arguments = {object(0), mem_properties, mem_flags, format, description, host_ptr, error},
      .creates = K::image, .options = memory_options | image_options, .numbers = N::size, .needs = v(3, 0, C::images)},
     {.verb = "old_image_2d", .function = "clCreateImage2D", .topic = T::variants, .weight = 1,
      .parameters = {a_context}, .arguments = {object(0), mem_flags, format, the(Pass::image_extent), zero, host_ptr, error},
@@ -115,7 +116,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .arguments = {object(0), CLLIFE_VALUE(CL_FALSE), CLLIFE_VALUE(CL_ADDRESS_CLAMP_TO_EDGE), CLLIFE_VALUE(CL_FILTER_NEAREST).refused(Spoil::bad_value, CL_INVALID_VALUE, {0}), error},
      .creates = K::sampler, .options = O::no_errcode, .needs = has_images},
     {.verb = "sampler_with_properties", .function = "clCreateSamplerWithProperties", .topic = T::variants, .weight = 1,
-     .parameters = {a_context}, .arguments = {object(0), list_of("cl_sampler_properties", sampler_properties), error},
+     .parameters = {a_context}, .arguments = {object(0), properties(list_of("cl_sampler_properties", sampler_properties), CL_INVALID_VALUE), error},
      .creates = K::sampler, .options = O::no_errcode, .needs = v(2, 0, C::images)},
 
     {.call = Call::read_image, .verb = "read", .function = "clEnqueueReadImage", .topic = T::images, .weight = 4,
@@ -164,7 +165,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .effects = enqueue, .numbers = two_ranges, .needs = has_svm},
     {.call = Call::fill_svm, .verb = "fill", .function = "clEnqueueSVMMemFill", .topic = T::svm, .weight = 3,
      .parameters = {a_queue, writes(K::svm)}, .arguments = {object(0), svm_pointer, data, pattern_size, size, waits, event},
-     .effects = enqueue | copies_input, .numbers = range, .needs = has_svm},
+     .effects = enqueue | copies_input, .options = O::long_pattern, .numbers = range, .needs = has_svm},
     {.verb = "map", .function = "clEnqueueSVMMap", .topic = T::svm, .weight = 3,
      .parameters = {{a_queue, {.kinds = K::svm, .role = Role::read, .kept = Rule::release_while_mapped}}},
      .arguments = {object(0), blocking, map_flags, svm_pointer, size.refused(Spoil::bad_size, CL_INVALID_VALUE, {0}), waits, event},

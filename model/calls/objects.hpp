@@ -9,6 +9,7 @@ namespace cllife::described {
 inline constexpr Options context_options{O::no_errcode, O::notify, O::terminable, O::printf};
 inline constexpr Options queue_options{O::no_errcode, O::out_of_order, O::profiling};
 inline constexpr Argument queue_device = device.refused(Spoil::other_device, CL_INVALID_DEVICE);
+inline constexpr Argument context_properties = properties(the(Pass::context_properties), CL_INVALID_PROPERTY);
 inline constexpr std::array queue_property{CLLIFE_NAMED(CL_QUEUE_PROPERTIES)};
 inline constexpr std::array equally{CLLIFE_NAMED(CL_DEVICE_PARTITION_EQUALLY), Constant{1}, Constant{0}};
 constexpr Argument queue_properties(Constant usual = {}) { return {Pass::flag_list, 0, usual, queue_property}; }
@@ -35,18 +36,18 @@ inline constexpr auto objects = std::to_array<CallInfo>({
 
     {.call = Call::context, .verb = "context", .function = "clCreateContext", .topic = T::core, .weight = 2,
      .parameters = {{{.kinds = kinds::devices, .optional = true, .parent = true}, a_device, a_device, a_device}},
-     .arguments = {the(Pass::context_properties), the(Pass::devices), notify, notify_data, error},
+     .arguments = {context_properties, the(Pass::devices), notify, notify_data, error},
      .creates = K::context, .effects = heavy, .options = context_options, .callback = Intent::context_error},
     // It may take any of the devices of that type, so there must be no other.
     {.verb = "context_from_type", .function = "clCreateContextFromType", .topic = T::variants, .weight = 2,
-     .arguments = {the(Pass::context_properties), the(Pass::device_type), notify, notify_data, error},
+     .arguments = {context_properties, the(Pass::device_type), notify, notify_data, error},
      .creates = K::context, .effects = heavy, .options = context_options, .callback = Intent::context_error, .needs = v(1, 0, C::sole_of_type)},
 
     {.call = Call::queue, .verb = "queue", .function = "clCreateCommandQueue", .topic = T::core, .weight = 4,
      .parameters = {a_context, a_device}, .arguments = {object(0), queue_device, flags(), error},
      .creates = K::queue, .effects = {heavy, names_device}, .options = queue_options},
     {.call = Call::queue_with_properties, .verb = "queue_with_properties", .function = "clCreateCommandQueueWithProperties", .topic = T::queues, .weight = 4,
-     .parameters = {a_context, a_device}, .arguments = {object(0), queue_device, queue_properties(), error},
+     .parameters = {a_context, a_device}, .arguments = {object(0), queue_device, properties(queue_properties(), CL_INVALID_VALUE), error},
      .creates = K::queue, .effects = {heavy, names_device}, .options = queue_options, .needs = v(2, 0)},
     {.call = Call::device_queue, .verb = "device_queue", .function = "clCreateCommandQueueWithProperties", .topic = T::queues, .weight = 2,
      .parameters = {a_context},
@@ -103,25 +104,25 @@ inline constexpr auto objects = std::to_array<CallInfo>({
 
     // Queries that only use their object.
     {.verb = "info", .function_of_kind = &KindInfo::query, .topic = T::queries, .weight = 12,
-     .parameters = {{{kinds::counted - Kinds{K::program, K::semaphore}}}}, .arguments = {object(0), answer}, .effects = asks, .numbers = N::name},
+     .parameters = {{{kinds::counted - Kinds{K::program, K::semaphore}}}}, .arguments = {object(0), answer}, .effects = asks, .options = O::size_only, .numbers = N::name},
     {.verb = "program_info", .function = "clGetProgramInfo", .topic = T::kernels, .weight = 1,
-     .parameters = {a_program}, .arguments = {object(0), answer}, .effects = asks, .numbers = N::name, .may_return = CL_INVALID_PROGRAM_EXECUTABLE},
+     .parameters = {a_program}, .arguments = {object(0), answer}, .effects = asks, .options = O::size_only, .numbers = N::name, .may_return = CL_INVALID_PROGRAM_EXECUTABLE},
     {.verb = "build_info", .function = "clGetProgramBuildInfo", .topic = T::kernels, .weight = 1,
-     .parameters = {a_program, a_device}, .arguments = {object(0), queue_device, answer}, .effects = asks | names_device, .numbers = N::name},
+     .parameters = {a_program, a_device}, .arguments = {object(0), queue_device, answer}, .effects = asks | names_device, .options = O::size_only, .numbers = N::name},
     {.verb = "image_info", .function = "clGetImageInfo", .topic = T::images, .weight = 1,
-     .parameters = {{{kinds::images}}}, .arguments = {object(0), answer}, .effects = asks, .numbers = N::name, .needs = v(1, 0, C::images)},
+     .parameters = {{{kinds::images}}}, .arguments = {object(0), answer}, .effects = asks, .options = O::size_only, .numbers = N::name, .needs = v(1, 0, C::images)},
     {.verb = "pipe_info", .function = "clGetPipeInfo", .topic = T::images, .weight = 1,
-     .parameters = {{{K::pipe}}}, .arguments = {object(0), answer}, .effects = asks, .numbers = N::name, .needs = v(2, 0, C::pipes)},
+     .parameters = {{{K::pipe}}}, .arguments = {object(0), answer}, .effects = asks, .options = O::size_only, .numbers = N::name, .needs = v(2, 0, C::pipes)},
     {.verb = "arg_info", .function = "clGetKernelArgInfo", .topic = T::kernels, .weight = 1,
-     .parameters = {a_kernel}, .arguments = {object(0), zero, answer}, .effects = asks, .numbers = N::name, .needs = v(1, 2),
+     .parameters = {a_kernel}, .arguments = {object(0), zero, answer}, .effects = asks, .options = O::size_only, .numbers = N::name, .needs = v(1, 2),
      .may_return = CL_KERNEL_ARG_INFO_NOT_AVAILABLE},
     {.verb = "work_group_info", .function = "clGetKernelWorkGroupInfo", .topic = T::kernels, .weight = 1,
-     .parameters = {a_kernel, a_device}, .arguments = {object(0), device, answer}, .effects = asks | names_device, .numbers = N::name},
+     .parameters = {a_kernel, a_device}, .arguments = {object(0), device, answer}, .effects = asks | names_device, .options = O::size_only, .numbers = N::name},
     {.verb = "sub_group_info", .function = "clGetKernelSubGroupInfo", .topic = T::kernels, .weight = 1,
-     .parameters = {a_kernel, a_device}, .arguments = {object(0), device, the(Pass::answer_to_input)}, .effects = asks | names_device, .numbers = N::name, .needs = v(2, 1),
+     .parameters = {a_kernel, a_device}, .arguments = {object(0), device, the(Pass::answer_to_input)}, .effects = asks | names_device, .options = O::size_only, .numbers = N::name, .needs = v(2, 1),
      .may_return = CL_INVALID_OPERATION},
     {.verb = "profiling_info", .function = "clGetEventProfilingInfo", .topic = T::queries, .weight = 3,
-     .parameters = {an_event}, .arguments = {object(0), answer}, .effects = asks, .numbers = N::name, .may_return = CL_PROFILING_INFO_NOT_AVAILABLE},
+     .parameters = {an_event}, .arguments = {object(0), answer}, .effects = asks, .options = O::size_only, .numbers = N::name, .may_return = CL_PROFILING_INFO_NOT_AVAILABLE},
 
     // Callbacks.
     {.call = Call::on_submitted, .verb = "on_submitted", .function = "clSetEventCallback", .topic = T::event_callbacks, .weight = 5,

@@ -56,6 +56,8 @@ constexpr Argument offset(uint8_t operand) { return ranged(Pass::offset, operand
 constexpr Argument origin(uint8_t operand) { return ranged(Pass::origin, operand); }
 constexpr Argument rect_origin(uint8_t operand) { return ranged(Pass::rect_origin, operand); }
 constexpr Argument pointer(uint8_t operand) { return the(Pass::pointer, operand); }
+/// A list of properties, and the error for one with an unknown name in it.
+constexpr Argument properties(Argument list, int32_t code) { return list.refused(Spoil::bad_property, code); }
 /// The second object of a copy, which must not overlap the first.
 constexpr Argument destination(uint8_t operand) { return object(operand).refused(Spoil::overlap, CL_MEM_COPY_OVERLAP); }
 
@@ -65,7 +67,7 @@ inline constexpr Argument size = the(Pass::size);
 inline constexpr Argument region = the(Pass::region).refused(Spoil::bad_value, CL_INVALID_VALUE);
 inline constexpr Argument rect_region = the(Pass::rect_region);
 inline constexpr Argument data = the(Pass::data).refused(Spoil::null_pointer, CL_INVALID_VALUE);
-inline constexpr Argument pattern_size = CLLIFE_VALUE(sizeof(cl_uint)).refused(Spoil::bad_size, CL_INVALID_VALUE, {3});
+inline constexpr Argument pattern_size = the(Pass::pattern_size).refused(Spoil::bad_size, CL_INVALID_VALUE, {3});
 inline constexpr Argument blocking = the(Pass::blocking);
 inline constexpr Argument device = the(Pass::device);
 inline constexpr Argument waits = the(Pass::wait_list);

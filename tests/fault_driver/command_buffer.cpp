@@ -28,6 +28,26 @@ cl_command_buffer_khr create(cl_uint count, const cl_command_queue* queues, cons
   return publish(buffer);
 }
 
+cl_command_buffer_khr remap(cl_command_buffer_khr handle, cl_bool automatic, cl_uint count,
+                            const cl_command_queue* queues, cl_uint handle_count, const cl_mutable_command_khr* handles,
+                            cl_mutable_command_khr* copies) {
+  const Ref<CommandBuffer> source = get<CommandBuffer>(handle);
+  check(count == 1 && queues != nullptr && handle_count == 0 && handles == nullptr && copies == nullptr,
+        CL_INVALID_VALUE);
+  check(automatic == CL_FALSE, CL_INVALID_OPERATION);
+  const Ref<CommandBuffer> copy = make<CommandBuffer>(source->context);
+  copy->queue = get<Queue>(*queues);
+  check(copy->queue->context == source->context, CL_INVALID_CONTEXT);
+  if (!fault("command-buffer-lifetime/remap")) copy->recorded = source->recorded;
+  for (Recorded& recorded : copy->recorded) {
+    recorded.queue = copy->queue;
+    for (const Ref<Object>& used : recorded.uses) ++as_memory(used).recordings;
+  }
+  if (copy->recorded.size() == source->recorded.size()) copy->last_barrier = source->last_barrier;
+  copy->finalized = source->finalized;
+  return publish(copy);
+}
+
 void barrier(Recorded& recorded) { recorded.barrier = true; }
 
 void finalize(cl_command_buffer_khr handle) {
@@ -156,6 +176,7 @@ void add_command_buffer_calls(Api& api) {
   CLLIFE_EXTENSION(clFinalizeCommandBufferKHR, finalize, extension);
   CLLIFE_EXTENSION(clEnqueueCommandBufferKHR, submit, extension);
   CLLIFE_EXTENSION(clGetCommandBufferInfoKHR, info, extension);
+  CLLIFE_EXTENSION(clRemapCommandBufferKHR, remap, "cl_khr_command_buffer_multi_device");
   add_recording<"clCommandBarrierWithWaitListKHR", barrier>(api);
 }
 

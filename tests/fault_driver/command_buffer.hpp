@@ -1,6 +1,7 @@
 // cl_khr_command_buffer, in the revision that the settings name.
 #pragma once
 
+#include "support/remap.hpp"
 #include "tests/fault_driver/kernel.hpp"
 
 namespace cllife::fault_driver {

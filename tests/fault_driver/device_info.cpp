@@ -64,6 +64,7 @@ void platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t si
     case CL_PLATFORM_NUMERIC_VERSION: return reply_numeric(reply, settings().platform);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return reply.value<cl_ulong>(1, 21);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return reply.text("CLLIFE");
+    case platform_command_buffer_query: return reply.value(remap_capability, 12, "cl_khr_command_buffer_multi_device");
     case CL_PLATFORM_SEMAPHORE_TYPES_KHR:
       return reply.value<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR, 12, "cl_khr_semaphore");
     default: throw Error{CL_INVALID_VALUE};

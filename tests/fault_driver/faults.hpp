@@ -53,6 +53,7 @@ inline constexpr auto fault_names = std::to_array<std::string_view>({
     "refused-call-is-inert",
     "refused-call-is-inert/accepts",
     "command-buffer-lifetime/holds",
+    "command-buffer-lifetime/remap",
     "crash/exit",
     "crash/last-context",
     "crash/eight-calls",

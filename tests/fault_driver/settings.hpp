@@ -27,6 +27,7 @@ inline constexpr auto feature_names = std::to_array<std::string_view>({
     "program-destructors",
     "extensions",
     "cl_khr_command_buffer",
+    "cl_khr_command_buffer_multi_device",
     "cl_khr_extended_versioning",
     "cl_khr_semaphore",
     "cl_khr_terminate_context",

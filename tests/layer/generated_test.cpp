@@ -138,7 +138,7 @@ bool is_certain(const Machine& machine, const Op& op, const Rejection& rejection
       const Op& map = program[rejection.object];
       return op.is(Effect::command) && !op.is(Effect::maps) && map.has(Option::blocking) &&
              machine[rejection.object].unmapped_by == Id::none && kinds::memory.has(program.kind(map.args[1])) &&
-             (op.arg(Role::write) == map.args[1] || op.arg(Role::read) == map.args[1]) &&
+             (op.arg(Role::write) == map.args[1] || (op.arg(Role::read) == map.args[1] && map.maps_for_writing())) &&
              !program.has(Call::user_event);
     }
     default: return false;
