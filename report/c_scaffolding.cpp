@@ -82,7 +82,7 @@ static void check(cl_int code, int line) {
 }
 )"},
       {"EXTENSION(",
-       "#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
+       "#define EXTENSION(name) ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
       {"revision(", R"(// Of cl_khr_command_buffer.
 static cl_version revision(void) {
   cl_name_version all[512] = {0};
@@ -100,6 +100,7 @@ static cl_version revision(void) {
       {"can_remap(", R"(#ifndef cl_khr_command_buffer_multi_device
 typedef cl_command_buffer_khr (*clRemapCommandBufferKHR_fn)(cl_command_buffer_khr, cl_bool, cl_uint,
     const cl_command_queue*, cl_uint, const cl_mutable_command_khr*, cl_mutable_command_khr*, cl_int*);
+#define clRemapCommandBufferKHR (*(clRemapCommandBufferKHR_fn)NULL)  // For its type.
 #endif
 static int can_remap(void) {
   cl_bitfield offered = 0;

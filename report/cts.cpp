@@ -45,6 +45,8 @@ static inline bool keep_waiting() {
 )"},
       {"has_extension(",
        "static bool has_extension(const char* name) { return is_extension_available(device, name); }\n"},
+      {"EXTENSION(",
+       "#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))\n"},
       {"await(", "#define await(done) \\\n  while (!*(done))  \\\n    if (!keep_waiting()) return\n"},
       {"start_together(", R"(static atomic_int arrived;
 static void start_together(int threads) {

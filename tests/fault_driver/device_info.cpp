@@ -124,6 +124,40 @@ constexpr auto constants = std::to_array<Constant>({
     {CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, device_queue_size, 20},
     {CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint{0}, 21},
     {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool{CL_FALSE}, 30},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, cl_uint{1}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, cl_uint{1}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, cl_uint{1}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG, cl_uint{1}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, cl_uint{1}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, cl_uint{0}},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint{0}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint{1}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint{1}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, cl_uint{1}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint{1}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint{1}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, cl_uint{0}, 11},
+    {CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint{0}, 11},
+    {CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield{CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN}},
+    {CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint{0}},
+    {CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong{0}},
+    {CL_DEVICE_DOUBLE_FP_CONFIG, cl_bitfield{0}, 12},
+    {CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool{CL_TRUE}, 12},
+    {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint{0}, 20},
+    {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint{0}, 20},
+    {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint{0}, 20},
+    {CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint{0}, 20},
+    {CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint{0}, 20},
+    {CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint{0}, 20},
+    {CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t{0}, 20},
+    {CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint{1024}, 20},
+    {CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint{1}, 20},
+    {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool{CL_FALSE}, 21},
+    {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield{CL_DEVICE_ATOMIC_ORDER_RELAXED}, 30},
+    {CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield{CL_DEVICE_ATOMIC_ORDER_RELAXED}, 30},
+    {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool{CL_FALSE}, 30},
+    {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool{CL_FALSE}, 30},
+    {CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t{1}, 30},
 });
 
 void constant_info(cl_device_info name, const Reply& reply) {
@@ -199,6 +233,10 @@ void device_info(cl_device_id handle, cl_device_info name, size_t size, void* ou
       return reply.text("OpenCL C " + version_text(std::min(version(), version() < 30 ? 20 : 12)), 11);
     case CL_DEVICE_EXTENSIONS: return reply.text(extension_names());
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return reply_versioned(reply, extensions());
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+      return reply.list<cl_name_version>({{CL_MAKE_VERSION(1, 2, 0), "OpenCL C"}}, 30);
+    case CL_DEVICE_OPENCL_C_FEATURES: return reply.list<cl_name_version>({}, 30);
+    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return reply.text("", 30);
     case CL_DEVICE_NUMERIC_VERSION: return reply_numeric(reply, settings().device);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return reply.value(Triple{max_group_size, max_group_size, max_group_size});
     case CL_DEVICE_TYPE: return reply.value(device->type);
