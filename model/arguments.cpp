@@ -96,7 +96,13 @@ class Arguments {
       case Pass::origin: origin(position, too_far()); break;
       case Pass::rect_origin: rect_origin(too_far()); break;
       case Pass::sub_region: sub_region(listing_.extent(op_.args[position]) + payload::cell); break;
-      case Pass::region: sizes({0, 1, 1}); break;
+      case Pass::region:
+      case Pass::rect_region: sizes({0, 1, 1}); break;
+      case Pass::objects:
+      case Pass::devices:
+        put(size_t{1});
+        put(null);
+        break;
       case Pass::host_ptr: put_or_null(op_.host_size() == 0, Runtime::scratch); break;
       case Pass::kernel_name: sink_.text("absent"); break;
       case Pass::transients:
@@ -146,7 +152,7 @@ class Arguments {
       case Pass::region: return region();
       case Pass::rect_origin: return rect_origin(op_.offset_in(position));
       case Pass::rect_region: return sizes({payload::cell, cells(), 1});
-      case Pass::sub_region: return sub_region(op_[Number::size]);
+      case Pass::sub_region: return sub_region(spoil_ == Spoil::bad_size ? 0 : op_[Number::size]);
       case Pass::image_format: return image_format();
       case Pass::image_description: return image_description();
       case Pass::image_extent:
@@ -170,7 +176,8 @@ class Arguments {
       case Pass::binaries: return binaries();
       case Pass::il: put(Runtime::il); return put(sizeof payload::bump_module);
       case Pass::built_in_name: return put(Runtime::built_in_name);
-      case Pass::kernel_name: return sink_.text(payload::kernel(op_.options).name);
+      case Pass::kernel_name:
+        return spoil_ == Spoil::null_pointer ? put(null) : sink_.text(payload::kernel(op_.options).name);
       case Pass::build_options: return build_options();
       case Pass::headers: return headers(position);
 

@@ -57,6 +57,8 @@ int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argu
     case Pass::sync_points:
       if (op.spoil == Spoil::other_context) return CL_INVALID_CONTEXT;
       return miscounted ? CL_INVALID_SYNC_POINT_WAIT_LIST_KHR : 0;
+    case Pass::sub_region: return op.spoil == Spoil::bad_size ? CL_INVALID_BUFFER_SIZE : 0;
+    case Pass::kernel_name: return op.spoil == Spoil::null_pointer ? CL_INVALID_VALUE : 0;
     case Pass::work: return op.spoil == Spoil::bad_size ? CL_INVALID_WORK_GROUP_SIZE : 0;
     case Pass::partition: return op.spoil == Spoil::bad_size ? CL_INVALID_DEVICE_PARTITION_COUNT : 0;
     case Pass::answer: {

@@ -16,6 +16,7 @@ inline constexpr Support has_usm = v(1, 2, C::usm);
 inline constexpr Support has_arm_svm = v(1, 2, C::arm_svm);
 inline constexpr Support has_semaphores = v(1, 2, C::semaphores);
 inline constexpr Argument usm_properties = properties(null, CL_INVALID_PROPERTY);
+inline constexpr Argument usm_alignment = zero.refused(Spoil::bad_value, CL_INVALID_VALUE, {3});
 inline constexpr Argument usm_size = size.refused(Spoil::bad_size, CL_INVALID_BUFFER_SIZE, {0});
 inline constexpr std::array command_buffer_property{CLLIFE_NAMED(CL_COMMAND_BUFFER_FLAGS_KHR)};
 inline constexpr std::array binary_semaphore{CLLIFE_NAMED(CL_SEMAPHORE_TYPE_KHR),
@@ -25,7 +26,7 @@ inline constexpr std::array binary_semaphore{CLLIFE_NAMED(CL_SEMAPHORE_TYPE_KHR)
 inline constexpr auto extension_calls = std::to_array<CallInfo>({
     // cl_khr_command_buffer.
     {.call = Call::command_buffer, .verb = "command_buffer", .function = "clCreateCommandBufferKHR", .topic = T::command_buffers, .weight = 2,
-     .parameters = {{{.kinds = K::queue, .parent = true}}}, .arguments = {the(Pass::objects), properties({Pass::flag_list, 0, {}, command_buffer_property}, CL_INVALID_VALUE), error},
+     .parameters = {{{.kinds = K::queue, .parent = true}}}, .arguments = {some_objects(0), properties({Pass::flag_list, 0, {}, command_buffer_property}, CL_INVALID_VALUE), error},
      .creates = K::command_buffer, .effects = heavy, .options = {O::no_errcode, O::simultaneous, O::holding}, .needs = has_command_buffers},
     {.call = Call::record, .verb = "record", .function = "clCommandNDRangeKernelKHR", .topic = T::command_buffers, .weight = 3,
      .parameters = {recorded_to, a_kernel}, .arguments = {object(0), null, null, object(1), number(1), the(Pass::work), points},
@@ -79,13 +80,13 @@ inline constexpr auto extension_calls = std::to_array<CallInfo>({
 
     // cl_intel_unified_shared_memory.
     {.verb = "usm_host", .function = "clHostMemAllocINTEL", .topic = T::usm, .weight = 2,
-     .parameters = {svm_context}, .arguments = {object(0), usm_properties, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), usm_properties, usm_size, usm_alignment, error},
      .creates = K::usm, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_device", .function = "clDeviceMemAllocINTEL", .topic = T::usm, .weight = 2,
-     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, usm_alignment, error},
      .creates = K::usm, .effects = names_device, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_shared", .function = "clSharedMemAllocINTEL", .topic = T::usm, .weight = 3,
-     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, zero, error},
+     .parameters = {svm_context}, .arguments = {object(0), device, usm_properties, usm_size, usm_alignment, error},
      .creates = K::usm, .effects = {names_device, makes_migratable}, .options = O::no_errcode, .numbers = N::size, .needs = has_usm, .allocator = Allocator::usm},
     {.verb = "usm_free", .function = "clMemFreeINTEL", .topic = T::usm, .weight = 3,
      .parameters = {a_context, {K::usm, Role::release}}, .arguments = {object(0), object(1)},

@@ -31,7 +31,8 @@ inline constexpr auto kernels = std::to_array<CallInfo>({
      .arguments = {object(0), the(Pass::context_devices), the(Pass::built_in_name).refused(Spoil::null_pointer, CL_INVALID_VALUE), error},
      .creates = K::program, .effects = {heavy, names_devices}, .options = O::no_errcode, .needs = v(1, 2, C::built_in_kernels)},
     {.verb = "specialize", .function = "clSetProgramSpecializationConstant", .topic = T::builds, .weight = 2,
-     .parameters = {a_program}, .arguments = {object(0), number(1), CLLIFE_VALUE(sizeof(cl_uint)), list_of("cl_uint", one)},
+     .parameters = {a_program}, .arguments = {object(0), number(1).refused(Spoil::bad_name, CL_INVALID_SPEC_ID, {99}),
+                   CLLIFE_VALUE(sizeof(cl_uint)).refused(Spoil::bad_size, CL_INVALID_VALUE, {1}), list_of("cl_uint", one)},
      .effects = heavy, .needs = v(2, 2, {C::compiler, C::il})},
 
     {.call = Call::build, .verb = "build", .function = "clBuildProgram", .topic = T::builds, .weight = 10,
@@ -43,7 +44,7 @@ inline constexpr auto kernels = std::to_array<CallInfo>({
      .effects = {heavy, build, body}, .options = {O::notify, O::arg_info}, .callback = Intent::compile, .needs = v(1, 2, C::linker)},
     {.call = Call::link, .verb = "link", .function = "clLinkProgram", .topic = T::builds, .weight = 8,
      .parameters = {a_context, a_program, maybe(K::program)},
-     .arguments = {object(0), zero, null, build_options, the(Pass::objects, 1), notify, notify_data, error},
+     .arguments = {object(0), zero, null, build_options, some_objects(1), notify, notify_data, error},
      .creates = K::program, .effects = {heavy, build}, .options = {O::notify, O::library}, .callback = Intent::link, .needs = v(1, 2, C::linker)},
     // Whether a link that fails gives a program is an open question.
     {.verb = "link_unresolved", .function = "clLinkProgram", .topic = T::builds, .weight = 2,

@@ -12,13 +12,15 @@ inline constexpr Options map_options{O::blocking, O::for_writing, O::invalidate}
 inline constexpr Argument mem_flags =
     flags(CLLIFE_NAMED(CL_MEM_READ_WRITE))
         .refused(Spoil::bad_flags, CL_INVALID_VALUE, CLLIFE_NAMED(CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY));
-inline constexpr Argument map_flags = flags(CLLIFE_NAMED(CL_MAP_READ));
+inline constexpr Argument map_flags =
+    flags(CLLIFE_NAMED(CL_MAP_READ)).refused(Spoil::bad_flags, CL_INVALID_VALUE, {1 << 20});
 inline constexpr Argument migrate_flags = flags().refused(Spoil::bad_flags, CL_INVALID_VALUE, {1 << 20});
 inline constexpr Argument host_ptr = the(Pass::host_ptr).refused(Spoil::wrong_host_ptr, CL_INVALID_HOST_PTR);
 inline constexpr Argument buffer_size = size.refused(Spoil::bad_size, CL_INVALID_BUFFER_SIZE, {0});
 inline constexpr Argument format =
     the(Pass::image_format).refused(Spoil::null_pointer, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-inline constexpr Argument description = the(Pass::image_description);
+inline constexpr Argument description =
+    the(Pass::image_description).refused(Spoil::bad_value, CL_INVALID_IMAGE_DESCRIPTOR);
 inline constexpr Argument svm_pointer = pointer(1).refused(Spoil::null_second, CL_INVALID_VALUE);
 inline constexpr Parameter svm_context{.kinds = K::context, .kept = Rule::no_leak};
 inline constexpr std::array no_properties{Constant{0}};
@@ -89,7 +91,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .effects = enqueue | unmaps},
     {.call = Call::migrate, .verb = "migrate", .function = "clEnqueueMigrateMemObjects", .topic = T::transfers, .weight = 4,
      .parameters = {a_queue, {kinds::buffers | K::image, Role::update}, maybe(kinds::buffers | K::image, Role::update)},
-     .arguments = {object(0), the(Pass::objects, 1), migrate_flags, waits, event}, .effects = enqueue, .options = {O::to_host, O::undefined}, .needs = v(1, 2)},
+     .arguments = {object(0), some_objects(1), migrate_flags, waits, event}, .effects = enqueue, .options = {O::to_host, O::undefined}, .needs = v(1, 2)},
 
     // An image has one row, or else one slice, for each cell.
     {.call = Call::image, .verb = "image", .function = "clCreateImage", .topic = T::images, .weight = 4,
@@ -110,7 +112,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .creates = K::image_view, .effects = needs_order, .options = O::no_errcode, .numbers = N::size, .needs = v(1, 2, C::images)},
     {.verb = "image_formats", .function = "clGetSupportedImageFormats", .topic = T::variants, .weight = 1,
      .parameters = {a_context},
-     .arguments = {object(0), CLLIFE_VALUE(CL_MEM_READ_ONLY), CLLIFE_VALUE(CL_MEM_OBJECT_IMAGE2D), number(1024), the(Pass::scratch), null}, .needs = has_images},
+     .arguments = {object(0), CLLIFE_VALUE(CL_MEM_READ_ONLY), CLLIFE_VALUE(CL_MEM_OBJECT_IMAGE2D).refused(Spoil::bad_value, CL_INVALID_VALUE, {0}), number(1024), the(Pass::scratch), null}, .needs = has_images},
     {.call = Call::sampler, .verb = "sampler", .function = "clCreateSampler", .topic = T::images, .weight = 2,
      .parameters = {a_context},
      .arguments = {object(0), CLLIFE_VALUE(CL_FALSE), CLLIFE_VALUE(CL_ADDRESS_CLAMP_TO_EDGE), CLLIFE_VALUE(CL_FILTER_NEAREST).refused(Spoil::bad_value, CL_INVALID_VALUE, {0}), error},
@@ -140,7 +142,7 @@ inline constexpr auto memory = std::to_array<CallInfo>({
     // The driver chooses the pitch of a mapped image, so one cell is mapped.
     {.verb = "map", .function = "clEnqueueMapImage", .topic = T::images, .weight = 3,
      .parameters = {{a_queue, {.kinds = kinds::images, .role = Role::read, .kept = Rule::release_while_mapped}}},
-     .arguments = {object(0), object(1), blocking, map_flags, origin(1), region, the(Pass::scratch).refused(Spoil::null_pointer, CL_INVALID_VALUE), the(Pass::scratch), waits, event, error},
+     .arguments = {object(0), object(1), blocking, map_flags, origin(1), region, result, the(Pass::scratch), waits, event, error},
      .effects = enqueue | maps | needs_order, .options = map_options, .numbers = N::offset, .needs = has_images, .state_error = CL_INVALID_OPERATION},
 
     {.call = Call::svm, .verb = "svm", .function = "clSVMAlloc", .topic = T::svm, .weight = 4,
@@ -174,11 +176,11 @@ inline constexpr auto memory = std::to_array<CallInfo>({
      .parameters = {a_queue, {K::svm, Role::mapping}},
      .arguments = {object(0), the(Pass::mapped_pointer, 1).refused(Spoil::null_pointer, CL_INVALID_VALUE), waits, event}, .effects = enqueue | unmaps, .needs = has_svm},
     {.verb = "migrate", .function = "clEnqueueSVMMigrateMem", .topic = T::svm, .weight = 2,
-     .parameters = {a_queue, {K::svm, Role::update}, maybe(K::svm, Role::update)}, .arguments = {object(0), the(Pass::objects, 1), null, flags(), waits, event},
+     .parameters = {a_queue, {K::svm, Role::update}, maybe(K::svm, Role::update)}, .arguments = {object(0), some_objects(1), null, migrate_flags, waits, event},
      .effects = enqueue, .options = {O::to_host, O::undefined}, .needs = v(2, 1, C::svm), .allocator = Allocator::svm},
     {.call = Call::enqueue_svm_free, .verb = "enqueue_svm_free", .function = "clEnqueueSVMFree", .topic = T::svm, .weight = 5,
      .parameters = {a_queue, {K::svm, Role::release}, maybe(K::svm, Role::release), maybe(K::svm, Role::release)},
-     .arguments = {object(0), the(Pass::objects, 1), notify, user_data, waits, event},
+     .arguments = {object(0), some_objects(1), notify, user_data, waits, event},
      .effects = enqueue, .options = O::notify, .callback = Intent::svm_free, .needs = has_svm, .allocator = Allocator::svm},
 });
 // clang-format on

@@ -56,6 +56,10 @@ constexpr Argument offset(uint8_t operand) { return ranged(Pass::offset, operand
 constexpr Argument origin(uint8_t operand) { return ranged(Pass::origin, operand); }
 constexpr Argument rect_origin(uint8_t operand) { return ranged(Pass::rect_origin, operand); }
 constexpr Argument pointer(uint8_t operand) { return the(Pass::pointer, operand); }
+/// A count and the operands from that one on, of which there is at least one.
+constexpr Argument some_objects(uint8_t operand) {
+  return the(Pass::objects, operand).refused(Spoil::null_pointer, CL_INVALID_VALUE);
+}
 /// A list of properties, and the error for one with an unknown name in it.
 constexpr Argument properties(Argument list, int32_t code) { return list.refused(Spoil::bad_property, code); }
 /// The second object of a copy, which must not overlap the first.
@@ -65,13 +69,14 @@ inline constexpr Argument null = the(Pass::null);
 inline constexpr Argument zero = number(0);
 inline constexpr Argument size = the(Pass::size);
 inline constexpr Argument region = the(Pass::region).refused(Spoil::bad_value, CL_INVALID_VALUE);
-inline constexpr Argument rect_region = the(Pass::rect_region);
+inline constexpr Argument rect_region = the(Pass::rect_region).refused(Spoil::bad_value, CL_INVALID_VALUE);
 inline constexpr Argument data = the(Pass::data).refused(Spoil::null_pointer, CL_INVALID_VALUE);
 inline constexpr Argument pattern_size = the(Pass::pattern_size).refused(Spoil::bad_size, CL_INVALID_VALUE, {3});
 inline constexpr Argument blocking = the(Pass::blocking);
 inline constexpr Argument device = the(Pass::device);
 inline constexpr Argument waits = the(Pass::wait_list);
 inline constexpr Argument event = the(Pass::event);
+inline constexpr Argument result = the(Pass::scratch).refused(Spoil::null_pointer, CL_INVALID_VALUE);
 inline constexpr Argument error = the(Pass::error);
 inline constexpr Argument answer = the(Pass::answer);
 inline constexpr Argument callback = the(Pass::callback).refused(Spoil::null_callback, CL_INVALID_VALUE);
@@ -81,7 +86,7 @@ inline constexpr Argument notify = the(Pass::callback);
 inline constexpr Argument notify_data =
     user_data.refused(Spoil::user_data_without_callback, CL_INVALID_VALUE, {1, "(void*)1"});
 /// The pitches of a rectangle in a buffer, and in host memory.
-inline constexpr Argument buffer_pitch = number(128);
+inline constexpr Argument buffer_pitch = number(128).refused(Spoil::bad_size, CL_INVALID_VALUE, {4});
 inline constexpr Argument host_pitch = number(64);
 
 }  // namespace cllife::described
