@@ -19,8 +19,7 @@ inline constexpr Argument host_ptr = the(Pass::host_ptr).refused(Spoil::wrong_ho
 inline constexpr Argument buffer_size = size.refused(Spoil::bad_size, CL_INVALID_BUFFER_SIZE, {0});
 inline constexpr Argument format =
     the(Pass::image_format).refused(Spoil::null_pointer, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-inline constexpr Argument description =
-    the(Pass::image_description).refused(Spoil::bad_value, CL_INVALID_IMAGE_DESCRIPTOR);
+inline constexpr Argument description = the(Pass::image_description);
 inline constexpr Argument svm_pointer = pointer(1).refused(Spoil::null_second, CL_INVALID_VALUE);
 inline constexpr Parameter svm_context{.kinds = K::context, .kept = Rule::no_leak};
 inline constexpr std::array no_properties{Constant{0}};
