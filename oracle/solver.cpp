@@ -84,6 +84,8 @@ Solver::Solver(const History& history, const Order& order)
     : state_(new State{history, order}), deadline_(std::chrono::steady_clock::now() + overall_limit) {
   State& state = *state_;
   state.solver.set("timeout", time_limit_ms);
+  // Z3's handler would swallow the signal, and crashes if several threads are solving.
+  state.solver.set("ctrl_c", false);
   for (const Constraint& constraint : order.constraints) state.label(state.holds(constraint));
   for (const Choice& choice : order.choices) state.label(state.holds(choice.likely) || state.holds(choice.otherwise));
 }

@@ -28,6 +28,8 @@ static cl_int buggy_flush(cl_command_queue queue) {
     pthread_mutex_unlock(&locks[0]);
     pthread_mutex_unlock(&locks[1]);
   }
+  // Right, and only of interest to libFuzzer, which can intercept it.
+  if (strcmp(bug, "search") == 0 && strstr(bug, getenv("FAULTY")) != NULL) abort();
   return real_flush(queue);
 }
 

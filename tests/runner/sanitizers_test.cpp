@@ -53,6 +53,12 @@ TEST_P(Sanitizers, AJoinOrdersThreadsForTheRaceDetector) {
       0, "conforms");
 }
 
+TEST_P(Sanitizers, TheSearchHasNoRaceOfItsOwn) {
+  scratch_.expect(with_driver("-fsanitize=thread", "search", "",
+                              "cllife fuzz --programs 300 --jobs 1 --seed 1 --only clFlush,threads"),
+                  0, "New findings: 0");
+}
+
 TEST_P(Sanitizers, EdgesAreCountedByFile) {
   const char* flags =
       std::string_view(GetParam()) == "gcc" ? "-fsanitize-coverage=trace-pc" : "-fsanitize=fuzzer-no-link";
