@@ -30,6 +30,7 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, Id id) {
   };
   const Id subject = op.args[0];
   if (row.is(Effect::command) && row.call != Call::marker) offer(Call::marker, subject);
+  if (row.is(Effect::command) && row.is(Effect::fence) && row.call != Call::barrier) offer(Call::barrier, subject);
   // A command also reaches a buffer through an image, a kernel or a command-buffer.
   for (Id object : row.is(Effect::command) && row.call != Call::read ? IdRange{0, index(id)} : IdRange{}) {
     if (!kinds::buffers.has(program.kind(object))) continue;
@@ -68,6 +69,7 @@ uint64_t rank(const Op& op) {
     case Call::wait: return 0;
     case Call::marker: return 1;
     case Call::read: return 2;
+    case Call::barrier:
     case Call::write: return 3;
     case Call::record: return 5;
     default:

@@ -54,6 +54,17 @@ TEST(Shrink, PutsAReadInThePlaceOfWhateverReachesTheBuffer) {
   }
 }
 
+TEST(Shrink, PutsABarrierInThePlaceOfItsOlderForms) {
+  const auto has_fence = [](const Machine& plan) {
+    return std::ranges::any_of(plan.program().ops, [](const Op& op) { return op.is(Effect::fence); });
+  };
+  const std::string scene = "ctx = context; q = queue ctx; ";
+  for (const char* older : {"old_barrier q", "ev = marker q; old_wait q after ev"}) {
+    EXPECT_EQ(shrink(plan_of(scene + older), has_fence, [] { return false; }).written().ops,
+              parse_program(scene + "barrier q").ops);
+  }
+}
+
 TEST(Shrink, TriesABufferForAnImageAndACopyForBorrowedMemory) {
   const auto reads_known_data = [](const Machine& plan) {
     const auto& ops = plan.program().ops;

@@ -2,6 +2,9 @@
 
 #include "oracle/allowed.hpp"
 
+#include <csignal>
+#include <thread>
+
 #include "fuzz/builder.hpp"
 #include "tests/helpers.hpp"
 
@@ -207,6 +210,21 @@ TEST(Outcomes, KeepTheOrderOfCommandsUntilOneMayBeTerminated) {
   EXPECT_EQ(outcomes.may_precede(started(Id{3}), completed(Id{2})).is, May::forbidden);
   EXPECT_EQ(outcomes.may_precede(started(Id{7}), entered(Id{8})).is, May::forbidden);
   EXPECT_EQ(outcomes.may_precede(started(Id{7}), completed(Id{6})).is, May::allowed);
+}
+
+TEST(Outcomes, LeaveCtrlCToTheProgram) {
+  static std::atomic<int> heard;
+  const auto earlier = std::signal(SIGINT, [](int) { ++heard; });
+  std::atomic<bool> solved = false;
+  const std::jthread solver([&] {
+    const Machine plan = plan_of("c = context; u = user_event c; a = on_complete u; b = on_complete u; set u");
+    for (int round = 0; round < 100; ++round) Outcomes(plan, latest_version).may_precede(began(Id{3}), began(Id{2}));
+    solved = true;
+  });
+  int sent = 0;
+  for (; !solved; ++sent) std::raise(SIGINT);
+  EXPECT_EQ(heard.exchange(0), sent);
+  std::signal(SIGINT, earlier);
 }
 
 TEST(Outcomes, DependOnTheVersion) {
