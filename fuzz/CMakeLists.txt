@@ -13,9 +13,10 @@ else()
 endif()
 set(CLLIFE_FUZZING_ENGINE ${engine} CACHE STRING "What a libFuzzer target links with")
 add_executable(cllife-fuzzer target.cpp)
-# With libc first, the engine's own memcmp and strstr stay out. They would slow the driver, and race on its threads.
+# With libc before it, the engine's own memcmp and strstr stay out, which would race on the driver's threads. The hooks
+# must still come before libc.
 target_link_libraries(cllife-fuzzer PRIVATE cllife::known cllife::executor cllife::report absl::strings
-                      -l:libc.so.6 ${CLLIFE_FUZZING_ENGINE})
+                      cllife_hooks -l:libc.so.6 ${CLLIFE_FUZZING_ENGINE})
 # Not gcc's hook, __sanitizer_cov_trace_pc, which libFuzzer answers by exiting.
 foreach(hooks __sanitizer_cov_8bit_counters_init __sanitizer_cov_pcs_init __sanitizer_cov_trace_[cdgs]* __sanitizer_cov_trace_pc_indir __sancov_*)
   target_link_options(cllife-fuzzer PRIVATE LINKER:--export-dynamic-symbol=${hooks})
