@@ -56,8 +56,9 @@ class Generator {
   void watch_refused(Id statement);
   void run_clone(Id clone);
   void lean_on(Id dropped, Id block);
-  /// Reads what a kernel or a command-buffer has written.
+  /// Adds a launch or a submission, with what it needs first, and reads its result.
   void run_and_read(Op command, Id block);
+  /// Reads what a kernel or a command-buffer has written.
   void read_back(Id queue, Id runner, Id block);
 
   Id pick_among(const IdSet& ids, Id block, const auto& wanted) {

@@ -63,10 +63,10 @@ int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argu
     case Pass::partition: return op.spoil == Spoil::bad_size ? CL_INVALID_DEVICE_PARTITION_COUNT : 0;
     case Pass::answer: {
       const Answer answer = answer_of(op.form().call);
-      const bool is_number = answer == Answer::count || answer == Answer::status ||
-                             (answer == Answer::other && !op.has(Option::size_only) &&
-                              !std::ranges::contains(texts_and_lists, op[Number::name]));
-      return op.spoil == Spoil::bad_name || (op.spoil == Spoil::bad_size && is_number) ? CL_INVALID_VALUE : 0;
+      const bool needs_several_bytes = answer == Answer::count || answer == Answer::status ||
+                                       (answer == Answer::other && !op.has(Option::size_only) &&
+                                        !std::ranges::contains(texts_and_lists, op[Number::name]));
+      return op.spoil == Spoil::bad_name || (op.spoil == Spoil::bad_size && needs_several_bytes) ? CL_INVALID_VALUE : 0;
     }
     default: return 0;
   }

@@ -38,12 +38,14 @@ cl_command_buffer_khr remap(cl_command_buffer_khr handle, cl_bool automatic, cl_
   const Ref<CommandBuffer> copy = make<CommandBuffer>(source->context);
   copy->queue = get<Queue>(*queues);
   check(copy->queue->context == source->context, CL_INVALID_CONTEXT);
-  if (!fault("command-buffer-lifetime/remap")) copy->recorded = source->recorded;
+  if (!fault("command-buffer-lifetime/remap")) {
+    copy->recorded = source->recorded;
+    copy->last_barrier = source->last_barrier;
+  }
   for (Recorded& recorded : copy->recorded) {
     recorded.queue = copy->queue;
     for (const Ref<Object>& used : recorded.uses) ++as_memory(used).recordings;
   }
-  if (copy->recorded.size() == source->recorded.size()) copy->last_barrier = source->last_barrier;
   copy->finalized = source->finalized;
   return publish(copy);
 }
