@@ -22,6 +22,8 @@ add_subdirectory(packaging)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/${CLLIFE_DATA} SYMBOLIC)
 
+# Tests are not optimized, and so gain little.
+set(CMAKE_UNITY_BUILD OFF)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -22,6 +22,11 @@ std::optional<Backlog::Item> Backlog::pop() {
   return item;
 }
 
+bool Backlog::has(const std::string& kind) const {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.contains(kind);
+}
+
 size_t Backlog::size() const {
   const std::scoped_lock lock(mutex_);
   size_t total = 0;

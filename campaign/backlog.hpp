@@ -20,6 +20,7 @@ class Backlog {
   void push(Item item);
   /// One of the symptom and place that have had the fewest turns, so that a flood of one does not hold up a new one.
   std::optional<Item> pop();
+  bool has(const std::string& kind) const;
   size_t size() const;
 
  private:

@@ -13,6 +13,7 @@
 #include "campaign/triage.hpp"
 #include "fuzz/generator.hpp"
 #include "fuzz/states.hpp"
+#include "minimize/signature.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -34,6 +35,12 @@ std::vector<Feature> culprit_features(const Candidate& candidate) {
   if (culprit == Id::none) return {};
   const Program& program = candidate.seen->plan.program();
   return {std::from_range, features(program, culprit, program[culprit])};
+}
+
+/// Failures that may have a trigger in common. A driver that misses a check in one function often does in the next.
+std::string family_of(const Candidate& candidate) {
+  const auto& seen = candidate.seen;
+  return seen ? seen->finding.symptom + crash_signature(seen->finding, seen->trace) : "";
 }
 
 class Campaign {
@@ -82,7 +89,7 @@ class Campaign {
       searching_ = jobs_.size() + 1;
       for (Job& job : jobs_) start([&] { search(job); });
       start([&] { search_exits(); });
-      for (size_t left = (jobs_.size() + 1) / 2; left > 0; --left) start([&] { work_off_backlog(); });
+      for (size_t left = settlers(); left > 0; --left) start([&] { work_off_backlog(); });
       guarded([&] { keep_watch(working); });
     }
     guarded([&] { folder_.remove_unfinished(); });
@@ -213,11 +220,13 @@ class Campaign {
     return {triage_.shapes(), throttling_.throttles(elapsed()), shape_odds, focus_, triage_.leaks()};
   }
 
-  /// The search has lost `seconds` to a candidate.
+  /// The search has lost `seconds` to a candidate. One that must wait for others of its kind will cost more.
   void submit(Candidate candidate, double seconds) {
+    const bool counted = triage_.counts(candidate);
+    if (!counted && backlog_.has(kind_of(candidate))) seconds += settling_seconds_;
     if (auto blamed = triage_.features_to_blame(candidate); !blamed.empty())
-      throttling_.charge(kind_of(candidate), std::move(blamed), culprit_features(candidate), seconds, elapsed());
-    if (triage_.counts(candidate)) return;
+      throttling_.charge(family_of(candidate), std::move(blamed), culprit_features(candidate), seconds, elapsed());
+    if (counted) return;
     fs::path file = save_candidate(folder_.pending(), candidate);
     backlog_.push({std::move(candidate), std::move(file), earlier_.seconds + elapsed()});
   }
@@ -235,7 +244,7 @@ class Campaign {
     if (!settled.known.empty()) {
       throttling_.charge(settled.known, settled.wasted_on, settled.wasted_on, spent, elapsed());
     } else if (!settled.wasted_on.empty()) {
-      throttling_.charge(kind_of(item->candidate), settled.wasted_on, {}, spent, elapsed());
+      throttling_.charge(family_of(item->candidate), settled.wasted_on, {}, spent, elapsed());
     }
     if (settled.done) remove_candidate(item->file);
     if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
@@ -252,10 +261,14 @@ class Campaign {
     }
   }
 
-  /// Whether more candidates wait than there is time for.
+  /// The threads that only settle candidates.
+  size_t settlers() const { return (jobs_.size() + 1) / 2; }
+
+  /// Whether more candidates wait than those have time for, and the jobs once their search is over.
   bool is_behind() const {
-    return 2 * static_cast<double>(backlog_.size()) * settling_seconds_ >
-           (last_moment_ - elapsed()) * static_cast<double>(jobs_.size());
+    return static_cast<double>(backlog_.size()) * settling_seconds_ >
+           (last_moment_ - elapsed()) * static_cast<double>(settlers()) +
+               (last_moment_ - options_.seconds) * static_cast<double>(jobs_.size());
   }
 
   /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
@@ -292,9 +305,9 @@ class Campaign {
         helped += elapsed() - start;
         continue;
       }
-      auto [candidate, cut] = job.search(avoidance(), triage_.reports(), [&] { return must_stop(); });
+      auto [candidate, restarts, cut] = job.search(avoidance(), triage_.reports(), [&] { return must_stop(); });
       if (candidate) {
-        ++restarts_;
+        restarts_ += static_cast<uint64_t>(restarts);
         submit(std::move(*candidate), std::max(elapsed() - start - job.trace_buffer().seconds_in_programs, 0.001));
       } else if (!cut.empty()) {
         ++statistics_->inconclusive;

@@ -53,8 +53,8 @@ void Job::start() {
   trace_buffer_->seed_files.set(seed_files());
   trace_buffer_->seed = random_.next();
   trace_buffer_->recent_count = 0;
-  trace_buffer_->seconds_in_programs = 0;
   trace_buffer_->retire = false;
+  born_ = std::chrono::steady_clock::now();
   trace_buffer_->schedule = Schedule::parallel;
   if (worker_ && worker_->renew()) return;
   Environment environment = with_heap(target_.environment, Heap::poisoned);
@@ -72,8 +72,13 @@ Job::Outcome Job::search(const Avoidance& avoidance, const std::vector<std::stri
                          const std::function<bool()>& stop) {
   trace_buffer_->request.set(to_text(avoidance));
   tolerate(*trace_buffer_, reports);
-  start();
-  const auto old_age = std::chrono::steady_clock::now() + std::chrono::duration<double>(options_.worker_seconds);
+  trace_buffer_->seconds_in_programs = 0;
+  if (std::exchange(goes_on_, false)) {
+    worker_->ask();
+  } else {
+    start();
+  }
+  const auto old_age = born_ + std::chrono::duration<double>(options_.worker_seconds);
   const auto patience = [&] {
     if (trace_buffer_->recent_count == 0) return Patience::full(true);
     return Patience::quick(trace_buffer_->phase != TraceBuffer::Phase::running || recent(0).contains("program"));
@@ -104,6 +109,7 @@ Job::Outcome Job::outcome_of(Process::Event event) {
   Trace trace = blank_trace(candidate.recent.back(), target_.driver);
   trace.root_device = trace_buffer_->root_device;
   record_ending(trace, *trace_buffer_, event, *worker_);
+  goes_on_ = trace.ending == Ending::complete && !trace_buffer_->retire;
   const std::string cut = trace.ending == Ending::cut ? trace.cause : "";
   if (!trace_buffer_->report.get().empty()) candidate.diagnostics = worker_->diagnostics();
   try {
@@ -113,8 +119,9 @@ Job::Outcome Job::outcome_of(Process::Event event) {
     // The driver has written over the log, or called back with another's user data. A fresh process will tell.
     candidate.recent.erase(candidate.recent.begin(), candidate.recent.end() - 1);
     ++statistics_->inconclusive;
+    goes_on_ = false;
   }
-  return {std::move(candidate)};
+  return {.candidate = std::move(candidate), .restarts = !goes_on_};
 }
 
 }  // namespace cllife

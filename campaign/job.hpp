@@ -16,10 +16,11 @@ class Job {
 
   struct Outcome {
     std::optional<Candidate> candidate = {};
-    std::string cut = {};  ///< Why the worker died through no fault of the driver's, if it did.
+    bool restarts = false;  ///< The candidate has cost the worker its life.
+    std::string cut = {};   ///< Why the worker died through no fault of the driver's, if it did.
   };
-  /// Runs one worker until it has a candidate, is due to be replaced, or `stop` says so. `reports` are the sanitizers'
-  /// reports that it may go past.
+  /// Runs a worker until it has a candidate, is due to be replaced, or `stop` says so. That is the last worker again if
+  /// its failing program ran to its end. `reports` are the sanitizers' reports that it may go past.
   Outcome search(const Avoidance& avoidance, const std::vector<std::string>& reports,
                  const std::function<bool()>& stop);
   void end() { worker_.reset(); }
@@ -39,6 +40,8 @@ class Job {
   std::vector<std::string> unsampled_;  ///< Of the corpus as it was last listed.
   Shared<TraceBuffer> trace_buffer_;
   std::optional<Process> worker_;
+  std::chrono::steady_clock::time_point born_;
+  bool goes_on_ = false;
   uint64_t last_runs_ = UINT64_MAX;  ///< How many programs the last worker ran.
 };
 

@@ -31,7 +31,7 @@ double Throttling::score(const Failures& failures, Feature first, Feature second
   return count * std::log(share / usual) + (share < 1 ? (all - count) * std::log((1 - share) / (1 - usual)) : 0);
 }
 
-void Throttling::tighten(const Failures& failures) {
+bool Throttling::tighten(const Failures& failures) {
   if (sample_.empty()) {
     Random random(1);
     Filter filter({.focus = focus_});
@@ -44,7 +44,7 @@ void Throttling::tighten(const Failures& failures) {
   std::ranges::sort(singles, std::greater());
   constexpr size_t most_paired = 32;
   singles.resize(std::min(singles.size(), most_paired));
-  if (singles.empty()) return;
+  if (singles.empty()) return false;
 
   Throttle best{singles.front().second, singles.front().second, 1};
   double most = singles.front().first;
@@ -58,11 +58,12 @@ void Throttling::tighten(const Failures& failures) {
     }
   }
   // Two or three failures are too few to blame a common feature as a whole.
-  if (most < (failures.size() == 1 ? 3 : 7)) return;
+  if (most < (failures.size() == 1 ? 3 : 7)) return false;
   auto same = std::ranges::find_if(
       throttles_, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
   if (same == throttles_.end()) same = throttles_.insert(same, best);
   same->odds = std::min(step * same->odds, most_odds);
+  return true;
 }
 
 void Throttling::charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit,
@@ -77,7 +78,7 @@ void Throttling::charge(const std::string& kind, std::vector<Feature> features, 
   if (failures.size() == most_kept) failures.pop_front();
   failures.push_back(std::move(features));
   std::ranges::sort(culprit);
-  if (excess_ > 0) tighten(failures.size() == 1 ? Failures{culprit} : failures);
+  if (excess_ > 0 && (failures.size() == 1 || !tighten(failures))) tighten({culprit});
 }
 
 std::vector<Throttle> Throttling::throttles(double now) {

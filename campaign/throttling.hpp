@@ -15,8 +15,9 @@ class Throttling {
  public:
   Throttling(Support support, const Focus& focus, unsigned jobs);
 
-  /// A failure of this kind, in a program with these features, has cost `seconds`. One failure says little, so the
-  /// first is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's clock.
+  /// A failure of this kind, in a program with these features, has cost `seconds`. If it shares nothing with others
+  /// of its kind, it is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's
+  /// clock.
   void charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit, double seconds,
               double now);
   std::vector<Throttle> throttles(double now);
@@ -33,7 +34,8 @@ class Throttling {
   void pass_time(double now);
   /// How unlikely it is that so many of the failures have both features by chance, as a logarithm.
   double score(const Failures& failures, Feature first, Feature second);
-  void tighten(const Failures& failures);
+  /// False if the failures have nothing rare in common.
+  bool tighten(const Failures& failures);
 
   Support support_;
   Focus focus_;

@@ -173,6 +173,12 @@ bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& sh
   return !plainer && !surer;
 }
 
+bool Triage::is_known(const Failure& minimal, const std::vector<Program>& shapes) const {
+  const Bucket bucket = bucket_of({{minimal.plan, minimal.trace, minimal.finding, 1, 1, false, false, shapes}});
+  const std::scoped_lock lock(mutex_);
+  return !known_.identify(bucket).empty();
+}
+
 std::string Triage::file(Bucket bucket, Minimizer& minimizer) {
   std::unique_lock lock(mutex_);
   if (bucket.item.finding.rule == Rule::crash && known_.identify(bucket).empty()) {
@@ -214,7 +220,8 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
     if (minimizer.gave_up()) return {false};
     if (joins_bucket(*seen, ways))
       return {true, seen->trace.leaked != 0 ? std::vector<Feature>() : features(ways.front())};
-    confirmed = minimizer.confirm(*seen);
+    // How often a known bug shows is no news.
+    confirmed = minimizer.confirm(*seen, is_known(*seen, ways) ? 2 : Minimizer::usual_processes);
     for (const Program& shape : confirmed ? ways : std::vector<Program>()) add_shape(confirmed->item, shape);
   } else if (candidate.seen &&
              (proves_itself(candidate.seen->finding) || !sanitizer_of(candidate.seen->trace).empty())) {

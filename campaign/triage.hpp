@@ -53,6 +53,7 @@ class Triage {
   bool counts(const Failure& seen);
   /// Adds the shapes to the finding with their signature, if there is one. True unless they would make a better report.
   bool joins_bucket(const Failure& minimal, const std::vector<Program>& shapes);
+  bool is_known(const Failure& minimal, const std::vector<Program>& shapes) const;
   /// Gives the id of the known bug that it is, if any.
   std::string file(Bucket bucket, Minimizer& minimizer);
   /// A shape that does not always fail is avoided only if that leaves most programs alone.

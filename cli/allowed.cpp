@@ -11,13 +11,13 @@
 namespace cllife::cli {
 namespace {
 
-struct Arguments {
+struct AllowedArguments {
   std::string file;
   std::string version = to_string(latest_version);
   bool all = false;
 };
 
-int allowed(const Arguments& given) {
+int allowed(const AllowedArguments& given) {
   const std::string& file = given.file;
   const Version version = *parse_version(given.version);
   const Program program = load_program(file);
@@ -39,7 +39,7 @@ int allowed(const Arguments& given) {
 }  // namespace
 
 void add_allowed(CLI::App& app, int& status) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<AllowedArguments>();
   CLI::App* command =
       app.add_subcommand("allowed", "Say what the specification allows a program to do, with no driver");
   command->add_option("FILE", given->file, "A .life program")->required();

@@ -12,7 +12,7 @@
 namespace cllife::cli {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   std::string input;
   std::string format;
   std::string name;
@@ -33,7 +33,7 @@ std::optional<Bucket> finding_at(const fs::path& input) {
   return std::nullopt;
 }
 
-void export_test(const Arguments& given) {
+void export_test(const ExportArguments& given) {
   const std::optional<Bucket> finding = finding_at(given.input);
   std::vector<std::string> warnings;
   const auto program_test = [&] {
@@ -57,7 +57,7 @@ void export_test(const Arguments& given) {
 }  // namespace
 
 void add_export(CLI::App& app, int& /*status*/) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ExportArguments>();
   CLI::App* command = app.add_subcommand("export", "Print a finding or a program as a test that needs no cllife");
   command->add_option("INPUT", given->input, "A finding's folder, or a .life program")->required();
   command->add_option("--as", given->format, "A standalone C program, or a file for the Khronos conformance suite")

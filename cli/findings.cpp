@@ -17,7 +17,7 @@
 namespace cllife::cli {
 namespace {
 
-struct Arguments {
+struct FindingArguments {
   std::vector<std::string> inputs;
   DriverOptions driver;
   std::string out;
@@ -27,7 +27,7 @@ struct Arguments {
 };
 
 /// Where `minimize` is to write. It may hold a finding, which is replaced only by itself.
-fs::path folder_for(const Arguments& given) {
+fs::path folder_for(const FindingArguments& given) {
   const std::string stem = fs::path(given.inputs.front()).stem();
   fs::path out = given.out;
   if (out.empty()) {
@@ -42,7 +42,7 @@ fs::path folder_for(const Arguments& given) {
   return out;
 }
 
-int minimize(const Arguments& given) {
+int minimize(const FindingArguments& given) {
   const std::string& file = given.inputs.front();
   const Program program = load_program(file);
   if (program.probe) throw InputError(file + ": a probe accuses no driver, so there is no failure to keep");
@@ -79,7 +79,7 @@ int minimize(const Arguments& given) {
   return bucket.is_new() ? new_finding : nothing_new;
 }
 
-void accept(const Arguments& given) {
+void accept(const FindingArguments& given) {
   const std::string& file = given.known.front();
   const std::vector<KnownBug> added = accept_findings(given.findings(), file);
   std::vector<std::vector<std::string>> rows;
@@ -88,7 +88,7 @@ void accept(const Arguments& given) {
   fmt::print("{}Added to {}: {}\n", to_columns(rows), escape::line(file), added.size());
 }
 
-int verify(const Arguments& given) {
+int verify(const FindingArguments& given) {
   std::vector<Bucket> buckets = given.findings();
   std::erase_if(buckets, [](const Bucket& bucket) { return !accuses(bucket.item.finding.verdict); });
   Minimizer minimizer(given.driver.choose(), [] { return false; });
@@ -112,7 +112,7 @@ int verify(const Arguments& given) {
 }  // namespace
 
 void add_findings(CLI::App& app, int& status) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<FindingArguments>();
   CLI::App* command = app.add_subcommand("minimize", "Shrink a failing program, and write its reproducer and issue");
   command->add_option("FILE", given->inputs, "A .life program, or a crash file of the libFuzzer target")
       ->required()

@@ -13,7 +13,7 @@
 namespace cllife::cli {
 namespace {
 
-struct Arguments {
+struct LitmusArguments {
   std::vector<std::string> files;
   std::vector<std::string> drivers;
   DriverOptions devices;
@@ -41,7 +41,7 @@ struct Arguments {
 };
 
 /// The status of a command that has seen no new failure.
-int conclude(const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
+int conclude_litmus(const std::vector<Litmus>& suite, const std::vector<Survey>& surveys) {
   int status = nothing_new;
   for (const Survey& survey : surveys) {
     if (const std::string why = survey.too_little(); !why.empty())
@@ -56,7 +56,7 @@ int conclude(const std::vector<Litmus>& suite, const std::vector<Survey>& survey
   return status;
 }
 
-int litmus(const Arguments& given) {
+int litmus(const LitmusArguments& given) {
   const std::vector<Litmus> suite = given.suite();
   check_outputs({{given.json, file_kind::survey}}, given.inputs(suite));
   const Survey result = given.survey_of(given.drivers.empty() ? "" : given.drivers.front(), suite);
@@ -82,7 +82,7 @@ int litmus(const Arguments& given) {
       "refused\n",
       to_columns(rows), failures, escape::line(result.driver), count(conforms), count(fails), count(known),
       count(inconclusive), count(skipped), count(noted), suite.size() - result.cells.size());
-  return count(fails) != 0 ? new_finding : conclude(suite, {result});
+  return count(fails) != 0 ? new_finding : conclude_litmus(suite, {result});
 }
 
 fs::path question_folder(const fs::path& out, Rule question) { return out / "questions" / info(question).id; }
@@ -122,7 +122,7 @@ void write_comparison(const fs::path& out, const std::vector<Litmus>& suite, con
   }
 }
 
-int compare_drivers(const Arguments& given) {
+int compare_drivers(const LitmusArguments& given) {
   std::vector<Litmus> suite = given.suite();
   if (!given.question.empty()) {
     const Rule rule = rule_named(given.question);
@@ -146,13 +146,13 @@ int compare_drivers(const Arguments& given) {
                    : format == "html"     ? to_html(table)
                    : format == "markdown" ? to_markdown(table)
                                           : to_terminal(table));
-  return fails ? new_finding : conclude(suite, surveys);
+  return fails ? new_finding : conclude_litmus(suite, surveys);
 }
 
 }  // namespace
 
 void add_litmus(CLI::App& app, int& status) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<LitmusArguments>();
   CLI::App* runs = app.add_subcommand("litmus", "Run the litmus programs: a quick conformance check of a driver");
   runs->add_option("--driver", given->drivers, driver_help)->expected(1)->allow_extra_args(false);
   runs->add_option("--json", given->json, "Save the results, for compare --load");

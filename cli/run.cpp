@@ -19,7 +19,7 @@
 namespace cllife::cli {
 namespace {
 
-struct Arguments {
+struct RunArguments {
   std::vector<std::string> files;
   DriverOptions driver;
   std::string trace;
@@ -105,7 +105,7 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
   return std::move(*gravest);
 }
 
-int run(const Arguments& given) {
+int run(const RunArguments& given) {
   if (!given.trace.empty() && given.files.size() != 1)
     throw InputError("--trace saves one trace, so it takes one program");
   std::vector<fs::path> inputs(given.files.begin(), given.files.end());
@@ -133,7 +133,7 @@ int run(const Arguments& given) {
   return statuses == std::set<int>{nothing_new} ? nothing_new : nothing_judged;
 }
 
-int check(const Arguments& given) {
+int check(const RunArguments& given) {
   const std::string& file = given.files.front();
   std::ifstream in(file, std::ios::binary);
   if (!in || fs::is_directory(file)) throw InputError(fmt::format("{}: {}", file, std::strerror(in ? EISDIR : errno)));
@@ -146,7 +146,7 @@ int check(const Arguments& given) {
 }  // namespace
 
 void add_run(CLI::App& app, int& status) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<RunArguments>();
   CLI::App* runs = app.add_subcommand("run", "Run programs on a driver and judge them");
   runs->add_option("FILE", given->files, ".life programs")->required();
   given->driver.add_to(*runs);

@@ -47,6 +47,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLLIFE_PARTS})
 # An installation has the compiler's C++ library among its parts, since the system's may be older.
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CLLIFE_PARTS}" "$ORIGIN")
 
+# Most of a source file's time goes into templates that its neighbours instantiate too.
+option(CMAKE_UNITY_BUILD "Compile several sources of a target as one" ON)
+
 # Reading the same library headers again and again is half of a clean build's time.
 function(cllife_precompile target)
   if(CMAKE_DISABLE_PRECOMPILE_HEADERS)

@@ -29,4 +29,6 @@ endif()
 add_executable(cllife-fuzz-readers EXCLUDE_FROM_ALL readers_target.cpp)
 cllife_instrumented_sources(cllife-fuzz-readers ../model/program_text.cpp ../model/trace_text.cpp)
 target_link_libraries(cllife-fuzz-readers PRIVATE cllife::known simdjson::simdjson ${CLLIFE_FUZZING_ENGINE})
+# The instrumented readers come first, and take the place of those in the model's library.
+target_link_options(cllife-fuzz-readers PRIVATE LINKER:--allow-multiple-definition)
 set_target_properties(cllife-fuzz-readers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

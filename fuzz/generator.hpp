@@ -26,6 +26,8 @@ class Generator {
   void extend(Id block) { extend(block, random_.next()); }
   /// Which call that is depends on `draw` alone, and each has a range of draws as wide as its weight.
   void extend(Id block, uint32_t draw);
+  /// Adds a few threads that run at the same time.
+  void race();
 
  private:
   // generator.cpp: one statement.
@@ -50,7 +52,6 @@ class Generator {
 
   // motifs.cpp: runs of statements that belong together.
   void fill_block(Id callback);
-  void race();
   void chain(Id block);
   void drop_under(Id statement);
   void watch_refused(Id statement);
@@ -89,6 +90,8 @@ class Generator {
 inline constexpr size_t largest_generated = 100;
 
 Machine generate(Random& random, Support support, Filter* filter = nullptr);
+/// A program that is mostly threads.
+Machine generate_racing(Random& random, Support support, Filter* filter = nullptr);
 /// One or two programs in a row, and an exit: with everything released, or with objects alive.
 Machine generate_exiting(Random& random, Support support, Filter* filter = nullptr);
 /// Inserts, removes, repeats and changes statements.

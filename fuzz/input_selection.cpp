@@ -1,5 +1,7 @@
 #include "fuzz/input_selection.hpp"
 
+#include <dlfcn.h>
+
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -59,6 +61,11 @@ const Program& InputSelection::parsed(std::string_view text) {
   return place->second;
 }
 
+Machine InputSelection::affordable(Machine plan) {
+  if (statistics_.build_budget.affords(plan)) return plan;
+  return statistics_.build_budget.trim(plan, filter_);
+}
+
 Machine InputSelection::child(const Parents& texts, Random& random) {
   constexpr size_t most_parsed = 8192;
   if (parsed_.size() > most_parsed) parsed_.clear();
@@ -70,7 +77,7 @@ Machine InputSelection::child(const Parents& texts, Random& random) {
   Machine plan = parents.empty()       ? generate(random, support_, &filter_)
                  : parents.size() == 1 ? mutate(*parents[0], random, support_, &filter_)
                                        : cross_over(*parents[0], *parents[1], random, support_, &filter_);
-  if (!statistics_.build_budget.affords(plan)) plan = statistics_.build_budget.trim(plan, filter_);
+  plan = affordable(std::move(plan));
   if (!parents.empty()) plan.set_schedule(parents[0]->schedule);
   return plan;
 }
@@ -84,6 +91,11 @@ size_t InputSelection::novelty(const Machine& plan) {
 }
 
 Machine InputSelection::next(Random& random, const Parents& offered) {
+  static const bool detects_races = dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+  if (detects_races && !random.one_in(3)) {
+    filter_.draw(random);
+    return affordable(generate_racing(random, support_, &filter_));
+  }
   const bool has_edges = statistics_.driver_signal.edges() != 0;
   if (random.below(8) < (has_edges ? 6 : 1)) {
     const auto [text, turn] = rare_.pick(random);
@@ -95,7 +107,7 @@ Machine InputSelection::next(Random& random, const Parents& offered) {
     filter_.draw(random);
     Machine plan = turn < turns_to_shorten || random.one_in(8) ? shortened(parent, random, support_, filter_)
                                                                : continued(parent, turn, random, support_, filter_);
-    if (!statistics_.build_budget.affords(plan)) plan = statistics_.build_budget.trim(plan, filter_);
+    plan = affordable(std::move(plan));
     plan.set_schedule(parent.schedule);
     return plan;
   }

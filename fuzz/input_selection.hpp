@@ -11,6 +11,7 @@ namespace cllife {
 /// takes to run it, so while new programs easily reach new states, it makes a few and keeps the one with the most.
 /// After that, half its programs are bred from libFuzzer's corpus. Besides, it breeds from the programs that reached
 /// the rarest signal in the driver: three quarters of all where that has edges, and an eighth where it does not.
+/// Under ThreadSanitizer, two programs in three are made for races instead.
 class InputSelection {
  public:
   /// The texts of a parent, and of another to cross it with. Either may be empty.
@@ -24,8 +25,10 @@ class InputSelection {
   /// A child has the schedule of its first parent.
   Machine next(Random& random, const Parents& offered);
   const Avoidance& avoidance() const { return filter_.avoidance(); }
+  void avoid(Avoidance avoidance) { filter_ = Filter(std::move(avoidance)); }
 
  private:
+  Machine affordable(Machine plan);
   Machine child(const Parents& parents, Random& random);
   const Program& parsed(std::string_view text);
   size_t novelty(const Machine& plan);

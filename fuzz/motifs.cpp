@@ -1,6 +1,7 @@
 // Runs of statements that a bug often needs together, and that chance alone would seldom give.
 
 #include "fuzz/generator.hpp"
+#include "model/clean_up.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
@@ -26,6 +27,7 @@ void Generator::fill_block(Id callback) {
 
 /// Threads that do the same thing to the same object, several times over, are the likeliest to collide.
 void Generator::race() {
+  if (builder_.size() >= largest_generated) return;
   const Id outer =
       std::exchange(focus_, obtain(random_.one_in(2) ? kinds::buffers : kinds::counted, Id::none, Id::none));
   const Id first = add(Id::none, Op(Call::thread));
@@ -34,7 +36,7 @@ void Generator::race() {
     for (size_t count = random_.between(1, 4); count > 0; --count) {
       const Id made = random_.one_in(4) ? attempt(Call::retain, thread) : attempt(random_.pick(deck_), thread);
       if (made == Id::none || random_.one_in(3)) continue;
-      add(thread, Op(Call::release, program()[made].call == Call::retain ? program()[made].args[0] : made));
+      add(thread, release_of(program(), program()[made].call == Call::retain ? program()[made].args[0] : made));
     }
   };
   if (first != Id::none) fill(first);
@@ -161,7 +163,7 @@ void Generator::lean_on(Id dropped, Id block) {
 void Generator::extend(Id block, uint32_t draw) {
   const Call call = deck_[uint64_t{draw} * deck_.size() >> 32];
   if (call == Call::thread) {
-    if (block == Id::none && builder_.size() < largest_generated) race();
+    if (block == Id::none) race();
     return;
   }
   if (call == Call::barrier && depth_ == 0 && random_.one_in(16)) return chain(block);
@@ -181,6 +183,16 @@ Machine generate(Random& random, Support support, Filter* filter) {
   Generator generator(builder, random, random_topics(random));
   const size_t wanted = random.between(8, 56);
   for (size_t tries = 0; tries < 3 * wanted && builder.size() < wanted; ++tries) generator.extend(Id::none);
+  return std::move(builder).finish();
+}
+
+Machine generate_racing(Random& random, Support support, Filter* filter) {
+  Builder builder(support, filter);
+  Generator generator(builder, random, random_topics(random) | Topic::threads);
+  for (size_t races = random.between(1, 4); races > 0; --races) {
+    for (size_t tries = random.between(1, 6); tries > 0; --tries) generator.extend(Id::none);
+    generator.race();
+  }
   return std::move(builder).finish();
 }
 

@@ -4,7 +4,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <malloc.h>
-#include <sys/socket.h>
 
 #include <fstream>
 #include <set>
@@ -73,15 +72,14 @@ class Fuzzer {
     return text_.copy(reinterpret_cast<char*>(out), room);
   }
 
-  /// False for an input that is no legal program for this driver.
+  /// False for an input that is not to be bred from: one that fails, or is no legal program for this driver.
   bool test(std::string_view input) {
     counters[0] = 1;
     if (input != text_ && !load(input)) return false;
     if (plan_.program().ops.empty()) return true;
     // A file with no schedule may be a crash file of an earlier release, from either plain one.
     if (plan_.schedule() == Schedule::any && !supervised_) run(input, Schedule::host_first);
-    run(input, schedule_of_repeat(plan_.schedule(), 0));
-    return true;
+    return run(input, schedule_of_repeat(plan_.schedule(), 0));
   }
 
  private:
@@ -102,7 +100,8 @@ class Fuzzer {
     return false;
   }
 
-  void run(std::string_view input, Schedule schedule) {
+  /// False if the driver has failed.
+  bool run(std::string_view input, Schedule schedule) {
     trace_buffer_->phase = TraceBuffer::Phase::idle;
     if (supervised_ && --statistics_->budget < 0) _exit(0);
     trace_buffer_->clear_trace();
@@ -121,7 +120,10 @@ class Fuzzer {
     const Judgement judgement = judge(trace_, sampled ? Rigour::cross_check : Rigour::quick);
     statistics_->cross_checked += static_cast<uint64_t>(sampled);
     statistics_->tally(trace_, judgement);
-    if (judgement.accusation() != nullptr) accuse();
+    if (judgement.accusation() != nullptr) {
+      accuse();
+      return false;
+    }
     learn(input);
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
@@ -133,6 +135,7 @@ class Fuzzer {
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;
     if (supervised_ && trace_.ending == Ending::abandoned && ++abandoned_ == most_abandoned) _exit(0);
+    return true;
   }
 
   /// Runs the plan, and takes in the driver's signal. If it `checks_heap`, it tells whether that has grown.
@@ -225,13 +228,16 @@ class Fuzzer {
     return true;
   }
 
-  [[noreturn]] void accuse() const {
-    if (supervised_) {
-      send(line_descriptor, &says_done, 1, MSG_NOSIGNAL);
-      _exit(0);
+  /// A supervisor reads the failure, and then either ends this process or has it go on, with more to avoid.
+  void accuse() {
+    if (!supervised_) {
+      for (const Finding& finding : judge(trace_).findings)
+        fmt::print(stderr, "{}", to_terminal(finding, trace_.driver));
+      std::abort();
     }
-    for (const Finding& finding : judge(trace_).findings) fmt::print(stderr, "{}", to_terminal(finding, trace_.driver));
-    std::abort();
+    if (!reply_and_wait()) _exit(0);
+    selection_->avoid(parse_avoidance(trace_buffer_->request.get(), selection_->avoidance()));
+    last_ = Clock::now();
   }
 
   /// libFuzzer's corpus ends with this process, so a program that reaches anything new to the campaign is saved here,

@@ -331,11 +331,10 @@ Failure Minimizer::spell_out(const Failure& minimal) {
   return best;
 }
 
-std::optional<Confirmed> Minimizer::confirm(const Failure& minimal) {
+std::optional<Confirmed> Minimizer::confirm(const Failure& minimal, size_t processes) {
   Wanted wanted = Wanted::again(minimal);
   Machine plan = as_written(spell_out(minimal).plan);
   const size_t runs = std::clamp<size_t>(3 * enough_for(minimal.runs), 300, most_runs);
-  constexpr size_t processes = 10;
   std::optional<Confirmed> result;
   size_t hits = 0;
   size_t tried = 0;

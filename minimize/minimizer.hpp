@@ -78,7 +78,7 @@ class Minimizer {
   std::optional<Failure> sharpen(const Failure& flaky);
   /// Writes out as much of the clean-up as the failure needs, and runs the result in fresh processes. None for a hang
   /// that more patience cures.
-  std::optional<Confirmed> confirm(const Failure& minimal);
+  std::optional<Confirmed> confirm(const Failure& minimal, size_t processes = usual_processes);
 
   /// Why a run of the last `reproduce` was not clean, though it did not show what was wanted; empty if all were.
   const std::string& blocked_by() const { return blocked_by_; }
@@ -88,6 +88,7 @@ class Minimizer {
   Support support() const { return driver().support; }
 
   static constexpr size_t most_runs = 3000;
+  static constexpr size_t usual_processes = 10;
 
  private:
   void restart(Birth birth, Heap heap = Heap::poisoned);

@@ -98,7 +98,8 @@ std::string program_signature(const Finding& finding, const Program& minimal) {
 }
 
 std::string early_signature(const Finding& finding, const Trace& trace) {
-  const bool is_wrong_answer = !finding.evidence.empty() && finding.evidence.front().left.of == Term::Of::code;
+  const auto seen = finding.evidence.empty() ? Term::Of::constant : finding.evidence.front().left.of;
+  const bool is_wrong_answer = seen == Term::Of::code || seen == Term::Of::handle;
   if (finding.culprit == Id::none || !is_wrong_answer || trace[finding.culprit].spoil == Spoil::none)
     return crash_signature(finding, trace);
   return fmt::format("{}: {}: {}", info(finding.rule).id, finding.symptom, refusal_word(trace, finding.culprit));

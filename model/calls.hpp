@@ -210,6 +210,7 @@ struct QueryName {
   std::string_view name;
   uint32_t value;
   Version since;
+  bool needs_several_bytes;  ///< A text or a list may not.
 };
 /// Of a query that always asks the same.
 QueryName query_name(Call call, Kind subject);

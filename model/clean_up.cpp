@@ -1,5 +1,7 @@
 // The clean-up that follows every program. It is made of ordinary statements, each of which must be legal.
 
+#include "model/clean_up.hpp"
+
 #include "model/machine.hpp"
 #include "model/text.hpp"
 
@@ -71,14 +73,7 @@ class CleanUp {
   }
 
   bool release(Id id) {
-    Op release(Call::release, id);
-    if (kinds::allocations.has(machine_[id].kind)) {
-      const auto frees = std::ranges::find_if(call_table, [&](const CallInfo& row) {
-        return row.allocator == op(id).row().allocator && row.parameters[1].role == Role::release &&
-               !row.is(Effect::command);
-      });
-      release = Op(frees->call, op(id).args[0], id);
-    }
+    const Op release = release_of(machine_.program(), id);
     bool progress = false;
     while (owned(id) && attempt(release)) progress = true;
     return progress;
@@ -90,6 +85,15 @@ class CleanUp {
 };
 
 }  // namespace
+
+Op release_of(const Listing& program, Id object) {
+  if (!kinds::allocations.has(program.kind(object))) return Op(Call::release, object);
+  const auto frees = std::ranges::find_if(call_table, [&](const CallInfo& row) {
+    return row.allocator == program[object].row().allocator && row.parameters[1].role == Role::release &&
+           !row.is(Effect::command);
+  });
+  return Op(frees->call, program[object].args[0], object);
+}
 
 std::optional<Rejection> Machine::clean_up() {
   if (exited_) return std::nullopt;

@@ -15,7 +15,7 @@ namespace {
 
 using Words = std::span<const std::string_view>;
 
-constexpr auto sort_words = std::to_array<std::string_view>({"forbid", "allow", "require"});
+constexpr auto claim_words = std::to_array<std::string_view>({"forbid", "allow", "require"});
 constexpr auto phase_words = std::to_array<std::string_view>({"begin", "end", "call", "return"});
 
 bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == ','; }
@@ -106,7 +106,7 @@ class Parser {
       program_.illegal = rule(words, RuleGroup::application, "an application rule");
     } else if (words[0] == "about") {
       for (std::string_view word : words.subspan(1)) program_.about.push_back(rule(word));
-    } else if (words[0] == "show" || std::ranges::count(sort_words, words[0]) != 0) {
+    } else if (words[0] == "show" || std::ranges::count(claim_words, words[0]) != 0) {
       if (claims_.size() == max_statements) refuse("more claims than the limit of {}", max_statements);
       claims_.emplace_back(line_, words_);
     } else {
@@ -252,7 +252,7 @@ class Parser {
       return;
     }
     if (words.size() != 4 || words[2] != "before") refuse("expected '{} A before B'", words[0]);
-    const auto sort = static_cast<Claim::Sort>(std::ranges::find(sort_words, words[0]) - sort_words.begin());
+    const auto sort = static_cast<Claim::Sort>(std::ranges::find(claim_words, words[0]) - claim_words.begin());
     program_.claims.push_back({sort, point(words[1]), point(words[3]), line_});
     if (program_.claims.back().first == program_.claims.back().second) refuse("a claim needs two different moments");
   }
@@ -345,7 +345,7 @@ std::string order_text(const Claim& claim, const ById<std::string>& names) {
 }
 
 std::string claim_text(const Claim& claim, const ById<std::string>& names) {
-  return fmt::format("{} {}", sort_words[static_cast<size_t>(claim.sort)], order_text(claim, names));
+  return fmt::format("{} {}", claim_words[static_cast<size_t>(claim.sort)], order_text(claim, names));
 }
 
 std::string to_text(const Program& program) {

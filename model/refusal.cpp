@@ -18,20 +18,6 @@ int32_t null_error(Kind kind) {
   }
 }
 
-/// The answers to these may fit into a single byte. All others that model/constants.cpp lists have several.
-// clang-format off
-constexpr auto texts_and_lists = std::to_array<cl_uint>({
-    CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_DEVICE_PROFILE, CL_DEVICE_EXTENSIONS,
-    CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION,
-    CL_DEVICE_PARTITION_TYPE, CL_DEVICE_PARTITION_PROPERTIES, CL_DEVICE_IL_VERSION, CL_DEVICE_ILS_WITH_VERSION,
-    CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
-    CL_CONTEXT_PROPERTIES, CL_QUEUE_PROPERTIES_ARRAY, CL_MEM_PROPERTIES, CL_SAMPLER_PROPERTIES,
-    CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR, CL_KERNEL_FUNCTION_NAME, CL_KERNEL_ATTRIBUTES, CL_KERNEL_ARG_TYPE_NAME,
-    CL_KERNEL_ARG_NAME, CL_PROGRAM_SOURCE, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_IL, CL_PROGRAM_BUILD_OPTIONS,
-    CL_PROGRAM_BUILD_LOG,
-});
-// clang-format on
-
 /// What follows from the type of an argument, whatever the call.
 int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argument) {
   const bool miscounted = op.spoil == Spoil::count_without_list || op.spoil == Spoil::list_without_count;
@@ -62,10 +48,8 @@ int32_t error_by_type(const Listing& listing, const Op& op, const Argument& argu
     case Pass::work: return op.spoil == Spoil::bad_size ? CL_INVALID_WORK_GROUP_SIZE : 0;
     case Pass::partition: return op.spoil == Spoil::bad_size ? CL_INVALID_DEVICE_PARTITION_COUNT : 0;
     case Pass::answer: {
-      const Answer answer = answer_of(op.form().call);
-      const bool needs_several_bytes = answer == Answer::count || answer == Answer::status ||
-                                       (answer == Answer::other && !op.has(Option::size_only) &&
-                                        !std::ranges::contains(texts_and_lists, op[Number::name]));
+      const bool needs_several_bytes = answer_of(op.form().call) != Answer::handle && !op.has(Option::size_only) &&
+                                       listing.question(op).needs_several_bytes;
       return op.spoil == Spoil::bad_name || (op.spoil == Spoil::bad_size && needs_several_bytes) ? CL_INVALID_VALUE : 0;
     }
     default: return 0;

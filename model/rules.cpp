@@ -9,7 +9,7 @@ namespace {
 using enum RuleGroup;
 
 // clang-format off
-constexpr auto table = std::to_array<RuleInfo>({
+constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::owned_stays_valid, "owned-stays-valid", driver, {1, 0}, "Glossary: Reference Count, Valid Object", "_glossary",
      "An object works for as long as the application owns a reference to it."},
     {Rule::refcount_floor, "refcount-floor", driver, {1, 0}, "Glossary: Reference Count", "_glossary",
@@ -176,17 +176,17 @@ constexpr auto table = std::to_array<RuleInfo>({
      "What does clSetMemObjectDestructorAPPLE promise?"},
 });
 // clang-format on
-static_assert(table.size() == rule_count && std::ranges::is_sorted(table, {}, &RuleInfo::rule));
+static_assert(rule_table.size() == rule_count && std::ranges::is_sorted(rule_table, {}, &RuleInfo::rule));
 
 }  // namespace
 
-std::span<const RuleInfo> all_rules() { return table; }
+std::span<const RuleInfo> all_rules() { return rule_table; }
 
-const RuleInfo& info(Rule rule) { return table[static_cast<size_t>(rule)]; }
+const RuleInfo& info(Rule rule) { return rule_table[static_cast<size_t>(rule)]; }
 
 std::optional<Rule> find_rule(std::string_view id) {
-  const auto* found = std::ranges::find(table, id, &RuleInfo::id);
-  return found == table.end() ? std::nullopt : std::optional(found->rule);
+  const auto* found = std::ranges::find(rule_table, id, &RuleInfo::id);
+  return found == rule_table.end() ? std::nullopt : std::optional(found->rule);
 }
 
 std::string specification_url(Rule rule) {

@@ -43,7 +43,7 @@ std::string code_block(std::string_view code) {
   return text.empty() ? text : "<pre>" + text + "</pre>";
 }
 
-std::string grounds(const Finding& finding, const Story& story) {
+std::string grounds_as_html(const Finding& finding, const Story& story) {
   std::string text = "<ul>";
   for (const auto& [section, url, says] : story.citations)
     text += fmt::format(R"(<li><a href="{}">{}</a>: {})", url, markup(section), markup(says));
@@ -79,7 +79,7 @@ std::string finding_fold(std::span<const Bucket* const> alike, bool open) {
       open ? " open" : "", to_string(bucket.item.finding.verdict), markup(bucket.title), markup(bucket.name),
       markup(bucket.signature), markup(story.does), markup(story.expected), markup(story.observed),
       code_block(to_excerpt(bucket.item)), markup(story.conditions), code_block(stacks_of(bucket)),
-      grounds(bucket.item.finding, story), to_timeline(bucket.item), sightings);
+      grounds_as_html(bucket.item.finding, story), to_timeline(bucket.item), sightings);
 }
 
 std::string findings(const Summary& summary) {

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -111,6 +112,12 @@ void append_stack(std::string_view what, std::span<void* const> frames) {
     end = line.out;
   }
   crash_trace_buffer->stacks.append({text.data(), end});
+}
+
+bool reply_and_wait() {
+  char request = 0;
+  return send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 &&
+         TEMP_FAILURE_RETRY(recv(line_descriptor, &request, 1, 0)) == 1;
 }
 
 void serve_supervisor(TraceBuffer& trace_buffer) {

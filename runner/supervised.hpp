@@ -9,6 +9,9 @@ namespace cllife {
 /// Makes this process die with its supervisor, and leave on the trace buffer how and where it crashes or hangs.
 void serve_supervisor(TraceBuffer& trace_buffer);
 
+/// Tells the supervisor that a run is over, and waits for its word to go on. False if it is gone.
+bool reply_and_wait();
+
 /// Leaves a stack of return addresses there. It is safe in a signal handler.
 void append_stack(std::string_view what, std::span<void* const> frames);
 

@@ -1,7 +1,6 @@
 // Runs the programs that a Runner puts on the trace buffer, one for each request.
 
 #include <dlfcn.h>
-#include <sys/socket.h>
 
 #include <iostream>
 #include <thread>
@@ -33,8 +32,7 @@ int explain_library(const char* name) {
   TraceBuffer& trace_buffer = worker_context.trace_buffer();
   std::string text;
   Machine plan;
-  for (char request = 0;
-       send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 && recv(line_descriptor, &request, 1, 0) == 1;) {
+  while (reply_and_wait()) {
     if (text != trace_buffer.request.get()) {
       text = trace_buffer.request.get();
       plan = admit(parse_program(text), worker_context.platform().driver.support);

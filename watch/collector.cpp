@@ -9,7 +9,7 @@
 namespace cllife::watch {
 namespace {
 
-using Json = nlohmann::json;
+using Message = nlohmann::json;
 
 /// The site and its callers, each once, so that recursion makes no new finding.
 std::string key_of(const Stack& stack) {
@@ -39,8 +39,8 @@ bool is_kept_by_a_library(const Finding& leak, uint64_t count) {
 void Collector::feed(std::string_view lines) {
   for (const auto line : lines | std::views::split('\n')) {
     try {
-      if (!line.empty()) take(Json::parse(line));
-    } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): its process was killed while writing it.
+      if (!line.empty()) take(Message::parse(line));
+    } catch (const Message::exception&) {  // NOLINT(bugprone-empty-catch): its process was killed while writing it.
     }
   }
 }
@@ -56,24 +56,25 @@ Finding Collector::finding_at(std::string_view site, const Process& process) {
   finding.program = process.program;
   finding.pid = process.pid;
   try {
-    const Json json = Json::parse(site);
+    const Message json = Message::parse(site);
     finding.call = json.at("call");
     finding.stack = stack_of(json.at("frames"));
-  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): the ledger had no room for it.
+  } catch (const Message::exception&) {  // NOLINT(bugprone-empty-catch): the ledger had no room for it.
   }
   return finding;
 }
 
 void Collector::add_history(Finding& leak, std::string_view sample) {
   try {
-    const Json json = Json::parse(sample);
+    const Message json = Message::parse(sample);
     leak.owned = json.at("owned");
     leak.history = history_of(json.at("history"));
-  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): none was taken, or the ledger had no room for it.
+  } catch (
+      const Message::exception&) {  // NOLINT(bugprone-empty-catch): none was taken, or the ledger had no room for it.
   }
 }
 
-void Collector::take(const Json& line) {
+void Collector::take(const Message& line) {
   const std::string id = line.at("process");
   const auto [known, is_new] = process_by_id_.try_emplace(id, processes_.size());
   if (is_new) processes_.emplace_back().id = id;
@@ -108,7 +109,7 @@ void Collector::take(const Json& line) {
   }
 }
 
-std::optional<Finding> Collector::finding_of(const Json& line, const Process& process) {
+std::optional<Finding> Collector::finding_of(const Message& line, const Process& process) {
   const auto rule = find_rule(line.at("rule").get<std::string>());
   if (!rule) return std::nullopt;
   Finding finding{.rule = *rule,
@@ -151,15 +152,15 @@ std::optional<size_t> Collector::fold(Finding finding) {
   return known->second;
 }
 
-std::vector<Step> Collector::history_of(const Json& steps) {
+std::vector<Step> Collector::history_of(const Message& steps) {
   std::vector<Step> history;
-  for (const Json& step : steps) history.push_back({step.at(0), stack_of(step.at(1))});
+  for (const Message& step : steps) history.push_back({step.at(0), stack_of(step.at(1))});
   return history;
 }
 
-Stack Collector::stack_of(const Json& addresses) {
+Stack Collector::stack_of(const Message& addresses) {
   Stack stack;
-  for (const Json& address : addresses) {
+  for (const Message& address : addresses) {
     if (address.size() == 3) {
       stack.push_back({address.at(2), address.at(0), address.at(1), "", 0});
       continue;

@@ -8,6 +8,7 @@
 #include "campaign/buckets.hpp"
 #include "campaign/candidate.hpp"
 #include "campaign/known_list.hpp"
+#include "fuzz/generator.hpp"
 #include "runner/confinement.hpp"
 #include "tests/helpers.hpp"
 
@@ -41,15 +42,31 @@ TEST(Campaign, GoesOnPastCrashesAndHangsAndStopsPayingForThem) {
   options.jobs = 2;
   const Summary summary = run_campaign(faulty("crash,hang"), options);
   std::set<Rule> rules;
+  std::vector<Shape> shapes;
   for (const Bucket& bucket : summary.buckets) {
     if (bucket.is_new()) rules.insert(bucket.item.finding.rule);
+    for (const Program& shape : bucket.item.shapes) shapes.emplace_back(shape);
   }
+  Random random(1);
+  uint64_t if_unavoided = 0;
+  for (int64_t left = options.programs; left > 0; --left)
+    if_unavoided += static_cast<uint64_t>(contains_any(generate(random, summary.driver.support).program(), shapes));
   EXPECT_THAT(rules, ElementsAre(Rule::crash, Rule::hang));
   EXPECT_GE(summary.totals.executions, 3000);
-  EXPECT_LT(summary.totals.restarts, 30);
+  EXPECT_LT(summary.totals.restarts, if_unavoided / 2);
   for (const char* name : {"finding.json", "repro.life", "repro.c", "trace.jsonl", "issue.md"}) {
     EXPECT_TRUE(fs::exists(scratch / "out/findings" / summary.buckets.at(0).name / name)) << name;
   }
+}
+
+TEST(Campaign, KeepsAWorkerWhoseFailingProgramRanToItsEnd) {
+  const Scratch scratch;
+  CampaignOptions options = in(scratch);
+  options.until = Rule::mem_destructor_lifo;
+  options.programs = 100'000;
+  const Summary summary = run_campaign(faulty("mem-destructor-lifo/buffers"), options);
+  EXPECT_THAT(news(summary), Not(testing::IsEmpty()));
+  EXPECT_EQ(summary.totals.restarts, 0);
 }
 
 TEST(Campaign, AKnownBugDoesNotHideANewOneUnderTheSameRule) {

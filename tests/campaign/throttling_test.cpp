@@ -55,6 +55,17 @@ TEST(Throttling, EasesOffWhenNothingIsWasted) {
   EXPECT_TRUE(throttling.throttles(now).empty());
 }
 
+TEST(Throttling, BlamesTheCulpritOfAFailureThatSharesNothingWithItsKind) {
+  Throttling throttling(Support::everything(), {}, 1);
+  for (const char* call : {"read q b refused=out_of_bounds", "fill q b refused=null_pointer"}) {
+    const Program program = plan_of(std::string("c = context; q = queue c; b = buffer c; ") + call).written();
+    const std::vector<Feature> culprit(std::from_range, features(program, Id{3}, program[Id{3}]));
+    throttling.charge("an enqueue returns CL_SUCCESS", features(program), culprit, 1, 0);
+    const std::vector<Throttle> throttles = throttling.throttles(0);
+    EXPECT_THAT(throttles, testing::Contains(testing::Field(&Throttle::first, testing::AnyOfArray(culprit)))) << call;
+  }
+}
+
 TEST(Backlog, GivesANewSymptomItsTurnBeforeAFlood) {
   Backlog backlog;
   const auto push = [&](const std::string& symptom) {
