@@ -56,7 +56,8 @@ class Campaign {
         triage_(folder_,
                 {std::move(known), [this](const std::string& name) { return statistics_->health.has_worked(name); }},
                 watcher.found),
-        throttling_(target.driver.support, focus_, options.jobs) {
+        throttling_(target.driver.support, focus_, options.jobs,
+                    std::ranges::contains(target.sanitizers, "ThreadSanitizer")) {
     for (size_t job = 0; job < std::max(options.jobs, 1U); ++job)
       jobs_.emplace_back(target, options, folder_.corpus(), statistics_, options.seed * most_jobs + job);
   }

@@ -13,7 +13,9 @@ namespace cllife {
 /// that is a small share of its time. It never excludes one, and eases off while little is wasted. It is thread-safe.
 class Throttling {
  public:
-  Throttling(Support support, const Focus& focus, unsigned jobs);
+  /// A feature is over-represented against ordinary programs or, for a search that is `racing`, against those that are
+  /// mostly threads.
+  Throttling(Support support, const Focus& focus, unsigned jobs, bool racing = false);
 
   /// A failure of this kind, in a program with these features, has cost `seconds`. If it shares nothing with others
   /// of its kind, it is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's
@@ -39,6 +41,7 @@ class Throttling {
 
   Support support_;
   Focus focus_;
+  bool racing_;
   double tolerated_;  ///< Seconds of waste for each second.
   std::mutex mutex_;
   std::map<Feature, std::bitset<sample_size>> sample_;  ///< Which of some generated programs have each feature.

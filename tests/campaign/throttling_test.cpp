@@ -66,6 +66,20 @@ TEST(Throttling, BlamesTheCulpritOfAFailureThatSharesNothingWithItsKind) {
   }
 }
 
+TEST(Throttling, DoesNotBlameThreadsAsSuchInASearchForRaces) {
+  const auto thins_out_threads = [](bool racing) {
+    Throttling throttling(Support::everything(), {}, 1, racing);
+    Random random(7);
+    for (int failure = 0; failure < 12; ++failure)
+      throttling.charge("race", features(generate_racing(random, Support::everything()).program()), {}, 1, 0);
+    const Feature thread = features(plan_of("thread { }").written()).at(0);
+    return std::ranges::any_of(throttling.throttles(0),
+                               [&](const Throttle& one) { return one.first == thread && one.second == thread; });
+  };
+  EXPECT_TRUE(thins_out_threads(false));
+  EXPECT_FALSE(thins_out_threads(true));
+}
+
 TEST(Backlog, GivesANewSymptomItsTurnBeforeAFlood) {
   Backlog backlog;
   const auto push = [&](const std::string& symptom) {
