@@ -341,7 +341,9 @@ std::optional<Confirmed> Minimizer::confirm(const Failure& minimal, size_t proce
   bool race = false;
   const bool is_leak = minimal.finding.rule == Rule::driver_frees_memory;
   const auto deadline = Clock::now() + std::chrono::seconds(8);
-  for (; tried < processes && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
+  // Fewer than usual will do only once it has shown.
+  const auto most = [&] { return result ? processes : std::max(processes, usual_processes); };
+  for (; tried < most() && (tried == 0 || !give_up_()) && (tried < 3 || Clock::now() < deadline); ++tried) {
     // On another heap a use after free may crash elsewhere. That is the same fault, if not the same signature.
     if ((result || tried >= 2) && sanitizer_of(minimal.trace).empty()) wanted.crash_signature.clear();
     // The accusation is made by a spawned process, with full patience. For the rate, a quick look will do.
