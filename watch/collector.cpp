@@ -69,8 +69,7 @@ void Collector::add_history(Finding& leak, std::string_view sample) {
     const Message json = Message::parse(sample);
     leak.owned = json.at("owned");
     leak.history = history_of(json.at("history"));
-  } catch (
-      const Message::exception&) {  // NOLINT(bugprone-empty-catch): none was taken, or the ledger had no room for it.
+  } catch (const Message::exception&) {  // NOLINT(bugprone-empty-catch): none was taken, or the ledger had no room.
   }
 }
 
