@@ -5,12 +5,19 @@
 #include <algorithm>
 
 namespace cllife {
+namespace {
+
+/// Not its bytes, which differ with the schedule alone.
+uint64_t lines_of(std::string_view program) { return static_cast<uint64_t>(std::ranges::count(program, '\n')); }
+
+}  // namespace
 
 uint64_t DriverSignal::store(std::string_view program) {
+  if (program.size() > UINT16_MAX) return 0;
   const uint64_t offset = used_.fetch_add(program.size());
   if (offset + program.size() > texts_.size()) return 0;
   program.copy(texts_.data() + offset, program.size());
-  return offset << 32 | program.size();
+  return offset << 32 | lines_of(program) << 16 | program.size();
 }
 
 bool DriverSignal::assign(Signal signal, uint64_t stored) {
@@ -22,7 +29,7 @@ bool DriverSignal::assign(Signal signal, uint64_t stored) {
 std::optional<Signal> DriverSignal::add(std::span<const Signal> reached, std::string_view program) {
   // Common signal is not counted further, so that workers do not fight over its memory.
   constexpr uint32_t common = 1 << 16;
-  constexpr size_t least_gain = 8;  // Less may be only another schedule.
+  const uint64_t lines = lines_of(program);
   const bool has_room_to_spare = used_ < texts_.size() / 2;
   std::optional<Signal> first;
   uint64_t stored = 0;
@@ -30,8 +37,8 @@ std::optional<Signal> DriverSignal::add(std::span<const Signal> reached, std::st
     Entry& entry = entries_[signal];
     const uint32_t earlier = entry.runs.load(std::memory_order_relaxed) < common ? entry.runs.fetch_add(1) : common;
     if (earlier == 0 && signal >= place_count) ++edges_;
-    const auto kept_size = static_cast<uint32_t>(entry.program.load(std::memory_order_relaxed));
-    if (kept_size != 0 && (program.size() + least_gain > kept_size || !has_room_to_spare)) continue;
+    const uint64_t kept = entry.program.load(std::memory_order_relaxed);
+    if (kept != 0 && (lines >= static_cast<uint16_t>(kept >> 16) || !has_room_to_spare)) continue;
     if (stored == 0) stored = store(program);
     if (assign(signal, stored) && !first) first = signal;
   }
@@ -44,7 +51,7 @@ void DriverSignal::restore(Signal signal, std::string_view program) {
 
 std::string_view DriverSignal::program(Signal signal) const {
   const uint64_t stored = entries_[signal].program;
-  return {texts_.data() + (stored >> 32), static_cast<uint32_t>(stored)};
+  return {texts_.data() + (stored >> 32), static_cast<uint16_t>(stored)};
 }
 
 /// A program that is kept for several signals counts once, for the rarest.

@@ -20,7 +20,7 @@ inline constexpr size_t edge_count = size_t{1} << 19;
 /// is its start.
 class DriverSignal {
  public:
-  /// Counts a run of `program`, and keeps it for each signal that has none yet, or a much longer one. Gives the first
+  /// Counts a run of `program`, and keeps it for each signal that has none yet, or one of more lines. Gives the first
   /// that had none.
   std::optional<Signal> add(std::span<const Signal> reached, std::string_view program);
   /// Takes over what an earlier run kept.
@@ -41,7 +41,7 @@ class DriverSignal {
 
  private:
   struct Entry {
-    std::atomic<uint64_t> program;  ///< Its offset in `texts_` in the upper half, and its size in the lower.
+    std::atomic<uint64_t> program;  ///< From the top: its offset in `texts_`, and 16 bits each of lines and bytes.
     std::atomic<uint32_t> runs;
     std::atomic<uint32_t> children;
   };

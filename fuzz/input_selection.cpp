@@ -8,20 +8,25 @@
 namespace cllife {
 namespace {
 
-/// Without a random stretch of its statements, mostly its end. What still reaches a signal takes its parent's place.
-Machine shortened(const Program& parent, Random& random, Support support, Filter& filter) {
-  const size_t size = parent.ops.size();
-  const size_t length = random.between(1, size_t{1} << random.below(std::bit_width(size)));
-  const size_t first = random.one_in(3) ? random.below(size - length + 1) : size - length;
-  const size_t last = first + length;
-  ById<char> left_out(size);
-  std::fill(left_out.data() + first, left_out.data() + last, 1);
-  return rebuild(parent, support, left_out, &filter);
+ById<char> stretch(const Program& program, size_t first, size_t length) {
+  ById<char> marked(program.ops.size());
+  std::fill_n(marked.data() + first, length, 1);
+  return marked;
+}
+
+/// The statements that the last one does not name, directly or through others.
+ById<char> apart_from_last(const Program& program) {
+  ById<char> marked = stretch(program, 0, program.ops.size() - 1);
+  for (size_t position = program.ops.size(); position-- > 0;) {
+    if (marked[id_at(position)] == 0) program[id_at(position)].each_named([&](Id named) { marked[named] = 0; });
+  }
+  return marked;
 }
 
 /// A parent and then one more call, which is another for each `turn`. What that call needs is made as early as it can
-/// be, so that the driver is still in the state that the parent brought about.
-Machine continued(const Program& parent, uint32_t turn, Random& random, Support support, Filter& filter) {
+/// be, so that the driver is still in the state that the parent brought about. None if that call cannot be made.
+std::optional<Machine> continued(const Program& parent, uint32_t turn, Random& random, Support support,
+ Filter& filter) {
   Builder draft(support, &filter);
   Builder::Renaming renaming(parent.ops.size(), Id::none);
   for (Id id : parent.ids()) renaming[id] = draft.copy(parent[id], renaming);
@@ -30,6 +35,7 @@ Machine continued(const Program& parent, uint32_t turn, Random& random, Support 
   // Steps of the golden ratio cover a range the most evenly.
   constexpr uint32_t step = 0x9E3779B9;
   for (int tries = 0; tries < 2 && draft.size() == old_size; ++tries) generator.extend(Id::none, turn * step);
+  if (draft.size() == old_size) return std::nullopt;
 
   const Program program = draft.program();
   Builder builder(support, &filter);
@@ -82,6 +88,41 @@ Machine InputSelection::child(const Parents& texts, Random& random) {
   return plan;
 }
 
+/// None if that turn has nothing to try. A round of turns begins by cutting the parent down, and what still reaches the
+/// signal takes its place. First comes a binary search for its end, since only a call that follows at once is sure to
+/// find the driver in the same state.
+std::optional<Machine> InputSelection::child_in_turn(RareParents::Parent picked, Random& random) {
+  constexpr uint32_t round = 128;
+  constexpr uint32_t halvings = 7;
+  const auto [text, turn] = picked;
+  const Program& parent = parsed(text);
+  const size_t size = parent.ops.size();
+  if (size == 0 || turn % 16 == 15) return child({text, random.one_in(8) ? rare_.pick(random).program : ""}, random);
+  filter_.draw(random);
+  const auto without = [&](const ById<char>& left_out) { return rebuild(parent, support_, left_out, &filter_); };
+  const ById<char> apart = apart_from_last(parent);
+  const uint32_t step = turn % round;
+  std::optional<Machine> plan;
+  if (step < halvings) {
+    if (const size_t length = size_t{1} << (halvings - 1 - step); length < size)
+      plan = without(stretch(parent, size - length, length));
+  } else if (!std::ranges::contains(apart, 1)) {
+    // A signal that one call reaches by itself tells little of a driver's state.
+    if (random.one_in(16)) plan = continued(parent, turn, random, support_, filter_);
+  } else if (step == halvings) {
+    plan = without(apart);
+  } else if (step < 2 * halvings) {
+    const size_t length = random.between(1, size_t{1} << random.below(std::bit_width(size)));
+    plan = without(stretch(parent, random.below(size - length + 1), length));
+  } else {
+    plan = continued(parent, turn, random, support_, filter_);
+  }
+  if (!plan) return plan;
+  plan = affordable(std::move(*plan));
+  plan->set_schedule(parent.schedule);
+  return plan;
+}
+
 Machine InputSelection::fresh(Random& random) { return child({}, random); }
 
 size_t InputSelection::novelty(const Machine& plan) {
@@ -98,18 +139,10 @@ Machine InputSelection::next(Random& random, const Parents& offered) {
   }
   const bool has_edges = statistics_.driver_signal.edges() != 0;
   if (random.below(8) < (has_edges ? 6 : 1)) {
-    const auto [text, turn] = rare_.pick(random);
-    // A new parent is first cut down to what reaches its signal.
-    constexpr uint32_t turns_to_shorten = 24;
-    const Program& parent = parsed(text);
-    if (!has_edges || parent.ops.empty() || random.one_in(8))
-      return child({text, random.one_in(8) ? rare_.pick(random).program : ""}, random);
-    filter_.draw(random);
-    Machine plan = turn < turns_to_shorten || random.one_in(8) ? shortened(parent, random, support_, filter_)
-                                                               : continued(parent, turn, random, support_, filter_);
-    plan = affordable(std::move(plan));
-    plan.set_schedule(parent.schedule);
-    return plan;
+    if (!has_edges) return child({rare_.pick(random).program, random.one_in(8) ? rare_.pick(random).program : ""}, random);
+    for (int tries = 0; tries < 16; ++tries) {
+      if (auto plan = child_in_turn(rare_.pick(random), random)) return std::move(*plan);
+    }
   }
   constexpr float least_yield = 0.125;
   constexpr int candidates = 4;

@@ -30,6 +30,7 @@ class InputSelection {
  private:
   Machine affordable(Machine plan);
   Machine child(const Parents& parents, Random& random);
+  std::optional<Machine> child_in_turn(RareParents::Parent picked, Random& random);
   const Program& parsed(std::string_view text);
   size_t novelty(const Machine& plan);
 

@@ -20,9 +20,10 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   const Scratch scratch;
   // Only the driver's edges lead to this one.
   const bool needs_edges = fault == "crash/eight-calls";
-  if (needs_edges && !std::string_view(CLLIFE_SANITIZE).empty())
-    GTEST_SKIP() << "a sanitizer makes this search too slow";
-  CampaignOptions options = bounded(scratch, needs_edges ? 1'000'000 : 200'000);
+  CampaignOptions options = bounded(scratch, 200'000);
+  // With fewer other edges to follow, it takes some 3,000 programs, and not ten times as many.
+  if (needs_edges)
+    options.without = {"sub-buffers", "transfers", "images", "maps", "svm", "usm", "kernels", "builds", "native-kernels", "command-buffers", "extensions", "variants", "devices", "queries", "callbacks", "threads", "refused-calls"};
   options.until = find_rule(fault.substr(0, fault.find('/')));
   const Summary summary = run_campaign(
       needs_edges ? choose_driver(INSTRUMENTED_DRIVER, {{"CLLIFE_FAULT", fault}}) : faulty(fault), options);

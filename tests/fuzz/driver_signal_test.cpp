@@ -8,11 +8,11 @@ namespace {
 
 TEST(DriverSignal, KeepsTheShortestProgramForEachSignal) {
   const Shared<DriverSignal> signal;
-  EXPECT_EQ(signal->add(std::array<Signal, 2>{3, place_count}, "a long program"), 3);
-  EXPECT_EQ(signal->add(std::array<Signal, 1>{3}, "a much longer program"), std::nullopt);
-  EXPECT_EQ(signal->add(std::array<Signal, 1>{place_count}, "short"), std::nullopt);
-  EXPECT_EQ(signal->program(3), "a long program");
-  EXPECT_EQ(signal->program(place_count), "short");
+  EXPECT_EQ(signal->add(std::array<Signal, 2>{3, place_count}, "two\nlines\n"), 3);
+  EXPECT_EQ(signal->add(std::array<Signal, 1>{3}, "as\nmany\n"), std::nullopt);
+  EXPECT_EQ(signal->add(std::array<Signal, 1>{place_count}, "one line of more bytes\n"), std::nullopt);
+  EXPECT_EQ(signal->program(3), "two\nlines\n");
+  EXPECT_EQ(signal->program(place_count), "one line of more bytes\n");
   EXPECT_EQ(signal->edges(), 1);
 }
 
