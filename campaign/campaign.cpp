@@ -43,6 +43,12 @@ std::string family_of(const Candidate& candidate) {
   return seen ? seen->finding.symptom + crash_signature(seen->finding, seen->trace) : "";
 }
 
+Focus focus_of(const Target& target, const CampaignOptions& options) {
+  Focus focus = Focus::of(options.only, options.without, target.driver.support);
+  focus.races = std::ranges::contains(target.sanitizers, "ThreadSanitizer");
+  return focus;
+}
+
 class Campaign {
  public:
   Campaign(const Target& target, const CampaignOptions& options, const CampaignWatcher& watcher,
@@ -50,14 +56,13 @@ class Campaign {
       : target_(target),
         options_(options),
         watcher_(watcher),
-        focus_(Focus::of(options.only, options.without, target.driver.support)),
+        focus_(focus_of(target, options)),
         folder_(options.out, target.driver, options.fresh, watcher.warn),
         earlier_(folder_.summary().totals),
         triage_(folder_,
                 {std::move(known), [this](const std::string& name) { return statistics_->health.has_worked(name); }},
                 watcher.found),
-        throttling_(target.driver.support, focus_, options.jobs,
-                    std::ranges::contains(target.sanitizers, "ThreadSanitizer")) {
+        throttling_(target.driver.support, focus_, options.jobs) {
     for (size_t job = 0; job < std::max(options.jobs, 1U); ++job)
       jobs_.emplace_back(target, options, folder_.corpus(), statistics_, options.seed * most_jobs + job);
   }

@@ -6,8 +6,8 @@
 
 namespace cllife {
 
-Throttling::Throttling(Support support, const Focus& focus, unsigned jobs, bool racing)
-    : support_(support), focus_(focus), racing_(racing), tolerated_(tolerated_share * jobs) {}
+Throttling::Throttling(Support support, const Focus& focus, unsigned jobs)
+    : support_(support), focus_(focus), tolerated_(tolerated_share * jobs) {}
 
 void Throttling::pass_time(double now) {
   excess_ -= tolerated_ * std::max(now - clock_, 0.0);
@@ -36,7 +36,7 @@ bool Throttling::tighten(const Failures& failures) {
     Random random(1);
     Filter filter({.focus = focus_});
     for (size_t i = 0; i < sample_size; ++i) {
-      const Machine plan = (racing_ ? generate_racing : generate)(random, support_, &filter);
+      const Machine plan = (focus_.races ? generate_racing : generate)(random, support_, &filter);
       for (Feature feature : features(plan.program())) sample_[feature].set(i);
     }
   }

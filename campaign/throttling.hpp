@@ -13,9 +13,9 @@ namespace cllife {
 /// that is a small share of its time. It never excludes one, and eases off while little is wasted. It is thread-safe.
 class Throttling {
  public:
-  /// A feature is over-represented against ordinary programs or, for a search that is `racing`, against those that are
+  /// A feature is over-represented against ordinary programs or, for a search for races, against those that are
   /// mostly threads.
-  Throttling(Support support, const Focus& focus, unsigned jobs, bool racing = false);
+  Throttling(Support support, const Focus& focus, unsigned jobs);
 
   /// A failure of this kind, in a program with these features, has cost `seconds`. If it shares nothing with others
   /// of its kind, it is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's
@@ -41,7 +41,6 @@ class Throttling {
 
   Support support_;
   Focus focus_;
-  bool racing_;
   double tolerated_;  ///< Seconds of waste for each second.
   std::mutex mutex_;
   std::map<Feature, std::bitset<sample_size>> sample_;  ///< Which of some generated programs have each feature.

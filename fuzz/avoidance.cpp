@@ -21,7 +21,7 @@ std::vector<Shape> parse_shapes(std::string_view text, char separator, std::span
 }  // namespace
 
 std::string to_text(const Avoidance& avoidance) {
-  std::string text = fmt::format("{}", avoidance.shape_odds);
+  std::string text = fmt::format("{} {:d}", avoidance.shape_odds, avoidance.focus.races);
   for (const auto& [calls, functions, topics] : {avoidance.focus.only, avoidance.focus.without})
     text += fmt::format(" {} {} {}", calls.to_string(), functions.to_string(), topics.bits());
   for (const auto& [first, second, odds] : avoidance.throttles) text += fmt::format(" {} {} {}", first, second, odds);
@@ -36,7 +36,7 @@ Avoidance parse_avoidance(std::string_view text, const Avoidance& earlier) {
   text = text.substr(0, text.find('\v'));
   avoidance.shapes = parse_shapes(text, '\f', earlier.shapes);
   std::istringstream numbers(std::string(text.substr(0, text.find('\f'))));
-  numbers >> avoidance.shape_odds;
+  numbers >> avoidance.shape_odds >> avoidance.focus.races;
   for (Focus::Selection* selection : {&avoidance.focus.only, &avoidance.focus.without}) {
     uint64_t topics = 0;
     numbers >> selection->calls >> selection->functions >> topics;

@@ -11,7 +11,7 @@ namespace cllife {
 
 using Topics = Flags<Topic>;
 
-/// What `--only` and `--without` ask of a search.
+/// What `--only`, `--without` and the driver's sanitizer ask of a search.
 struct Focus {
   /// Each name is that of a feature, an extension or an OpenCL function. Throws InputError for one that is none, and
   /// if nothing that `only` names is left to call on such a driver.
@@ -25,6 +25,7 @@ struct Focus {
   };
   Selection only;
   Selection without;
+  bool races = false;  ///< The driver reports them, so most programs are to be made of threads.
 
   bool forbids(const Listing& program, const Op& op) const;
   /// Of randomly chosen topics, those that stay, with those that are asked for.

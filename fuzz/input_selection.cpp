@@ -1,7 +1,5 @@
 #include "fuzz/input_selection.hpp"
 
-#include <dlfcn.h>
-
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -132,8 +130,7 @@ size_t InputSelection::novelty(const Machine& plan) {
 }
 
 Machine InputSelection::next(Random& random, const Parents& offered) {
-  static const bool detects_races = dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
-  if (detects_races && !random.one_in(3)) {
+  if (avoidance().focus.races && !random.one_in(3)) {
     filter_.draw(random);
     return affordable(generate_racing(random, support_, &filter_));
   }

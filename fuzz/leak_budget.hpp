@@ -8,10 +8,11 @@ namespace cllife {
 /// ways from using up the search. Workers share it; all zeros is its start.
 class LeakBudget {
  public:
-  /// After so many seconds of search.
-  bool affords(double searching) const {
+  /// After so many seconds of search, and for a program that takes so many to run.
+  bool affords(double searching, double one_run = 0) const {
+    constexpr double fewest_repeats = 6;
     const double found = found_;
-    return spent_ <= (searching + head_start) / 8 && found * found <= 8 * searching;
+    return spent_ + fewest_repeats * one_run <= (searching + head_start) / 8 && found * found <= 8 * searching;
   }
   void charge(double seconds, bool found) {
     spent_ += seconds;

@@ -128,9 +128,9 @@ class Fuzzer {
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
     trace_buffer_->seconds_in_programs += statistics_->build_budget.charge(plan_, seconds, warms_up());
-    // What takes longer is compiling.
-    constexpr double slowest_to_repeat = 0.02;
-    if (heap_grew && trace_.ending == Ending::complete && seconds < slowest_to_repeat) look_for_leak();
+    if (heap_grew && trace_.ending == Ending::complete &&
+        statistics_->leak_budget.affords(statistics_->build_budget.searching(), seconds))
+      look_for_leak();
     if (trace_buffer_->retire) _exit(0);
     // An abandoned run leaks its objects.
     constexpr int most_abandoned = 500;

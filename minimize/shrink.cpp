@@ -132,12 +132,15 @@ class Steps {
     });
   }
 
-  /// A buffer takes the place of an image, and each command on it becomes the one with the same verb.
+  /// A buffer takes the place of an image, and each command on it becomes the one with the same verb. For a view that
+  /// is the buffer under it, which those commands reach in any case.
   void replace_by_buffer(Id image) {
     offer([=](Program& program, ById<char>&) {
+      const Id buffer = program.kind(image) == Kind::image_view ? program.parent(image) : image;
       for (Id id : program.ops.ids(image)) {
         Op& op = program.ops[id];
-        if (id != image && (op.spoil != Spoil::none || !std::ranges::contains(op.args, image))) continue;
+        if (id != buffer && (op.spoil != Spoil::none || !std::ranges::contains(op.args, image))) continue;
+        std::ranges::replace(op.args, image, buffer);
         const std::optional<Call> call = id == image ? Call::buffer : find_call(op.row().verb, program, op.args);
         if (!call) continue;
         const bool usual_size = op[Number::size] == op.usual(Number::size);
@@ -150,7 +153,7 @@ class Steps {
 
   void restructure(Id id) {
     const Op& op = program_[id];
-    if (op.kind() == Kind::image) replace_by_buffer(id);
+    if (op.kind() == Kind::image || op.kind() == Kind::image_view) replace_by_buffer(id);
     if (op.takes_block()) {
       offer([=](Program& program, ById<char>& left_out) {
         for (Op& inner : program.ops) {

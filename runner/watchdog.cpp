@@ -83,6 +83,7 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
   std::tuple<uint64_t, uint32_t, TraceBuffer::Phase> last{};
   milliseconds slept{};
   std::optional<milliseconds> spent_before;
+  milliseconds last_allocation{};
   while (true) {
     pollfd line{line_.get(), POLLIN, 0};
     if (poll(&line, 1, tick.count()) > 0) {
@@ -107,7 +108,9 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       if (lseek(output_.get(), 0, SEEK_END) > most_output) checked(ftruncate(output_.get(), 0), "ftruncate");
       continue;
     }
-    if (!spent_before) spent_before = processor_time(worker());
+    const milliseconds spent = processor_time(worker());
+    if (trace_buffer_.allocated.exchange(false) || !spent_before) last_allocation = spent;
+    if (!spent_before) spent_before = spent;
     // Only a signal could end a deadlock, but threads are seen one by one, so it takes several looks to be sure of one.
     constexpr int deadlock_weight = 5;
     const Rest rest = rest_of(worker());
@@ -115,7 +118,7 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     Patience limit = trace_buffer_.phase == TraceBuffer::Phase::preparing ? while_preparing(patience()) : patience();
     if (trace_buffer_.abandoned_at != 0 && trace_buffer_.phase == TraceBuffer::Phase::running)
       limit = Patience::quick(false);
-    if (slept >= limit.asleep || processor_time(worker()) - *spent_before >= limit.spinning) {
+    if (slept >= limit.asleep || spent - *spent_before >= limit.spinning || spent - last_allocation >= limit.not_allocating) {
       if (limit.wants_stacks && trace_buffer_.signal == 0) request_stacks();
       return end(trace_buffer_.signal != 0 ? Event::ended : Event::hung);
     }

@@ -68,7 +68,7 @@ TEST(Throttling, BlamesTheCulpritOfAFailureThatSharesNothingWithItsKind) {
 
 TEST(Throttling, DoesNotBlameThreadsAsSuchInASearchForRaces) {
   const auto thins_out_threads = [](bool racing) {
-    Throttling throttling(Support::everything(), {}, 1, racing);
+    Throttling throttling(Support::everything(), {{}, {}, racing}, 1);
     Random random(7);
     for (int failure = 0; failure < 12; ++failure)
       throttling.charge("race", features(generate_racing(random, Support::everything()).program()), {}, 1, 0);

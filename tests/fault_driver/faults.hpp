@@ -50,6 +50,7 @@ inline constexpr auto fault_names = std::to_array<std::string_view>({
     "terminate-context",
     "crash",
     "hang",
+    "hang/spins",
     "refused-call-is-inert",
     "refused-call-is-inert/accepts",
     "command-buffer-lifetime/holds",

@@ -106,6 +106,8 @@ void finish_queue(cl_command_queue handle) {
   events.reserve(queue->pending.size());
   for (const Ref<Command>& command : queue->pending) events.push_back(command->event);
   await(events);
+  for (const volatile bool spins = queue->stuck && fault("hang/spins"); spins;) {
+  }
   wait_until([&] { return !queue->stuck; });
   check(!queue->zombie, Queue::invalid);
 }
@@ -116,7 +118,7 @@ void enqueue_fence(cl_command_queue queue, cl_uint wait_count, const cl_event* w
   command->after_all = wait_count == 0;
   if (type == CL_COMMAND_BARRIER) {
     command->before_all = true;
-    if (fault("hang") && wait_count != 0) command->queue->stuck = true;
+    if ((fault("hang") || fault("hang/spins")) && wait_count != 0) command->queue->stuck = true;
   }
   enqueue(command, event);
 }

@@ -78,6 +78,15 @@ TEST(Shrink, TriesABufferForAnImageAndACopyForBorrowedMemory) {
             parse_program(scene + "buf = buffer ctx copy_host_ptr; read q buf").ops);
 }
 
+TEST(Shrink, TriesTheBufferUnderAnImageWithTheSameVerb) {
+  const auto maps = [](const Machine& plan) {
+    return std::ranges::any_of(plan.program().ops, [](const Op& op) { return op.is(Effect::maps); });
+  };
+  const std::string scene = "ctx = context; q = queue ctx; buf = buffer ctx; ";
+  const Machine start = plan_of(scene + "view = image_view ctx buf; map q view");
+  EXPECT_EQ(shrink(start, maps, [] { return false; }).written().ops, parse_program(scene + "map q buf").ops);
+}
+
 TEST(Filter, AvoidsAShapeWhoseLastCallIsSpoiledToo) {
   const Avoidance first{.shapes = {Shape(parse_program("ctx = context; q = queue ctx; barrier q"))}};
   Avoidance second = first;

@@ -38,6 +38,13 @@ TEST(Runner, ForksAnotherWorkerAfterAProgramThatExits) {
     EXPECT_EQ(runner.run(plan_of("context; exit"), Patience::full(false)).ending, Ending::complete);
 }
 
+TEST(Runner, DoesNotTakeASpinningThreadForACompiler) {
+  Patience patience = Patience::quick(true);
+  patience.spinning = std::chrono::years(1);
+  const Machine plan = plan_of("c = context; q = queue c; e = marker q; barrier q after e; finish q");
+  EXPECT_EQ(Runner(faulty("hang/spins")).run(plan, patience).ending, Ending::hang);
+}
+
 TEST(Runner, KeepsTheTraceOfAHangAndGoesOn) {
   for (Birth birth : {Birth::spawned, Birth::forked}) {
     Runner runner(faulty("hang"));
