@@ -27,6 +27,11 @@ bool Backlog::has(const std::string& kind) const {
   return waiting_.contains(kind);
 }
 
+size_t Backlog::kinds() const {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.size();
+}
+
 size_t Backlog::size() const {
   const std::scoped_lock lock(mutex_);
   size_t total = 0;

@@ -22,6 +22,7 @@ class Backlog {
   std::optional<Item> pop();
   bool has(const std::string& kind) const;
   size_t size() const;
+  size_t kinds() const;
 
  private:
   mutable std::mutex mutex_;

@@ -242,9 +242,10 @@ class Campaign {
     const std::optional<Backlog::Item> item = minimizer.gave_up() ? std::nullopt : backlog_.pop();
     if (!item) return false;
     const double start = elapsed();
+    const Minimizer::Seconds share(time_to_settle() / static_cast<double>(backlog_.kinds() + 1));
     const Triage::Settled settled = triage_.counts(item->candidate)
                                         ? Triage::Settled{true}
-                                        : triage_.settle(item->candidate, minimizer, item->found_at);
+                                        : triage_.settle(item->candidate, minimizer, item->found_at, share);
     const double spent = elapsed() - start;
     settling_seconds_ = settling_seconds_ + (spent - settling_seconds_) / 16;
     if (!settled.known.empty()) {
@@ -270,12 +271,14 @@ class Campaign {
   /// The threads that only settle candidates.
   size_t settlers() const { return (jobs_.size() + 1) / 2; }
 
-  /// Whether more candidates wait than those have time for, and the jobs once their search is over.
-  bool is_behind() const {
-    return static_cast<double>(backlog_.size()) * settling_seconds_ >
-           (last_moment_ - elapsed()) * static_cast<double>(settlers()) +
-               (last_moment_ - options_.seconds) * static_cast<double>(jobs_.size());
+  /// What those have left, and the jobs once their search is over.
+  double time_to_settle() const {
+    const double now = elapsed();
+    return (last_moment_ - now) * static_cast<double>(settlers()) +
+           (last_moment_ - std::max(options_.seconds, now)) * static_cast<double>(jobs_.size());
   }
+
+  bool is_behind() const { return static_cast<double>(backlog_.size()) * settling_seconds_ > time_to_settle(); }
 
   /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
   void search_exits() {

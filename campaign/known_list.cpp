@@ -23,6 +23,7 @@ void KnownList::recheck(Minimizer& minimizer) {
       break;
     }
     state.gone = results == std::set{gone};
+    if (!bug.signatures.empty() && std::ranges::all_of(bug.signatures, is_race_report)) continue;
     if (results.empty() || results.contains(there) || results.contains(not_tried))
       (bug.rule == Rule::driver_frees_memory ? avoidance_.leaks : avoidance_.shapes).append_range(bug.shapes);
   }
@@ -47,7 +48,7 @@ void KnownList::learn(const Crashes& crashes) {
 bool KnownList::gave(size_t position, const Bucket& bucket) const {
   const KnownBug& bug = bugs_[position];
   const Finding& finding = bucket.item.finding;
-  if (!bug.has_symptom_of(finding) || states_[position].gone) return false;
+  if (!bug.has_symptom_of(finding) || states_[position].gone || is_race_report(bucket.signature)) return false;
   return states_[position].crash_signatures.contains(bucket.signature) ||
          std::ranges::any_of(bug.shapes, [&](const Shape& shape) {
            return program_signature(finding, shape.pattern()) == bucket.signature;

@@ -36,6 +36,16 @@ std::optional<Failure> reproduce_together(const Candidate& candidate, Minimizer&
   return minimizer.reproduce(concatenate(candidate.recent), {}, Minimizer::most_runs / 4);
 }
 
+/// Leaks are only left unchecked, and race reports are tolerated.
+bool is_avoided(Rule rule, std::string_view signature) {
+  return rule != Rule::driver_frees_memory && !is_race_report(signature);
+}
+
+/// Whether the shapes of known crashes may tell what it is.
+bool may_be_known_crash(const Bucket& bucket) {
+  return bucket.item.finding.rule == Rule::crash && !is_race_report(bucket.signature);
+}
+
 /// Minimizes `seen` in place, and gives its shapes, the best first.
 std::vector<Program> minimize(Failure& seen, std::span<const Shape> others, Minimizer& minimizer) {
   seen = minimizer.minimize(seen, others);
@@ -63,9 +73,7 @@ Triage::Triage(const Folder& folder, KnownList known, std::function<void(const B
 void Triage::recheck(Minimizer& minimizer) {
   known_.recheck(minimizer);
   for (Bucket& bucket : buckets_) recheck(bucket, minimizer);
-  const auto is_new_crash = [](const Bucket& bucket) {
-    return bucket.is_new() && bucket.item.finding.rule == Rule::crash;
-  };
+  const auto is_new_crash = [](const Bucket& bucket) { return bucket.is_new() && may_be_known_crash(bucket); };
   if (std::ranges::any_of(buckets_, is_new_crash))
     std::call_once(ran_known_crashes_, [&] { known_.learn(known_.run_crashes(minimizer)); });
 }
@@ -105,7 +113,7 @@ void Triage::avoid(const Program& shape, bool flaky) {
 }
 
 void Triage::avoid(const Reproducer& item) {
-  if (item.hits == 0 || item.finding.rule == Rule::driver_frees_memory) return;
+  if (item.hits == 0 || !is_avoided(item.finding.rule, signature_of(item))) return;
   for (const Program& shape : item.shapes) avoid(shape, item.flaky() || shape != item.shapes.front());
 }
 
@@ -163,8 +171,7 @@ bool Triage::joins_bucket(const Failure& minimal, const std::vector<Program>& sh
   Reproducer& item = bucket->item;
   ++bucket->occurrences;
   for (const Program& way : shapes) {
-    if (add_shape(item, way) && item.finding.rule != Rule::driver_frees_memory)
-      avoid(way, minimal.runs > 1 || way != shape);
+    if (add_shape(item, way) && is_avoided(item.finding.rule, signature)) avoid(way, minimal.runs > 1 || way != shape);
   }
   write_file(folder_.finding(bucket->name) / "finding.json", to_json(*bucket));
   // A plainer or surer way to the same fault makes the better report.
@@ -181,7 +188,7 @@ bool Triage::is_known(const Failure& minimal, const std::vector<Program>& shapes
 
 std::string Triage::file(Bucket bucket, Minimizer& minimizer) {
   std::unique_lock lock(mutex_);
-  if (bucket.item.finding.rule == Rule::crash && known_.identify(bucket).empty()) {
+  if (may_be_known_crash(bucket) && known_.identify(bucket).empty()) {
     lock.unlock();
     std::call_once(ran_known_crashes_, [&] {
       const KnownList::Crashes crashes = known_.run_crashes(minimizer);
@@ -205,7 +212,7 @@ std::string Triage::file(Bucket bucket, Minimizer& minimizer) {
   return buckets_.back().known;
 }
 
-Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now) {
+Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now, Minimizer::Seconds share) {
   const auto start = std::chrono::steady_clock::now();
   std::optional<Failure> seen = reproduce_alone(candidate, minimizer);
   if (!seen) {
@@ -216,12 +223,16 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   std::optional<Confirmed> confirmed;
   if (seen) {
     if (counts(*seen)) return {true, features_to_blame(candidate)};
-    const std::vector<Program> ways = minimize(*seen, shapes(), minimizer);
+    // A race report is the same finding however long its program is, so where time is short it gets only its share.
+    const bool hurries = share < Minimizer::usual_limit && is_race_report(crash_signature(seen->finding, seen->trace));
+    if (hurries) seen = minimizer.minimize(*seen, {}, share / 2);
+    const std::vector<Program> ways =
+        hurries ? std::vector{seen->plan.written()} : minimize(*seen, shapes(), minimizer);
     if (minimizer.gave_up()) return {false};
     if (joins_bucket(*seen, ways))
       return {true, seen->trace.leaked != 0 ? std::vector<Feature>() : features(ways.front())};
     // How often a known bug shows is no news.
-    confirmed = minimizer.confirm(*seen, is_known(*seen, ways) ? 2 : Minimizer::usual_processes);
+    confirmed = minimizer.confirm(*seen, hurries || is_known(*seen, ways) ? 2 : Minimizer::usual_processes);
     for (const Program& shape : confirmed ? ways : std::vector<Program>()) add_shape(confirmed->item, shape);
   } else if (candidate.seen &&
              (proves_itself(candidate.seen->finding) || !sanitizer_of(candidate.seen->trace).empty())) {

@@ -26,8 +26,8 @@ class Triage {
     std::vector<Feature> wasted_on = {};  ///< If it brought nothing new, the features that led to it.
     std::string known = {};               ///< The id of the known bug that it was, if any.
   };
-  /// `now` is the campaign's clock.
-  Settled settle(const Candidate& candidate, Minimizer& minimizer, double now);
+  /// `now` is the campaign's clock, and `share` the time that is left for each kind of candidate that waits.
+  Settled settle(const Candidate& candidate, Minimizer& minimizer, double now, Minimizer::Seconds share);
   /// Those of its program; and of the one before, if such failures have been seen to be an earlier program's doing.
   std::vector<Feature> features_to_blame(const Candidate& candidate) const;
 

@@ -5,11 +5,13 @@
 namespace cllife {
 namespace {
 
-/// The programs that the driver really has to make.
+/// The programs that the driver really has to compile or load.
 IdList costly(const Machine& plan) {
   IdList made;
   for (Id id : plan.objects(Kind::program)) {
-    if (!plan.program()[id].is(Effect::build)) made.push_back(id);
+    const Op& maker = plan.program()[id];
+    if (!maker.is(Effect::build) && (maker.call == Call::program_binary || !plan[id].builds.empty()))
+      made.push_back(id);
   }
   if (!made.empty()) made.erase(std::ranges::remove(made, cached_objects(plan).program).begin(), made.end());
   return made;

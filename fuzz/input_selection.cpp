@@ -24,7 +24,7 @@ ById<char> apart_from_last(const Program& program) {
 /// A parent and then one more call, which is another for each `turn`. What that call needs is made as early as it can
 /// be, so that the driver is still in the state that the parent brought about. None if that call cannot be made.
 std::optional<Machine> continued(const Program& parent, uint32_t turn, Random& random, Support support,
- Filter& filter) {
+                                 Filter& filter) {
   Builder draft(support, &filter);
   Builder::Renaming renaming(parent.ops.size(), Id::none);
   for (Id id : parent.ids()) renaming[id] = draft.copy(parent[id], renaming);
@@ -136,7 +136,8 @@ Machine InputSelection::next(Random& random, const Parents& offered) {
   }
   const bool has_edges = statistics_.driver_signal.edges() != 0;
   if (random.below(8) < (has_edges ? 6 : 1)) {
-    if (!has_edges) return child({rare_.pick(random).program, random.one_in(8) ? rare_.pick(random).program : ""}, random);
+    if (!has_edges)
+      return child({rare_.pick(random).program, random.one_in(8) ? rare_.pick(random).program : ""}, random);
     for (int tries = 0; tries < 16; ++tries) {
       if (auto plan = child_in_turn(rare_.pick(random), random)) return std::move(*plan);
     }

@@ -119,7 +119,14 @@ std::optional<Failure> Minimizer::repeat(const Machine& plan, const Wanted& want
     const size_t tries = ++made[schedule.sort];
     const bool checks_heap = wanted.symptom == leak_symptom || (wanted.symptom.empty() && count == 2);
     Trace trace = run(plan, wanted, schedule, patient || (checks_heap && wanted.symptom.empty()), checks_heap);
-    Judgement judgement = judge(trace);
+    Judgement judgement;
+    try {
+      judgement = judge(trace);
+    } catch (const InputError& error) {
+      blocked_by_ = fmt::format("the driver has damaged the process: in its log, {}", error.what());
+      restart(runner_ == &forked_ ? Birth::forked : Birth::spawned);
+      break;
+    }
     for (Finding& finding : judgement.findings) {
       if (!is_wanted(wanted, finding, trace)) continue;
       Failure failure{plan, std::move(trace), std::move(finding), tries};
@@ -207,7 +214,7 @@ Retest Minimizer::retest(const Program& program, const std::string& symptom, siz
   return {there, "", std::move(seen), runner_->diagnostics()};
 }
 
-Failure Minimizer::minimize(Failure failure, std::span<const Shape> others, std::chrono::seconds limit) {
+Failure Minimizer::minimize(Failure failure, std::span<const Shape> others, Seconds limit) {
   restart(Birth::forked);
   const auto is_plain = [&] { return failure.plan.schedule() == Schedule::parallel && failure.runs == 1; };
   const auto is_seeded = [&] { return failure.plan.schedule().sort == Schedule::seeded; };

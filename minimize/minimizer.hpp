@@ -58,6 +58,8 @@ Listing part_that_ran(const Trace& trace);
 /// Settles candidates in fresh processes: reproduces a failure, minimizes it, and measures how often it shows.
 class Minimizer {
  public:
+  using Seconds = std::chrono::duration<double>;
+
   /// Work is cut short, keeping what it has, once `give_up` says so.
   Minimizer(Target target, std::function<bool()> give_up)
       : forked_(target), spawned_(std::move(target)), give_up_(std::move(give_up)) {}
@@ -72,8 +74,7 @@ class Minimizer {
                 const Trace* earlier = nullptr);
   /// The smallest program that has the same symptom, and for a crash the same signature. It stays clear of `others`, so
   /// as not to turn into another bug.
-  Failure minimize(Failure failure, std::span<const Shape> others = {},
-                   std::chrono::seconds limit = std::chrono::seconds(12));
+  Failure minimize(Failure failure, std::span<const Shape> others = {}, Seconds limit = usual_limit);
   /// A race with the clean-up often stands for a fault that shows every time if one object is dropped sooner.
   std::optional<Failure> sharpen(const Failure& flaky);
   /// Writes out as much of the clean-up as the failure needs, and runs the result in fresh processes. None for a hang
@@ -89,6 +90,7 @@ class Minimizer {
 
   static constexpr size_t most_runs = 3000;
   static constexpr size_t usual_processes = 10;
+  static constexpr Seconds usual_limit{12};
 
  private:
   void restart(Birth birth, Heap heap = Heap::poisoned);

@@ -67,6 +67,10 @@ std::string kind_of_crash(const Trace& trace) {
                            : trace.cause.substr(0, std::min(trace.cause.find(" ("), trace.cause.find(" on ")));
 }
 
+bool is_race_report(std::string_view signature) {
+  return signature.starts_with("ThreadSanitizer: data race") || signature.starts_with("ThreadSanitizer: lock-order");
+}
+
 std::string open_function(const Finding& finding, const Trace& trace) {
   return finding.culprit == Id::none ? "" : trace.function(finding.culprit);
 }

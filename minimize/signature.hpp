@@ -32,6 +32,10 @@ std::string title_of(const Reproducer& item);
 /// As in "AddressSanitizer"; empty if the trace does not end in a sanitizer's report.
 std::string sanitizer_of(const Trace& trace);
 
+/// Whether a signature is that of ThreadSanitizer's report of a data race or a lock order. One program may have many of
+/// those, and a worker goes on after them. So a shape neither identifies one, nor is avoided for it.
+bool is_race_report(std::string_view signature);
+
 /// The signal, the exit status or the sanitizer's error.
 std::string kind_of_crash(const Trace& trace);
 /// The OpenCL function in which a failure showed; empty if there is none.

@@ -118,7 +118,8 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     Patience limit = trace_buffer_.phase == TraceBuffer::Phase::preparing ? while_preparing(patience()) : patience();
     if (trace_buffer_.abandoned_at != 0 && trace_buffer_.phase == TraceBuffer::Phase::running)
       limit = Patience::quick(false);
-    if (slept >= limit.asleep || spent - *spent_before >= limit.spinning || spent - last_allocation >= limit.not_allocating) {
+    if (slept >= limit.asleep || spent - *spent_before >= limit.spinning ||
+        spent - last_allocation >= limit.not_allocating) {
       if (limit.wants_stacks && trace_buffer_.signal == 0) request_stacks();
       return end(trace_buffer_.signal != 0 ? Event::ended : Event::hung);
     }

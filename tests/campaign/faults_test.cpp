@@ -23,7 +23,10 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   CampaignOptions options = bounded(scratch, 200'000);
   // With fewer other edges to follow, it takes some 3,000 programs, and not ten times as many.
   if (needs_edges)
-    options.without = {"sub-buffers", "transfers", "images", "maps", "svm", "usm", "kernels", "builds", "native-kernels", "command-buffers", "extensions", "variants", "devices", "queries", "callbacks", "threads", "refused-calls"};
+    options.without = {"sub-buffers", "transfers",    "images",  "maps",           "svm",
+                       "usm",         "kernels",      "builds",  "native-kernels", "command-buffers",
+                       "extensions",  "variants",     "devices", "queries",        "callbacks",
+                       "threads",     "refused-calls"};
   options.until = find_rule(fault.substr(0, fault.find('/')));
   const Summary summary = run_campaign(
       needs_edges ? choose_driver(INSTRUMENTED_DRIVER, {{"CLLIFE_FAULT", fault}}) : faulty(fault), options);

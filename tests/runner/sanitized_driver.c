@@ -1,4 +1,4 @@
-// The fault driver with one more function, which tests build with a sanitizer. $BUG chooses what is wrong with it.
+// The fault driver with a function replaced, which tests build with a sanitizer. $BUG chooses what is wrong with it.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -12,9 +12,12 @@ static cl_int (*real_flush)(cl_command_queue);
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 static volatile int flushes;
 
+static void count_down(void) { --flushes; }
+
 static cl_int buggy_flush(cl_command_queue queue) {
   const char* bug = getenv("BUG");
   if (strcmp(bug, "race") == 0) ++flushes;
+  if (strcmp(bug, "other-race") == 0) count_down();
   if (strcmp(bug, "overflow") == 0) flushes = flushes + 1 + (volatile int){INT_MAX};
   if (strcmp(bug, "freed") == 0) {
     int* volatile block = calloc(1, sizeof *block);
@@ -33,6 +36,12 @@ static cl_int buggy_flush(cl_command_queue queue) {
   return real_flush(queue);
 }
 
+static cl_int calls_back_with_other_data(cl_event event, cl_int status,
+                                         void(CL_CALLBACK* notify)(cl_event, cl_int, void*), void* data) {
+  notify(event, status, (char*)data + 1);
+  return CL_SUCCESS;
+}
+
 void* clGetExtensionFunctionAddress(const char* name) {
   void* (*find)(const char*) = dlsym(dlopen(getenv("FAULTY"), RTLD_NOW), "clGetExtensionFunctionAddress");
   cl_platform_id platform;
@@ -40,5 +49,6 @@ void* clGetExtensionFunctionAddress(const char* name) {
   cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
   if (!real_flush) real_flush = table->clFlush;
   table->clFlush = buggy_flush;
+  if (strcmp(getenv("BUG"), "data") == 0) table->clSetEventCallback = calls_back_with_other_data;
   return find(name);
 }

@@ -26,6 +26,12 @@ class Sanitizers : public testing::TestWithParam<const char*> {
   Scratch scratch_;
 };
 
+TEST_P(Sanitizers, ALogThatTheDriverHasMadeSenselessIsNeitherAPassNorBadInput) {
+  scratch_.expect(with_driver("", "data", "c = context; u = user_event c; on_complete u; set u",
+                              "cllife minimize a.life --out bundle"),
+                  3, "the driver has damaged the process");
+}
+
 TEST_P(Sanitizers, AUseAfterFreeIsAViolationWithTheStacksOfItsBlock) {
   scratch_.expect(with_driver("-fsanitize=address", "freed", racing, "cllife minimize a.life --out bundle"), 1,
                   "violation crash");
@@ -44,6 +50,18 @@ TEST_P(Sanitizers, ARaceAndALockOrderAreSuspects) {
   scratch_.expect(
       with_driver("-fsanitize=thread", "order", "c = context; q = queue c; flush q; flush q", "cllife run a.life"), 1,
       "lock-order-inversion");
+}
+
+TEST_P(Sanitizers, AnAcceptedRaceHidesNoOtherReportInTheSameProgram) {
+  scratch_.expect(with_driver("-fsanitize=thread", "race", racing, "cllife minimize a.life --out bundle"), 1,
+                  "data race");
+  scratch_.expect("cllife accept bundle --known k.toml && BUG=race cllife run --known k.toml --driver ./d.so a.life", 0,
+                  "known");
+  scratch_.expect("BUG=other-race cllife run --known k.toml --driver ./d.so a.life", 1, "count_down");
+  scratch_.expect(
+      "BUG=other-race cllife fuzz --known k.toml --driver ./d.so --only clFlush,threads --programs 2000 --time 600 "
+      "--until crash",
+      1, "count_down");
 }
 
 TEST_P(Sanitizers, AJoinOrdersThreadsForTheRaceDetector) {
