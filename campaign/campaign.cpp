@@ -248,6 +248,7 @@ class Campaign {
                                         : triage_.settle(item->candidate, minimizer, item->found_at, share);
     const double spent = elapsed() - start;
     settling_seconds_ = settling_seconds_ + (spent - settling_seconds_) / 16;
+    if (settled.is_new_finding) throttling_.forget(family_of(item->candidate));
     if (!settled.known.empty()) {
       throttling_.charge(settled.known, settled.wasted_on, settled.wasted_on, spent, elapsed());
     } else if (!settled.wasted_on.empty()) {

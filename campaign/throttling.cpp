@@ -10,14 +10,18 @@ Throttling::Throttling(Support support, const Focus& focus, unsigned jobs)
     : support_(support), focus_(focus), tolerated_(tolerated_share * jobs) {}
 
 void Throttling::pass_time(double now) {
-  excess_ -= tolerated_ * std::max(now - clock_, 0.0);
+  excess_ = std::max(excess_ - tolerated_ * std::max(now - clock_, 0.0), -longest_debt * tolerated_);
   clock_ = std::max(now, clock_);
-  // A wrong guess, or one that a shape has made needless, fades away.
-  constexpr double quiet_seconds = 10;
-  if (excess_ > -quiet_seconds * tolerated_) return;
-  for (Throttle& throttle : throttles_) throttle.odds /= 2;
-  std::erase_if(throttles_, [](const Throttle& throttle) { return throttle.odds < 2; });
-  excess_ = 0;
+  // Where a guess was right, the failure comes back once a step has been undone. The pace is such that one failure of
+  // each kind in that time is half of what is tolerated.
+  double cost = 0;
+  for (const Kind& kind : kinds_ | std::views::values) cost += kind.throttles.empty() ? 0 : kind.seconds;
+  if (clock_ - eased_at_ < std::clamp(2 * cost / tolerated_ / std::log2(step), 1.0, 20.0)) return;
+  eased_at_ = clock_;
+  for (Kind& kind : kinds_ | std::views::values) {
+    for (Throttle& throttle : kind.throttles) throttle.odds /= 2;
+    std::erase_if(kind.throttles, [](const Throttle& throttle) { return throttle.odds < 2; });
+  }
 }
 
 double Throttling::score(const Failures& failures, Feature first, Feature second) {
@@ -31,7 +35,7 @@ double Throttling::score(const Failures& failures, Feature first, Feature second
   return count * std::log(share / usual) + (share < 1 ? (all - count) * std::log((1 - share) / (1 - usual)) : 0);
 }
 
-bool Throttling::tighten(const Failures& failures) {
+bool Throttling::tighten(std::vector<Throttle>& throttles, const Failures& failures) {
   if (sample_.empty()) {
     Random random(1);
     Filter filter({.focus = focus_});
@@ -61,8 +65,8 @@ bool Throttling::tighten(const Failures& failures) {
   // Two or three failures are too few to blame a common feature as a whole.
   if (most < (failures.size() == 1 ? 3 : 7)) return false;
   auto same = std::ranges::find_if(
-      throttles_, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
-  if (same == throttles_.end()) same = throttles_.insert(same, best);
+      throttles, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
+  if (same == throttles.end()) same = throttles.insert(same, best);
   same->odds = std::min(step * same->odds, most_odds);
   return true;
 }
@@ -71,21 +75,32 @@ void Throttling::charge(const std::string& kind, std::vector<Feature> features, 
                         double seconds, double now) {
   const std::scoped_lock lock(mutex_);
   pass_time(now);
-  // What was lost long ago is not made up for.
-  constexpr double longest_debt = 4;
   excess_ = std::min(excess_ + seconds, longest_debt * tolerated_);
   constexpr size_t most_kept = 12;
-  Failures& failures = failures_[kind];
+  auto& [failures, throttles, cost] = kinds_[kind];
+  cost = seconds;
   if (failures.size() == most_kept) failures.pop_front();
   failures.push_back(std::move(features));
   std::ranges::sort(culprit);
-  if (excess_ > 0 && (failures.size() == 1 || !tighten(failures))) tighten({culprit});
+  if (excess_ > 0 && (failures.size() == 1 || !tighten(throttles, failures))) tighten(throttles, {culprit});
+}
+
+void Throttling::forget(const std::string& kind) {
+  const std::scoped_lock lock(mutex_);
+  kinds_.erase(kind);
 }
 
 std::vector<Throttle> Throttling::throttles(double now) {
   const std::scoped_lock lock(mutex_);
   pass_time(now);
-  return throttles_;
+  // Where kinds agree on a feature, the tightest counts, since together they would all but exclude it.
+  std::map<std::pair<Feature, Feature>, Throttle> tightest;
+  for (const Throttle& throttle :
+       kinds_ | std::views::values | std::views::transform(&Kind::throttles) | std::views::join) {
+    Throttle& kept = tightest.try_emplace({throttle.first, throttle.second}, throttle).first->second;
+    kept.odds = std::max(kept.odds, throttle.odds);
+  }
+  return {std::from_range, tightest | std::views::values};
 }
 
 }  // namespace cllife

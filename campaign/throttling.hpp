@@ -10,7 +10,8 @@
 namespace cllife {
 
 /// Learns which features, and pairs of features, cost a search time that brings nothing new, and thins them out until
-/// that is a small share of its time. It never excludes one, and eases off while little is wasted. It is thread-safe.
+/// that is a small share of its time. It never excludes one, and keeps easing off, so that a wrong guess fades. It is
+/// thread-safe.
 class Throttling {
  public:
   /// A feature is over-represented against ordinary programs or, for a search for races, against those that are
@@ -22,6 +23,8 @@ class Throttling {
   /// clock.
   void charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit, double seconds,
               double now);
+  /// A failure of this kind now has a shape, which avoids it exactly. What was guessed from that kind is taken back.
+  void forget(const std::string& kind);
   std::vector<Throttle> throttles(double now);
 
   static constexpr double tolerated_share = 0.06;
@@ -32,22 +35,30 @@ class Throttling {
   /// The features of the latest programs that failed in one way, the newest last.
   using Failures = std::deque<std::vector<Feature>>;
   static constexpr size_t sample_size = 1024;
+  /// Seconds after which what was lost or saved is not made up for.
+  static constexpr double longest_debt = 4;
+
+  struct Kind {
+    Failures failures;
+    std::vector<Throttle> throttles;
+    double seconds = 0;  ///< What its last failure cost.
+  };
 
   void pass_time(double now);
   /// How unlikely it is that so many of the failures have both features by chance, as a logarithm.
   double score(const Failures& failures, Feature first, Feature second);
   /// False if the failures have nothing rare in common.
-  bool tighten(const Failures& failures);
+  bool tighten(std::vector<Throttle>& throttles, const Failures& failures);
 
   Support support_;
   Focus focus_;
   double tolerated_;  ///< Seconds of waste for each second.
   std::mutex mutex_;
   std::map<Feature, std::bitset<sample_size>> sample_;  ///< Which of some generated programs have each feature.
-  std::map<std::string, Failures> failures_;
-  std::vector<Throttle> throttles_;
+  std::map<std::string, Kind> kinds_;
   double excess_ = 0;  ///< Waste beyond what is tolerated; negative for what is left of that.
   double clock_ = 0;
+  double eased_at_ = 0;
 };
 
 }  // namespace cllife

@@ -247,9 +247,9 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
     std::vector<Feature> blamed = features(bucket.item.shapes.front());
     const bool is_leak = bucket.item.finding.rule == Rule::driver_frees_memory;
     if (std::string known = file(std::move(bucket), minimizer); !known.empty() && !elusive && !is_leak)
-      return {true, std::move(blamed), std::move(known)};
+      return {true, std::move(blamed), std::move(known), true};
   }
-  if (!elusive) return {true};
+  if (!elusive) return {.done = true, .is_new_finding = true};
   std::vector<Feature> blamed = features_to_blame(candidate);
   const std::scoped_lock lock(mutex_);
   inconclusive_ += static_cast<uint64_t>(!confirmed);

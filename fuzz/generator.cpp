@@ -337,6 +337,19 @@ void Generator::set_arguments(Id kernel, Id block) {
   }
 }
 
+/// Drops or replaces an argument of a kernel that has just been enqueued or recorded with it.
+void Generator::disturb_argument(Id kernel, Id block) {
+  const auto parameters = payload::kernel(program()[program().original(kernel)].options).parameters;
+  const auto used = static_cast<size_t>(std::ranges::find(parameters, KernelParameter::none) - parameters.begin());
+  const size_t slot = random_.below(std::max<size_t>(used, 1));
+  const Id argument = machine()[kernel].kernel_args[slot];
+  if (kinds::counted.has(program().kind(argument)) && random_.one_in(2)) {
+    add(block, Op(Call::release, argument));
+  } else if (const auto setter = choose_call(setters_of(parameters.at(slot)))) {
+    attempt(*setter, block, kernel);
+  }
+}
+
 /// Brings the operands into the state that the call needs.
 void Generator::prepare(const Op& op) {
   const CallInfo& row = op.form();
@@ -357,6 +370,8 @@ void Generator::prepare(const Op& op) {
     const Id named = recorded == Id::none ? Id::none : program()[recorded].args[1];
     if (named != Id::none && program()[op.args[1]].has(Option::holding) && random_.one_in(4))
       add(op.block, Op(Call::release, named));
+    if (named != Id::none && program()[recorded].is(Effect::runs_kernel) && random_.one_in(2))
+      disturb_argument(named, op.block);
   }
   if (row.is(Effect::submits) || !random_.one_in(4)) add(op.block, Op(Call::finalize, op.args[1]));
 }

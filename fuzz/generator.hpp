@@ -53,6 +53,7 @@ class Generator {
   // motifs.cpp: runs of statements that belong together.
   void fill_block(Id callback);
   void chain(Id block);
+  void disturb_argument(Id kernel, Id block);
   void drop_under(Id statement);
   void watch_refused(Id statement);
   void run_clone(Id clone);

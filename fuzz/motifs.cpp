@@ -103,6 +103,9 @@ void Generator::drop_under(Id statement) {
     const Id source = program().parent(used);
     if (add(op.block, Op(Call::release, used)) != Id::none) attempt(Call::build, op.block, source);
     read_back(op.args[0], used, op.block);
+  } else if (op.is(Effect::runs_kernel) && random_.one_in(4)) {
+    disturb_argument(used, op.block);
+    if (op.is(Effect::command)) read_back(op.args[0], statement, op.block);
   } else if (op.is(Effect::command) && random_.one_in(op.is(Effect::submits) ? 2 : 12)) {
     if (!op.is(Effect::submits) || random_.one_in(2)) add(op.block, Op(Call::release, used));
     read_back(op.args[0], used, op.block);

@@ -55,6 +55,21 @@ TEST(Throttling, EasesOffWhenNothingIsWasted) {
   EXPECT_TRUE(throttling.throttles(now).empty());
 }
 
+TEST(Throttling, LetsAGuessFadeWhileOtherFailuresGoOnWastingTime) {
+  Throttling throttling(Support::everything(), {}, 1);
+  const auto fail = [&](const char* kind, const std::string& call, double now) {
+    const Program program = plan_of("c = context; q = queue c; b = buffer c; " + call).written();
+    throttling.charge(kind, features(program), {std::from_range, features(program, Id{3}, program[Id{3}])}, 0.1, now);
+  };
+  fail("once", "fill q b refused=null_pointer", 0);
+  const Feature guess = throttling.throttles(0).at(0).first;
+  for (int second = 1; second < 60; ++second) fail("always", "read q b refused=out_of_bounds", second);
+  EXPECT_THAT(throttling.throttles(60), testing::Not(testing::Contains(testing::Field(&Throttle::first, guess))));
+  EXPECT_FALSE(throttling.throttles(60).empty());
+  throttling.forget("always");
+  EXPECT_TRUE(throttling.throttles(60).empty());
+}
+
 TEST(Throttling, BlamesTheCulpritOfAFailureThatSharesNothingWithItsKind) {
   Throttling throttling(Support::everything(), {}, 1);
   for (const char* call : {"read q b refused=out_of_bounds", "fill q b refused=null_pointer"}) {
