@@ -42,6 +42,9 @@ absl::InlinedVector<Op, 4> plainer_calls(const Program& program, Id id) {
     const Call plainest = plainest_maker(made);
     if (plainest != row.call) offer(plainest, subject, info(plainest).parameters[1].exists() ? op.args[1] : Id::none);
   }
+  // A binary stays, since it is much quicker to build.
+  if (row.creates == Kind::program && !row.is(Effect::build) && row.call != Call::program_binary)
+    offer(Call::program, subject);
   if (row.is(Effect::records) && !row.is(Effect::fence))
     offer(*find_call("record_barrier", program, no_operands), subject);
   if (row.is(Effect::command) && row.is(Effect::runs_kernel) && row.call != Call::launch)

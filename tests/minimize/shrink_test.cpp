@@ -87,6 +87,14 @@ TEST(Shrink, TriesTheBufferUnderAnImageWithTheSameVerb) {
   EXPECT_EQ(shrink(start, maps, [] { return false; }).written().ops, parse_program(scene + "map q buf").ops);
 }
 
+TEST(Shrink, TriesSourceForAnyOtherWayToMakeAProgram) {
+  const auto has_program = [](const Machine& plan) { return !plan.objects(Kind::program).empty(); };
+  for (const char* maker : {"ctx = context; program_il ctx", "ctx = context; program_built_in ctx"}) {
+    EXPECT_EQ(shrink(plan_of(maker), has_program, [] { return false; }).written().ops,
+              parse_program("ctx = context; program ctx").ops);
+  }
+}
+
 TEST(Filter, AvoidsAShapeWhoseLastCallIsSpoiledToo) {
   const Avoidance first{.shapes = {Shape(parse_program("ctx = context; q = queue ctx; barrier q"))}};
   Avoidance second = first;
