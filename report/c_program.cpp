@@ -95,6 +95,12 @@ class Writer {
                    : fmt::format("usleep({})", microseconds);
   }
 
+  /// The specification does not say whether a build for one device leaves an earlier one for another.
+  bool is_built_in_turns(Id program) const {
+    const auto is_for_one = [&](Id build) { return kinds::devices.has(program_.kind(program_[build].args[1])); };
+    return std::ranges::any_of(plan_[program].builds | std::views::drop(1), is_for_one);
+  }
+
   /// A device need not have every partition, and a query for a parent that was dropped may fail.
   std::string_view checker(const Op& op) const {
     const bool open = op.call == Call::sub_device || op.call == Call::on_destroy_apple ||
@@ -283,6 +289,14 @@ class Writer {
       text += fmt::format(
           "  {0} = {1};\n  if ({0} == {2}) quit(FAULT, \"FAULT: another call of the race returned {2}\");\n", kept,
           code, error_name(error));
+      code = kept;
+    }
+    if (op.is(Effect::runs_kernel) && is_built_in_turns(program_.parent(program_.original(op.args[1])))) {
+      const std::string kept = variables_.code(id);
+      text += fmt::format(
+          "  {0} = {1};\n  if ({0} == CL_INVALID_PROGRAM_EXECUTABLE) quit(MISSING, \"needs a driver that keeps earlier "
+          "builds\");\n",
+          kept, code);
       code = kept;
     }
     if (!plan_.may_fail(id)) return text + fmt::format("  {}({});\n", checker(op), code);

@@ -21,6 +21,11 @@ Scratch::Result build_and_run(const std::string& code, const std::string& driver
   return scratch.shell(fmt::format("{} && OCL_ICD_VENDORS={} ./a.out", compile_reproducer("repro.c"), driver));
 }
 
+/// The fault driver may drop a build when another device gets its own, and the program can then only be skipped.
+bool passes(const Scratch::Result& result) {
+  return result.status == 0 || (result.status == 77 && result.output.contains("keeps earlier builds"));
+}
+
 /// Of many random programs, the short ones that make a call, or spoil one in a way, that none before has.
 std::vector<Machine> programs_with_every_call(Support support, std::set<std::pair<Call, Spoil>>& covered) {
   Random random(11);
@@ -44,7 +49,7 @@ TEST(CProgram, OfRandomProgramsCompilesAndRuns) {
         concatenate({plans.begin() + static_cast<ptrdiff_t>(first),
                      plans.begin() + static_cast<ptrdiff_t>(std::min(first + batch, plans.size()))});
     const auto result = build_and_run(c_of(together), "$FAULTY");
-    ASSERT_EQ(result.status, 0) << result.output << c_of(together);
+    ASSERT_TRUE(passes(result)) << result.output << c_of(together);
   }
   for (const CallInfo& row : call_table) {
     const bool terminates = row.needs.capabilities.has(Capability::terminate);
@@ -68,7 +73,7 @@ TEST(CProgram, OfRandomProgramsPassesAsAConformanceTest) {
     const Scratch scratch;
     scratch.file("test.cpp", to_cts(test, "random"));
     const auto result = scratch.shell(compile_in_harness("test.cpp") + " && OCL_ICD_VENDORS=$FAULTY ./a.out");
-    ASSERT_EQ(result.status, 0) << result.output << to_cts(test, "random");
+    ASSERT_TRUE(passes(result)) << result.output << to_cts(test, "random");
   }
   EXPECT_GT(faults, plans.size());
 }

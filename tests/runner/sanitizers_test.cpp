@@ -37,7 +37,7 @@ TEST_P(Sanitizers, AUseAfterFreeIsAViolationWithTheStacksOfItsBlock) {
                   "violation crash");
   const std::string issue = read_file(scratch_ / "bundle/issue.md");
   for (const char* part :
-       {"heap-use-after-free", "freed by thread", "previously allocated by", "sanitized_driver.c:21"})
+       {"heap-use-after-free", "freed by thread", "previously allocated by", "sanitized_driver.c:25"})
     EXPECT_THAT(issue, HasSubstr(part));
 }
 
