@@ -241,6 +241,9 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   const bool elusive = !confirmed || confirmed->item.hits == 0;
   if (minimizer.gave_up() && elusive) return {false};
   if (confirmed) {
+    // On another heap a crash may have taken a listed signature.
+    if (const std::scoped_lock lock(mutex_); known_.counts(confirmed->item.finding, confirmed->item.trace))
+      return {true, features(confirmed->item.shapes.front())};
     Bucket bucket = bucket_of(std::move(*confirmed));
     bucket.found_at = now;
     bucket.minimized_in = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
