@@ -20,6 +20,8 @@ TEST_P(Faults, AreFoundUnderTheirOwnRuleWithAReproducer) {
   const Scratch scratch;
   // Only the driver's edges lead to this one.
   const bool needs_edges = fault == "crash/eight-calls";
+  if (needs_edges && !std::string_view(CLLIFE_SANITIZE).empty())
+    GTEST_SKIP() << "a sanitizer makes this search too slow";
   CampaignOptions options = bounded(scratch, 200'000);
   // With fewer other edges to follow, it takes some 3,000 programs, and not ten times as many.
   if (needs_edges)
