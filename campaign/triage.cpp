@@ -215,6 +215,8 @@ std::string Triage::file(Bucket bucket, Minimizer& minimizer) {
 Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer, double now, Minimizer::Seconds share) {
   const auto start = std::chrono::steady_clock::now();
   std::optional<Failure> seen = reproduce_alone(candidate, minimizer);
+  // It can be neither judged nor cleared, so it stays pending and the campaign does not pass.
+  if (!seen && minimizer.blocked_by().starts_with("the driver has damaged")) return {false};
   if (!seen) {
     seen = reproduce_together(candidate, minimizer);
     const std::scoped_lock lock(mutex_);

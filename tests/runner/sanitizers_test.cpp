@@ -30,6 +30,9 @@ TEST_P(Sanitizers, ALogThatTheDriverHasMadeSenselessIsNeitherAPassNorBadInput) {
   scratch_.expect(with_driver("", "data", "c = context; u = user_event c; on_complete u; set u",
                               "cllife minimize a.life --out bundle"),
                   3, "the driver has damaged the process");
+  scratch_.expect(
+      "BUG=data cllife fuzz --driver ./d.so --without refused-calls --programs 60 --time 600 --jobs 1 --seed 1", 3,
+      "too little could be judged");
 }
 
 TEST_P(Sanitizers, AUseAfterFreeIsAViolationWithTheStacksOfItsBlock) {
