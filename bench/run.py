@@ -38,9 +38,10 @@ def timed(*command: object, env: dict[str, str] | None = None) -> tuple[str, flo
 
 
 def campaign(*options: object, env: dict[str, str] | None = None) -> tuple[dict[str, Any], float]:
-    with tempfile.TemporaryDirectory() as out:
-        _, seconds, _ = timed(BIN / "cllife", "fuzz", "--out", out, *options, env=env)
-        return json.loads((Path(out) / "summary.json").read_text()), seconds
+    with tempfile.TemporaryDirectory() as scratch:
+        out = options[options.index("--out") + 1] if "--out" in options else scratch
+        _, seconds, _ = timed(BIN / "cllife", "fuzz", *options, *["--out", out] * (out is scratch), env=env)
+        return json.loads((Path(str(out)) / "summary.json").read_text()), seconds
 
 
 def peer_rates(peer: str, seconds: int) -> tuple[float, float]:
@@ -84,17 +85,21 @@ class Hunt:
     until_confirmed: float
 
 
-def hunt(fault: str, seed: int, blind: bool) -> Hunt:
+def hunt(fault: str, seed: int, blind: bool, *options: object) -> Hunt:
     rule = fault.split("/")[0]
     driver, limit = (INSTRUMENTED_DRIVER, 180) if fault == "crash/eight-calls" else (FAULT_DRIVER, 60)
     summary, seconds = campaign("--driver", driver, "--fresh", "--jobs", 1, "--time", limit, "--seed", seed,
-                                "--until", rule, *["--blind"] * blind, env={"CLLIFE_FAULT": fault})
-    times = [finding["found_at"] for finding in summary["findings"] if finding["rule"] == rule]
+                                "--until", rule, *["--blind"] * blind, *options, env={"CLLIFE_FAULT": fault})
+    times = [finding["found_at"] for finding in summary["findings"] if finding["rule"] == rule and finding["new"]]
     return Hunt(fault, blind, bool(times), summary["executions"], min(times, default=summary["seconds"]), seconds)
 
 
+def fault_names(given: argparse.Namespace) -> list[str]:
+    return list(given.fault or re.findall(r'"([a-z/-]+)",', (ROOT / "tests/fault_driver/faults.hpp").read_text()))
+
+
 def faults(given: argparse.Namespace) -> None:
-    names = given.fault or re.findall(r'"([a-z/-]+)",', (ROOT / "tests/fault_driver/faults.hpp").read_text())
+    names = fault_names(given)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         hunts = list(pool.map(lambda job: hunt(*job), product(names, range(1, given.seeds + 1), (False, True))))
 
@@ -107,6 +112,22 @@ def faults(given: argparse.Namespace) -> None:
         print(f"{name:30} found {sum(one.found for one in chosen)} of {len(chosen)}", *(
             f"{measure} {mean(chosen, False, measure):.{digits}f} / {mean(chosen, True, measure):.{digits}f}"
             for measure, digits in (("programs", 0), ("until_seen", 3), ("until_confirmed", 2))), sep="; ")
+
+
+def accepted(given: argparse.Namespace) -> None:
+    """Whether each planted fault is still news once the findings of all the others have been accepted."""
+    names = fault_names(given)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        folders = {name: Path(scratch) / name.replace("/", "_") for name in names}
+        list(pool.map(lambda name: hunt(name, 1, False, "--out", folders[name]), names))
+
+        def is_news(name: str) -> bool:
+            known = folders[name].with_suffix(".toml")
+            timed(BIN / "cllife", "accept", *(folders[other] for other in names if other != name), "--known", known)
+            return hunt(name, 2, False, "--known", known).found
+
+        hidden = [name for name, news in zip(names, pool.map(is_news, names)) if not news]
+    print(f"{len(names) - len(hidden)} of {len(names)} are news", *hidden, sep="; not ")
 
 
 def bugs(given: argparse.Namespace) -> None:
@@ -142,7 +163,7 @@ def layer(given: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (throughput, faults, bugs, oracle, commands, layer)}
+    parts = {part.__name__: part for part in (throughput, faults, accepted, bugs, oracle, commands, layer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
     parser.add_argument("--seconds", type=int, default=60, help="of each campaign for throughput and bugs")

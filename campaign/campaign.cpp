@@ -187,9 +187,10 @@ class Campaign {
       return fmt::format("the search was stopped after {:.0f} of {:.0f} s", searched_.load(), options_.seconds);
     constexpr uint64_t few = 20;
     if (!spent && judged < few) return fmt::format("only {} programs were judged{}", judged, cause);
-    if (const size_t open = over ? folder_.candidates().size() : 0; open != 0)
-      return fmt::format("there was no time to settle {} of the failures; the next run with this folder will", open);
-    return "";
+    const size_t open = over ? folder_.candidates().size() : 0;
+    if (open == 0) return "";
+    if (!last_damage_.empty()) return fmt::format("{} of the failures cannot be judged; {}", open, last_damage_);
+    return fmt::format("there was no time to settle {} of the failures; the next run with this folder will", open);
   }
 
   Summary snapshot(bool over) {
@@ -255,6 +256,10 @@ class Campaign {
       throttling_.charge(family_of(item->candidate), settled.wasted_on, {}, spent, elapsed());
     }
     if (settled.done) remove_candidate(item->file);
+    if (!settled.damage.empty()) {
+      const std::scoped_lock lock(mutex_);
+      last_damage_ = settled.damage;
+    }
     if (options_.until && triage_.has_rule(*options_.until)) goal_reached_ = true;
     return true;
   }
@@ -278,8 +283,6 @@ class Campaign {
     return (last_moment_ - now) * static_cast<double>(settlers()) +
            (last_moment_ - std::max(options_.seconds, now)) * static_cast<double>(jobs_.size());
   }
-
-  bool is_behind() const { return static_cast<double>(backlog_.size()) * settling_seconds_ > time_to_settle(); }
 
   /// A program that ends its process needs a process of its own. These get a twentieth of the jobs' time.
   void search_exits() {
@@ -309,12 +312,9 @@ class Campaign {
 
   void search(Job& job) {
     Minimizer helping = minimizer();
-    for (double helped = 0; !search_is_over();) {
+    while (!search_is_over()) {
+      if (backlog_.size() > most_waiting && settle_next(helping)) continue;
       const double start = elapsed();
-      if ((backlog_.size() > most_waiting || (is_behind() && helped < start / 4)) && settle_next(helping)) {
-        helped += elapsed() - start;
-        continue;
-      }
       auto [candidate, restarts, cut] = job.search(avoidance(), triage_.reports(), [&] { return must_stop(); });
       if (candidate) {
         restarts_ += static_cast<uint64_t>(restarts);
@@ -356,6 +356,7 @@ class Campaign {
   std::exception_ptr error_;
   std::mutex mutex_;
   std::string last_cut_;  ///< Why a worker last died through no fault of the driver's.
+  std::string last_damage_;
 };
 
 }  // namespace

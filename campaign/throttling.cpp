@@ -5,6 +5,15 @@
 #include "fuzz/generator.hpp"
 
 namespace cllife {
+namespace {
+
+ptrdiff_t count_with(const std::deque<std::vector<Feature>>& failures, Feature first, Feature second) {
+  return std::ranges::count_if(failures, [&](const std::vector<Feature>& features) {
+    return std::ranges::binary_search(features, first) && std::ranges::binary_search(features, second);
+  });
+}
+
+}  // namespace
 
 Throttling::Throttling(Support support, const Focus& focus, unsigned jobs)
     : support_(support), focus_(focus), tolerated_(tolerated_share * jobs) {}
@@ -24,18 +33,7 @@ void Throttling::pass_time(double now) {
   }
 }
 
-double Throttling::score(const Failures& failures, Feature first, Feature second) {
-  const auto all = static_cast<double>(failures.size());
-  const auto count = static_cast<double>(std::ranges::count_if(failures, [&](const std::vector<Feature>& features) {
-    return std::ranges::binary_search(features, first) && std::ranges::binary_search(features, second);
-  }));
-  const double usual = static_cast<double>((sample_[first] & sample_[second]).count() + 1) / (sample_size + 2);
-  const double share = count / all;
-  if (count < std::min(all, 2.0) || share <= usual) return 0;
-  return count * std::log(share / usual) + (share < 1 ? (all - count) * std::log((1 - share) / (1 - usual)) : 0);
-}
-
-bool Throttling::tighten(std::vector<Throttle>& throttles, const Failures& failures) {
+double Throttling::usual_share(Feature first, Feature second) {
   if (sample_.empty()) {
     Random random(1);
     Filter filter({.focus = focus_});
@@ -44,12 +42,25 @@ bool Throttling::tighten(std::vector<Throttle>& throttles, const Failures& failu
       for (Feature feature : features(plan.program())) sample_[feature].set(i);
     }
   }
+  return static_cast<double>((sample_[first] & sample_[second]).count() + 1) / (sample_size + 2);
+}
+
+double Throttling::score(const Failures& failures, Feature first, Feature second) {
+  const auto all = static_cast<double>(failures.size());
+  const auto count = static_cast<double>(count_with(failures, first, second));
+  const double usual = usual_share(first, second);
+  const double share = count / all;
+  if (count < std::min(all, 2.0) || share <= usual) return 0;
+  return count * std::log(share / usual) + (share < 1 ? (all - count) * std::log((1 - share) / (1 - usual)) : 0);
+}
+
+std::optional<Throttle> Throttling::over_represented(const Failures& failures) {
   std::vector<std::pair<double, Feature>> singles;
   for (Feature feature : failures.back()) singles.emplace_back(score(failures, feature, feature), feature);
   std::ranges::sort(singles, std::greater());
   constexpr size_t most_paired = 32;
   singles.resize(std::min(singles.size(), most_paired));
-  if (singles.empty()) return false;
+  if (singles.empty()) return std::nullopt;
 
   Throttle best{singles.front().second, singles.front().second, 1};
   double most = singles.front().first;
@@ -63,26 +74,50 @@ bool Throttling::tighten(std::vector<Throttle>& throttles, const Failures& failu
     }
   }
   // Two or three failures are too few to blame a common feature as a whole.
-  if (most < (failures.size() == 1 ? 3 : 7)) return false;
-  auto same = std::ranges::find_if(
-      throttles, [&](const Throttle& one) { return one.first == best.first && one.second == best.second; });
-  if (same == throttles.end()) same = throttles.insert(same, best);
-  same->odds = std::min(step * same->odds, most_odds);
-  return true;
+  return most < (failures.size() == 1 ? 3 : 7) ? std::nullopt : std::optional(best);
 }
 
-void Throttling::charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit,
+std::optional<Throttle> Throttling::shared_by_culprits(const Kind& kind) {
+  // A common call, such as a wait, is more likely where a failure shows than what has caused it.
+  constexpr double common = 0.2;
+  std::optional<Throttle> best;
+  std::pair<ptrdiff_t, double> most{2, -common};
+  for (Feature feature : kind.culprits.back()) {
+    const std::pair evidence(count_with(kind.culprits, feature, feature), -usual_share(feature, feature));
+    // No throttle holds back a call of the clean-up.
+    if (evidence.second < -common || evidence < most || !std::ranges::binary_search(kind.failures.back(), feature))
+      continue;
+    most = evidence;
+    best = {feature, feature, 1};
+  }
+  return best;
+}
+
+void Throttling::charge(const std::string& name, std::vector<Feature> features, std::vector<Feature> culprit,
                         double seconds, double now) {
   const std::scoped_lock lock(mutex_);
   pass_time(now);
   excess_ = std::min(excess_ + seconds, longest_debt * tolerated_);
   constexpr size_t most_kept = 12;
-  auto& [failures, throttles, cost] = kinds_[kind];
-  cost = seconds;
-  if (failures.size() == most_kept) failures.pop_front();
-  failures.push_back(std::move(features));
+  Kind& kind = kinds_[name];
+  kind.seconds = seconds;
+  if (kind.failures.size() == most_kept) {
+    kind.failures.pop_front();
+    kind.culprits.pop_front();
+  }
   std::ranges::sort(culprit);
-  if (excess_ > 0 && (failures.size() == 1 || !tighten(throttles, failures))) tighten(throttles, {culprit});
+  kind.failures.push_back(std::move(features));
+  kind.culprits.push_back(culprit);
+  if (excess_ <= 0) return;
+
+  std::optional<Throttle> guess = shared_by_culprits(kind);
+  if (!guess && kind.failures.size() > 1) guess = over_represented(kind.failures);
+  if (!guess) guess = over_represented({culprit});
+  if (!guess) return;
+  auto same = std::ranges::find_if(
+      kind.throttles, [&](const Throttle& one) { return one.first == guess->first && one.second == guess->second; });
+  if (same == kind.throttles.end()) same = kind.throttles.insert(same, *guess);
+  same->odds = std::min(step * same->odds, most_odds);
 }
 
 void Throttling::forget(const std::string& kind) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "fuzz/avoidance.hpp"
 
@@ -18,10 +19,9 @@ class Throttling {
   /// mostly threads.
   Throttling(Support support, const Focus& focus, unsigned jobs);
 
-  /// A failure of this kind, in a program with these features, has cost `seconds`. If it shares nothing with others
-  /// of its kind, it is put down to the rarest feature of its `culprit` call, if that is rare. `now` is the campaign's
-  /// clock.
-  void charge(const std::string& kind, std::vector<Feature> features, std::vector<Feature> culprit, double seconds,
+  /// A failure of the kind `name`, in a program with these features, has cost `seconds`. `culprit` has the features of
+  /// the call in which it showed. `now` is the campaign's clock.
+  void charge(const std::string& name, std::vector<Feature> features, std::vector<Feature> culprit, double seconds,
               double now);
   /// A failure of this kind now has a shape, which avoids it exactly. What was guessed from that kind is taken back.
   void forget(const std::string& kind);
@@ -40,15 +40,21 @@ class Throttling {
 
   struct Kind {
     Failures failures;
+    Failures culprits;  ///< One for each of those.
     std::vector<Throttle> throttles;
     double seconds = 0;  ///< What its last failure cost.
   };
 
   void pass_time(double now);
+  /// Of ordinary programs, those that have both features.
+  double usual_share(Feature first, Feature second);
   /// How unlikely it is that so many of the failures have both features by chance, as a logarithm.
   double score(const Failures& failures, Feature first, Feature second);
-  /// False if the failures have nothing rare in common.
-  bool tighten(std::vector<Throttle>& throttles, const Failures& failures);
+  /// A feature or pair of the newest failure. None if the failures have nothing rare in common.
+  std::optional<Throttle> over_represented(const Failures& failures);
+  /// The feature of the newest culprit that most other culprits have too. Failures with several causes, or whose
+  /// programs are long, show a trigger there much sooner than in their programs as a whole.
+  std::optional<Throttle> shared_by_culprits(const Kind& kind);
 
   Support support_;
   Focus focus_;

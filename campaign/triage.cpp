@@ -216,7 +216,7 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   const auto start = std::chrono::steady_clock::now();
   std::optional<Failure> seen = reproduce_alone(candidate, minimizer);
   // It can be neither judged nor cleared, so it stays pending and the campaign does not pass.
-  if (!seen && minimizer.blocked_by().starts_with("the driver has damaged")) return {false};
+  if (!seen && minimizer.is_damaged()) return {.done = false, .damage = minimizer.blocked_by()};
   if (!seen) {
     seen = reproduce_together(candidate, minimizer);
     const std::scoped_lock lock(mutex_);
@@ -225,16 +225,18 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   std::optional<Confirmed> confirmed;
   if (seen) {
     if (counts(*seen)) return {true, features_to_blame(candidate)};
+    const bool time_is_short = share < Minimizer::usual_limit;
     // A race report is the same finding however long its program is, so where time is short it gets only its share.
-    const bool hurries = share < Minimizer::usual_limit && is_race_report(crash_signature(seen->finding, seen->trace));
+    const bool hurries = time_is_short && is_race_report(crash_signature(seen->finding, seen->trace));
     if (hurries) seen = minimizer.minimize(*seen, {}, share / 2);
     const std::vector<Program> ways =
         hurries ? std::vector{seen->plan.written()} : minimize(*seen, shapes(), minimizer);
     if (minimizer.gave_up()) return {false};
     if (joins_bucket(*seen, ways))
       return {true, seen->trace.leaked != 0 ? std::vector<Feature>() : features(ways.front())};
-    // How often a known bug shows is no news.
-    confirmed = minimizer.confirm(*seen, hurries || is_known(*seen, ways) ? 2 : Minimizer::usual_processes);
+    confirmed = minimizer.confirm(*seen, is_known(*seen, ways) ? Care::least
+                                         : time_is_short       ? Care::quick
+                                                               : Care::full);
     for (const Program& shape : confirmed ? ways : std::vector<Program>()) add_shape(confirmed->item, shape);
   } else if (candidate.seen &&
              (proves_itself(candidate.seen->finding) || !sanitizer_of(candidate.seen->trace).empty())) {

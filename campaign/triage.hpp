@@ -26,6 +26,7 @@ class Triage {
     std::vector<Feature> wasted_on = {};  ///< If it brought nothing new, the features that led to it.
     std::string known = {};               ///< The id of the known bug that it was, if any.
     bool is_new_finding = false;          ///< New to this campaign, and with a shape.
+    std::string damage = {};              ///< If it is not done because the driver keeps damaging the log, how.
   };
   /// `now` is the campaign's clock, and `share` the time that is left for each kind of candidate that waits.
   Settled settle(const Candidate& candidate, Minimizer& minimizer, double now, Minimizer::Seconds share);

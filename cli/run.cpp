@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/common.hpp"
+#include "minimize/signature.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "oracle/judge.hpp"
@@ -78,7 +79,9 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
   Minimizer minimizer(runner.target(), [] { return false; });
   std::vector<std::pair<Wanted, const KnownBug*>> identified;
   std::optional<Outcome> gravest;
+  std::vector<std::string> known_races;
   runner.restart();
+  runner.tolerate(known_races);
   const bool slow = plan.program().compiles();
   const auto deadline =
       std::chrono::steady_clock::now() + std::chrono::milliseconds(plan.schedule() == Schedule::any ? 500 : 3000);
@@ -88,7 +91,7 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
     return rounds >= 2 &&
            (rounds >= usual_repeats(plan) || runner.fresh() || std::chrono::steady_clock::now() > deadline);
   };
-  for (unsigned round = 0; !is_enough(round) && !(gravest && gravest->has_news()); ++round) {
+  for (unsigned round = 0; !is_enough(round) && !(gravest && gravest->has_news());) {
     const Schedule schedule = schedule_of_repeat(plan.schedule(), round);
     const auto identify = [&](const Finding& finding, const Trace& trace) {
       const Wanted way = Wanted::again(finding, trace);
@@ -100,6 +103,13 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
     };
     Outcome latest(runner.run(plan, Patience::full(slow), schedule, round == 1 ? LeakCheck::full : LeakCheck::none),
                    round == 0 ? Rigour::cross_check : Rigour::confirm, identify);
+    // A race report ends the run, and another may lie behind it. So the round is made again, and goes past that one.
+    if (is_race_report(latest.trace.cause) && !std::ranges::contains(known_races, latest.trace.cause)) {
+      known_races.push_back(latest.trace.cause);
+      runner.tolerate(known_races);
+    } else {
+      ++round;
+    }
     if (!gravest || latest.gravity() > gravest->gravity()) gravest = std::move(latest);
   }
   return std::move(*gravest);

@@ -41,7 +41,9 @@ void Generator::race() {
   };
   if (first != Id::none) fill(first);
   const Id end = program().ops.next_id();
-  const size_t rounds = alike ? random_.between(1, 5) : 1;
+  // A window of a few instructions is hit only by threads that keep at one short thing.
+  const size_t length = first == Id::none ? 1 : std::max<size_t>(index(end) - index(first) - 1, 1);
+  const size_t rounds = !alike ? 1 : length <= 2 && random_.one_in(2) ? 24 / length : random_.between(1, 5);
   const auto repeat = [&](Id thread) {
     Builder::Renaming renaming(index(end));
     for (Id id : renaming.ids()) renaming[id] = id;

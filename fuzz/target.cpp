@@ -120,14 +120,15 @@ class Fuzzer {
     const Judgement judgement = judge(trace_, sampled ? Rigour::cross_check : Rigour::quick);
     statistics_->cross_checked += static_cast<uint64_t>(sampled);
     statistics_->tally(trace_, judgement);
-    if (judgement.accusation() != nullptr) {
-      accuse();
-      return false;
-    }
-    learn(input);
+    const bool fails = judgement.accusation() != nullptr;
+    if (!fails) learn(input);
     const Clock::time_point now = Clock::now();
     const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
     trace_buffer_->seconds_in_programs += statistics_->build_budget.charge(plan_, seconds, warms_up());
+    if (fails) {
+      accuse();
+      return false;
+    }
     if (heap_grew && trace_.ending == Ending::complete &&
         statistics_->leak_budget.affords(statistics_->build_budget.searching(), seconds))
       look_for_leak();

@@ -85,6 +85,10 @@ Phrases ingredients_of(const Program& program, const Finding& finding) {
   return found;
 }
 
+bool lacks_one_of(const Phrases& fewer, const Phrases& all) {
+  return fewer.size() + 1 == all.size() && std::ranges::includes(all | std::views::keys, fewer | std::views::keys);
+}
+
 bool shares_ingredient(const Finding& finding, const Program& first, const Program& second) {
   const Phrases others = ingredients_of(second, finding);
   return std::ranges::any_of(ingredients_of(first, finding) | std::views::keys, [&](const std::string& word) {

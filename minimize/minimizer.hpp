@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -50,6 +51,13 @@ struct Retest {
   Diagnostics diagnostics = {};
 };
 
+/// How many processes measure the rate of a failure.
+enum class Care : uint8_t {
+  least,  ///< Two. How often a known bug shows is no news.
+  quick,  ///< Three, if it shows in each at once; else ten.
+  full,   ///< Ten.
+};
+
 /// None for text that is no legal program for such a driver.
 std::optional<Machine> admitted(std::string_view text, Support support);
 /// The statements of a trace, with a blank in the place of each that was never entered.
@@ -59,6 +67,7 @@ Listing part_that_ran(const Trace& trace);
 class Minimizer {
  public:
   using Seconds = std::chrono::duration<double>;
+  using Clock = std::chrono::steady_clock;
 
   /// Work is cut short, keeping what it has, once `give_up` says so.
   Minimizer(Target target, std::function<bool()> give_up)
@@ -79,20 +88,26 @@ class Minimizer {
   std::optional<Failure> sharpen(const Failure& flaky);
   /// Writes out as much of the clean-up as the failure needs, and runs the result in fresh processes. None for a hang
   /// that more patience cures.
-  std::optional<Confirmed> confirm(const Failure& minimal, size_t processes = usual_processes);
+  std::optional<Confirmed> confirm(const Failure& minimal, Care care = Care::full);
 
   /// Why a run of the last `reproduce` was not clean, though it did not show what was wanted; empty if all were.
   const std::string& blocked_by() const { return blocked_by_; }
+  /// Whether that was a log which makes no sense.
+  bool is_damaged() const { return damaged_; }
   bool gave_up() const { return give_up_(); }
   const Driver& driver() const { return target().driver; }
   const Target& target() const { return forked_.target(); }
   Support support() const { return driver().support; }
 
   static constexpr size_t most_runs = 3000;
-  static constexpr size_t usual_processes = 10;
   static constexpr Seconds usual_limit{12};
 
  private:
+  class Reduction;
+
+  /// Enough runs to see again, nearly for certain, what took `runs` to see.
+  static size_t enough_for(size_t runs) { return runs <= 1 ? 2 : std::clamp<size_t>(5 * runs, 30, most_runs); }
+
   void restart(Birth birth, Heap heap = Heap::poisoned);
   /// One run. A sanitizer's report that is not the wanted one does not end it, if the sanitizer can go on.
   Trace run(const Machine& plan, const Wanted& wanted, Schedule schedule, bool patient, bool checks_heap);
@@ -100,10 +115,6 @@ class Minimizer {
   std::optional<Failure> repeat(const Machine& plan, const Wanted& wanted, size_t runs, Schedule wanted_schedule,
                                 bool patient = false);
   std::optional<Failure> afresh(const Machine& plan, const Wanted& wanted, size_t runs, Schedule schedule);
-  /// The same failure under `schedule`, if that shows it several times in a row.
-  std::optional<Failure> always(const Failure& failure, Schedule schedule);
-  /// The same failure under the plainest schedule that shows it every time; as it is, if none is found.
-  Failure simplify_schedule(Failure failure);
   Failure spell_out(const Failure& minimal);
 
   // Two, so that a spawned worker does not cost the fork server of the forked ones.
@@ -112,6 +123,7 @@ class Minimizer {
   Runner* runner_ = &spawned_;
   std::map<std::string, std::string> reports_;  ///< The cause of each sanitizer's report so far, with its signature.
   std::string blocked_by_;
+  bool damaged_ = false;
   std::function<bool()> give_up_;
 };
 

@@ -98,6 +98,10 @@ class Steps {
         }
       }
     });
+    Options present;
+    for (const Op& op : program_.ops) present = present | (op.options - Option::event);
+    if (present.size() > 1) keep_options({});
+    for (Option option : present.size() > 2 ? present : Options()) keep_options(option);
     for (Id id : program_.ids()) restructure(id);
     for (Id id : program_.ids()) simplify(id);
     return std::move(steps_);
@@ -120,6 +124,12 @@ class Steps {
     offer([=](Program&, ById<char>& left_out) { std::fill(left_out.data() + first, left_out.data() + last, 1); });
   }
 
+  void keep_options(Options kept) {
+    offer([=](Program& program, ById<char>&) {
+      for (Op& op : program.ops) op.options = op.options & (kept | Option::event);
+    });
+  }
+
   void replace(Id id, const Op& op) {
     offer([=](Program& program, ById<char>&) { program.ops[id] = op; });
   }
@@ -135,16 +145,16 @@ class Steps {
     });
   }
 
-  /// A buffer takes the place of an image, and each command on it becomes the one with the same verb. For a view that
-  /// is the buffer under it, which those commands reach in any case.
-  void replace_by_buffer(Id image) {
+  /// A buffer takes the place of an image or of shared memory, and each command on it becomes the one with the same
+  /// verb. For a view that is the buffer under it, which those commands reach in any case.
+  void replace_by_buffer(Id memory) {
     offer([=](Program& program, ById<char>&) {
-      const Id buffer = program.kind(image) == Kind::image_view ? program.parent(image) : image;
-      for (Id id : program.ops.ids(image)) {
+      const Id buffer = program.kind(memory) == Kind::image_view ? program.parent(memory) : memory;
+      for (Id id : program.ops.ids(memory)) {
         Op& op = program.ops[id];
-        if (id != buffer && (op.spoil != Spoil::none || !std::ranges::contains(op.args, image))) continue;
-        std::ranges::replace(op.args, image, buffer);
-        const std::optional<Call> call = id == image ? Call::buffer : find_call(op.row().verb, program, op.args);
+        if (id != buffer && (op.spoil != Spoil::none || !std::ranges::contains(op.args, memory))) continue;
+        std::ranges::replace(op.args, memory, buffer);
+        const std::optional<Call> call = id == memory ? Call::buffer : find_call(op.row().verb, program, op.args);
         if (!call) continue;
         const bool usual_size = op[Number::size] == op.usual(Number::size);
         op.call = *call;
@@ -156,7 +166,7 @@ class Steps {
 
   void restructure(Id id) {
     const Op& op = program_[id];
-    if (op.kind() == Kind::image || op.kind() == Kind::image_view) replace_by_buffer(id);
+    if ((kinds::images | kinds::allocations).has(op.kind())) replace_by_buffer(id);
     if (op.takes_block()) {
       offer([=](Program& program, ById<char>& left_out) {
         for (Op& inner : program.ops) {
@@ -252,11 +262,11 @@ std::vector<Schedule> with_fewer_changes(Schedule schedule) {
 
 std::vector<Shrink> shrinks(const Program& program, Support support) { return Steps(program, support).all(); }
 
-Machine slice(const Machine& plan, Id statement) {
+Machine slice(const Machine& plan, const IdList& statements) {
   const Program& program = plan.program();
   ById<char> needed(program.ops.size());
-  needed[statement] = 1;
-  for (size_t position = index(statement) + 1; position-- > 0;) {
+  for (Id statement : statements) needed[statement] = 1;
+  for (size_t position = index(std::ranges::max(statements)) + 1; position-- > 0;) {
     const Id id = id_at(position);
     const Op& op = program[id];
     const bool prepares = op.is(Effect::build) || op.arg(Role::change) != Id::none;
@@ -268,6 +278,18 @@ Machine slice(const Machine& plan, Id statement) {
   }
   for (char& mark : needed) mark = static_cast<char>(mark == 0);
   return rebuild(program, plan.support(), needed);
+}
+
+std::vector<Machine> slices_beside(const Machine& plan, Id culprit) {
+  const Program& program = plan.program();
+  // The clean-up of a slice makes that call again, and at the right time.
+  if (culprit != Id::none && program[culprit].clean_up) culprit = program[culprit].subject();
+  std::vector<Machine> parts;
+  for (Id id : program.ids()) {
+    if (!program[id].clean_up) parts.push_back(slice(plan, {id, culprit == Id::none ? id : culprit}));
+  }
+  std::ranges::stable_sort(parts, {}, [](const Machine& part) { return complexity(part.program()); });
+  return parts;
 }
 
 Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up) {

@@ -19,8 +19,10 @@ std::vector<Shrink> shrinks(const Program& program, Support support);
 /// missed only leaves the result larger.
 Machine shrink(Machine plan, const std::function<bool(const Machine&)>& fails, const std::function<bool()>& give_up);
 
-/// One statement with only what it needs in order to be legal, which is often all that a failure in it needs.
-Machine slice(const Machine& plan, Id statement);
+/// Some statements with only what they need in order to be legal, which is often all that a failure in one needs.
+Machine slice(const Machine& plan, const IdList& statements);
+/// The slice of each written statement together with `culprit`, which may be none; the simplest first.
+std::vector<Machine> slices_beside(const Machine& plan, Id culprit);
 
 /// A seeded schedule with ever fewer of its change points, down to none.
 std::vector<Schedule> with_fewer_changes(Schedule schedule);

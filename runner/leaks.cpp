@@ -28,7 +28,7 @@ struct Block {
 enum class Recording : uint8_t { off, all, frees };
 
 std::atomic<int64_t> block_count = 0;
-std::atomic<bool>* has_allocated = nullptr;
+std::atomic<uint64_t>* allocated_sizes = nullptr;
 thread_local bool uncounted = false;
 std::atomic<Recording> recording = Recording::off;
 
@@ -79,7 +79,9 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* to) {
 }
 
 void on_allocation(const volatile void* block, size_t size) {
-  if (!has_allocated->load(std::memory_order_relaxed)) has_allocated->store(true, std::memory_order_relaxed);
+  const uint64_t bit = uint64_t{1} << size / 8 % 64;
+  if ((allocated_sizes->load(std::memory_order_relaxed) & bit) == 0)
+    allocated_sizes->fetch_or(bit, std::memory_order_relaxed);
   if (uncounted) return;
   block_count.fetch_add(1, std::memory_order_relaxed);
   if (recording.load(std::memory_order_relaxed) != Recording::all) return;
@@ -177,8 +179,8 @@ class Repeater {
 
 }  // namespace
 
-void count_heap_blocks(std::atomic<bool>& allocated) {
-  has_allocated = &allocated;
+void count_heap_blocks(std::atomic<uint64_t>& sizes) {
+  allocated_sizes = &sizes;
   uncounted = true;
   heap_install_hooks(on_allocation, on_free);
   using Install = decltype(heap_install_hooks);

@@ -6,8 +6,8 @@
 namespace cllife {
 
 /// Starts counting the blocks of the heap: all that other threads allocate and free, and what this one does inside a
-/// HeapWatch. Every allocation sets `allocated`. Call it once, on the main thread.
-void count_heap_blocks(std::atomic<bool>& allocated);
+/// HeapWatch. Every allocation sets a bit of `sizes`. Call it once, on the main thread.
+void count_heap_blocks(std::atomic<uint64_t>& sizes);
 
 /// Counts the main thread's blocks for as long as it exists. What cllife allocates meanwhile, it must free meanwhile.
 class HeapWatch {

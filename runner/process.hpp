@@ -18,13 +18,13 @@ namespace cllife {
 /// How long a worker may make no progress. Neither clock runs while its threads wait for a processor, so a busy machine
 /// cannot make a hang.
 struct Patience {
-  std::chrono::milliseconds asleep;                     ///< With all its threads sleeping.
-  std::chrono::milliseconds spinning;                   ///< Of processor time.
-  bool wants_stacks = false;                            ///< Of all threads of a hang.
-  std::chrono::milliseconds not_allocating = spinning;  ///< Of processor time.
+  std::chrono::milliseconds asleep;                    ///< With all its threads sleeping.
+  std::chrono::milliseconds spinning;                  ///< Of processor time.
+  bool wants_stacks = false;                           ///< Of all threads of a hang.
+  std::chrono::milliseconds not_compiling = spinning;  ///< Of processor time.
 
-  /// For a search, and for shrinking. `compiles`: the program may make the driver compile. A compiler allocates all the
-  /// time, and a thread that spins does not.
+  /// For a search, and for shrinking. `compiles`: the program may make the driver compile. A compiler keeps allocating
+  /// blocks of many sizes, and a thread that spins does not.
   static constexpr Patience quick(bool compiles) {
     return {std::chrono::milliseconds(40), std::chrono::milliseconds(compiles ? 3000 : 250), false,
             std::chrono::milliseconds(250)};

@@ -65,7 +65,8 @@ struct TraceBuffer {
   std::array<std::atomic<uint64_t>, max_functions> functions;  ///< The same, for each of `all_functions`.
   std::atomic<bool> retire;  ///< The fuzzer is to exit once its program has been judged.
 
-  std::atomic<bool> allocated;  ///< Set by each allocation of the worker, and cleared by its watchdog.
+  /// Each allocation of the worker sets the bit for its size, and its watchdog clears them.
+  std::atomic<uint64_t> allocated_sizes;
   std::atomic<uint32_t> stamps;
   std::atomic<uint32_t> abandoned_at;  ///< How many records count; 0 while all do.
   Text<256> cause;

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <bit>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -83,7 +84,7 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
   std::tuple<uint64_t, uint32_t, TraceBuffer::Phase> last{};
   milliseconds slept{};
   std::optional<milliseconds> spent_before;
-  milliseconds last_allocation{};
+  milliseconds last_compiling{};
   while (true) {
     pollfd line{line_.get(), POLLIN, 0};
     if (poll(&line, 1, tick.count()) > 0) {
@@ -109,7 +110,11 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
       continue;
     }
     const milliseconds spent = processor_time(worker());
-    if (trace_buffer_.allocated.exchange(false) || !spent_before) last_allocation = spent;
+    constexpr int sizes_of_a_compiler = 12;
+    if (std::popcount(trace_buffer_.allocated_sizes.load()) >= sizes_of_a_compiler || !spent_before) {
+      trace_buffer_.allocated_sizes = 0;
+      last_compiling = spent;
+    }
     if (!spent_before) spent_before = spent;
     // Only a signal could end a deadlock, but threads are seen one by one, so it takes several looks to be sure of one.
     constexpr int deadlock_weight = 5;
@@ -119,7 +124,7 @@ Process::Event Process::watch(const std::function<Patience()>& patience, const s
     if (trace_buffer_.abandoned_at != 0 && trace_buffer_.phase == TraceBuffer::Phase::running)
       limit = Patience::quick(false);
     if (slept >= limit.asleep || spent - *spent_before >= limit.spinning ||
-        spent - last_allocation >= limit.not_allocating) {
+        spent - last_compiling >= limit.not_compiling) {
       if (limit.wants_stacks && trace_buffer_.signal == 0) request_stacks();
       return end(trace_buffer_.signal != 0 ? Event::ended : Event::hung);
     }

@@ -49,7 +49,7 @@ WorkerContext::WorkerContext(TraceBuffer& trace_buffer)
   // Most workers of the minimizer never get beyond the first pages.
   constexpr size_t huge_page = size_t{2} << 20;
   madvise(arena_ + huge_page / 8, arena_size - huge_page / 8, MADV_HUGEPAGE);
-  count_heap_blocks(trace_buffer.allocated);
+  count_heap_blocks(trace_buffer.allocated_sizes);
   Trace description;
   description.driver = platform_.driver;
   trace_buffer.header.set(to_text(description));

@@ -81,6 +81,25 @@ TEST(Throttling, BlamesTheCulpritOfAFailureThatSharesNothingWithItsKind) {
   }
 }
 
+TEST(Throttling, BlamesWhatCulpritsShareButNoCommonCall) {
+  const auto stops = [](std::initializer_list<const char*> failing, const std::string& other) {
+    const std::string scene = "c = context; q = queue c; b = buffer c; ";
+    Throttling throttling(Support::everything(), {}, 1);
+    for (const char* call : failing) {
+      const Program program = plan_of(scene + call).written();
+      throttling.charge("kind", features(program), {std::from_range, features(program, Id{3}, program[Id{3}])}, 1, 0);
+    }
+    const std::vector<Feature> present = features(plan_of(scene + other).written());
+    return std::ranges::any_of(throttling.throttles(0), [&](const Throttle& one) {
+      return std::ranges::contains(present, one.first) && std::ranges::contains(present, one.second);
+    });
+  };
+  const std::string third = "marker q refused=null_in_list";
+  EXPECT_FALSE(stops({"read q b refused=null_in_list"}, third));
+  EXPECT_TRUE(stops({"read q b refused=null_in_list", "fill q b refused=null_in_list"}, third));
+  EXPECT_FALSE(stops({"finish q", "finish q"}, "finish q"));
+}
+
 TEST(Throttling, DoesNotBlameThreadsAsSuchInASearchForRaces) {
   const auto thins_out_threads = [](bool racing) {
     Throttling throttling(Support::everything(), {{}, {}, racing}, 1);

@@ -107,6 +107,8 @@ void finish_queue(cl_command_queue handle) {
   for (const Ref<Command>& command : queue->pending) events.push_back(command->event);
   await(events);
   for (const volatile bool spins = queue->stuck && fault("hang/spins"); spins;) {
+    void* volatile task = std::malloc(64);  // As a scheduler of tasks may, while it waits.
+    std::free(task);
   }
   wait_until([&] { return !queue->stuck; });
   check(!queue->zombie, Queue::invalid);

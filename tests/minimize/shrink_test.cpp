@@ -87,6 +87,26 @@ TEST(Shrink, TriesTheBufferUnderAnImageWithTheSameVerb) {
   EXPECT_EQ(shrink(start, maps, [] { return false; }).written().ops, parse_program(scene + "map q buf").ops);
 }
 
+TEST(Shrink, TriesABufferForSharedMemory) {
+  const auto launches = [](const Machine& plan) { return plan.program().has(Call::launch); };
+  const std::string scene = "ctx = context; q = queue ctx; prog = program ctx; build prog; kern = kernel prog; ";
+  for (const char* maker : {"svm", "usm_host"}) {
+    const Machine start = plan_of(scene + "shared = " + maker + " ctx; set_arg kern shared; launch q kern");
+    EXPECT_EQ(shrink(start, launches, [] { return false; }).written().ops,
+              parse_program(scene + "buf = buffer ctx; set_arg kern buf; launch q kern").ops);
+  }
+}
+
+TEST(Shrink, SlicesEachStatementTogetherWithTheCulprit) {
+  const Machine plan = plan_of("c = context; q = queue c; b = buffer c; u = user_event c; set u; read q b; finish q");
+  const std::vector<Machine> parts = slices_beside(plan, Id{6});
+  const auto ops = parts | std::views::transform([](const Machine& part) { return part.written().ops; });
+  EXPECT_EQ(ops.front(), parse_program("c = context; q = queue c; finish q").ops);
+  EXPECT_TRUE(
+      std::ranges::contains(ops, parse_program("c = context; q = queue c; b = buffer c; read q b; finish q").ops));
+  for (const Machine& part : parts) EXPECT_LE(part.written().ops.size(), 5);
+}
+
 TEST(Shrink, TriesSourceForAnyOtherWayToMakeAProgram) {
   const auto has_program = [](const Machine& plan) { return !plan.objects(Kind::program).empty(); };
   for (const char* maker : {"ctx = context; program_il ctx", "ctx = context; program_built_in ctx"}) {

@@ -10,14 +10,14 @@
 
 static cl_int (*real_flush)(cl_command_queue);
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static volatile int flushes;
+static volatile int flushes, left;
 
-static void count_down(void) { --flushes; }
+static void count_down(void) { --left; }
 
 static cl_int buggy_flush(cl_command_queue queue) {
   const char* bug = getenv("BUG");
-  if (strcmp(bug, "race") == 0) ++flushes;
-  if (strcmp(bug, "other-race") == 0) count_down();
+  if (strcmp(bug, "race") == 0 || strcmp(bug, "two-races") == 0) ++flushes;
+  if (strcmp(bug, "other-race") == 0 || strcmp(bug, "two-races") == 0) count_down();
   if (strcmp(bug, "overflow") == 0) flushes = flushes + 1 + (volatile int){INT_MAX};
   if (strcmp(bug, "freed") == 0) {
     int* volatile block = calloc(1, sizeof *block);

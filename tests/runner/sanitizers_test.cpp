@@ -32,7 +32,7 @@ TEST_P(Sanitizers, ALogThatTheDriverHasMadeSenselessIsNeitherAPassNorBadInput) {
                   3, "the driver has damaged the process");
   scratch_.expect(
       "BUG=data cllife fuzz --driver ./d.so --without refused-calls --programs 60 --time 600 --jobs 1 --seed 1", 3,
-      "too little could be judged");
+      "cannot be judged; the driver has damaged the process");
 }
 
 TEST_P(Sanitizers, AUseAfterFreeIsAViolationWithTheStacksOfItsBlock) {
@@ -61,6 +61,7 @@ TEST_P(Sanitizers, AnAcceptedRaceHidesNoOtherReportInTheSameProgram) {
   scratch_.expect("cllife accept bundle --known k.toml && BUG=race cllife run --known k.toml --driver ./d.so a.life", 0,
                   "known");
   scratch_.expect("BUG=other-race cllife run --known k.toml --driver ./d.so a.life", 1, "count_down");
+  scratch_.expect("BUG=two-races cllife run --known k.toml --driver ./d.so a.life", 1, "count_down");
   scratch_.expect(
       "BUG=other-race cllife fuzz --known k.toml --driver ./d.so --only clFlush,threads --programs 2000 --time 600 "
       "--until crash",
