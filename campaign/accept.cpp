@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "campaign/campaign.hpp"
+#include "minimize/signature.hpp"
 
 namespace cllife {
 namespace {
@@ -19,8 +20,8 @@ KnownBug bug_for(const Bucket& bucket) {
                .symptom = item.finding.symptom,
                .flaky = item.flaky(),
                .signatures = {bucket.signature}};
-  // A program that was not minimized is no pattern.
-  if (item.hits != 0) bug.shapes = {item.shapes.begin(), item.shapes.end()};
+  // A program that was not minimized is no pattern, and that of a report would stand for every crash that contains it.
+  if (item.hits != 0 && !is_recoverable_report(bucket.signature)) bug.shapes = {item.shapes.begin(), item.shapes.end()};
   return bug;
 }
 

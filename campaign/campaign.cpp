@@ -73,7 +73,7 @@ class Campaign {
     // This comes out of the time that minimizing may add.
     start_ = Clock::now();
     Minimizer minimizer(target_, [&] { return halted() || elapsed() >= options_.seconds / 2; });
-    triage_.recheck(minimizer);
+    triage_.recheck(minimizer, Minimizer::Seconds(options_.seconds / 30));
     last_moment_ = std::max(2 * options_.seconds - elapsed(), options_.seconds + 1);
     for (const fs::path& file : folder_.candidates()) {
       Candidate candidate = load_candidate(file, target_.driver);

@@ -21,7 +21,11 @@ fs::path before(const fs::path& program, size_t back) { return fmt::format("{}.{
 
 std::string kind_of(const Candidate& candidate) {
   const auto& seen = candidate.seen;
-  return seen ? seen->finding.symptom + early_signature(seen->finding, seen->trace) : "";
+  if (!seen) return "";
+  // Many leaks may be of blocks from one place, so that is no signature. But a leak from a new place is news.
+  const auto allocated_in = seen->trace.frames | std::views::take(seen->trace.leaked != 0 ? 4 : 0);
+  return fmt::format("{}{}{}", seen->finding.symptom, early_signature(seen->finding, seen->trace),
+                     fmt::join(allocated_in, ""));
 }
 
 std::optional<Failure> failure_in(const Machine& plan, Trace trace) {

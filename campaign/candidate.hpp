@@ -15,7 +15,7 @@ struct Candidate {
   Diagnostics diagnostics = {};  ///< They are not saved.
 };
 
-/// What can be told of a failure without minimizing: its symptom, and any early signature.
+/// What can be told of a failure without minimizing: its symptom, any early signature, and where a leak was allocated.
 std::string kind_of(const Candidate& candidate);
 
 /// What stands in the way of `plan` in its trace, if anything. Throws InputError if the trace is unsound.

@@ -8,25 +8,35 @@ namespace cllife {
 KnownList::KnownList(std::vector<KnownBug> bugs, Works works)
     : bugs_(std::move(bugs)), states_(bugs_.size()), works_(std::move(works)) {}
 
-void KnownList::recheck(Minimizer& minimizer) {
-  using enum Retest::Is;
-  for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
-    std::set<Retest::Is> results;
-    // A race that does not show may well be there still, so running it would tell nothing.
-    for (const Shape& shape : bug.shapes | std::views::take(bug.flaky ? 0 : 3)) {
-      // A forked process is quicker to start, but has another heap than the spawned one that confirmed the bug.
-      Retest again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::forked);
-      if (again.is == gone) again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::spawned);
-      results.insert(again.is);
-      if (again.is != there) continue;
-      state.crash_signatures.insert(crash_signature(again.seen->finding, again.seen->trace));
-      break;
+void KnownList::recheck(Minimizer& minimizer, Minimizer::Seconds limit) {
+  const auto deadline = Minimizer::Clock::now() + limit;
+  for (const bool compiling : {false, true}) {
+    for (const auto& [bug, state] : std::views::zip(bugs_, states_)) {
+      // A race that does not show may well be there still, so running it would tell nothing.
+      const auto shapes = std::span(bug.shapes) | std::views::take(bug.flaky ? 0 : 3);
+      if (std::ranges::any_of(shapes, [](const Shape& one) { return one.pattern().compiles(); }) != compiling) continue;
+      const bool is_late = compiling && Minimizer::Clock::now() > deadline;
+      recheck(bug, state, is_late ? std::span<const Shape>() : shapes, minimizer);
     }
-    state.gone = results == std::set{gone};
-    if (!bug.signatures.empty() && std::ranges::all_of(bug.signatures, is_race_report)) continue;
-    if (results.empty() || results.contains(there) || results.contains(not_tried))
-      (bug.rule == Rule::driver_frees_memory ? avoidance_.leaks : avoidance_.shapes).append_range(bug.shapes);
   }
+}
+
+void KnownList::recheck(const KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer) {
+  using enum Retest::Is;
+  std::set<Retest::Is> results;
+  for (const Shape& shape : shapes) {
+    // A forked process is quicker to start, but has another heap than the spawned one that confirmed the bug.
+    Retest again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::forked);
+    if (again.is == gone) again = minimizer.retest(shape.pattern(), bug.symptom, 20, Birth::spawned);
+    results.insert(again.is);
+    if (again.is != there) continue;
+    state.crash_signatures.insert(crash_signature(again.seen->finding, again.seen->trace));
+    break;
+  }
+  state.gone = results == std::set{gone};
+  if (!bug.signatures.empty() && std::ranges::all_of(bug.signatures, is_recoverable_report)) return;
+  if (results.empty() || results.contains(there) || results.contains(not_tried))
+    (bug.rule == Rule::driver_frees_memory ? avoidance_.leaks : avoidance_.shapes).append_range(bug.shapes);
 }
 
 KnownList::Crashes KnownList::run_crashes(Minimizer& minimizer) const {
@@ -48,7 +58,7 @@ void KnownList::learn(const Crashes& crashes) {
 bool KnownList::gave(size_t position, const Bucket& bucket) const {
   const KnownBug& bug = bugs_[position];
   const Finding& finding = bucket.item.finding;
-  if (!bug.has_symptom_of(finding) || states_[position].gone || is_race_report(bucket.signature)) return false;
+  if (!bug.has_symptom_of(finding) || states_[position].gone || is_recoverable_report(bucket.signature)) return false;
   return states_[position].crash_signatures.contains(bucket.signature) ||
          std::ranges::any_of(bug.shapes, [&](const Shape& shape) {
            return program_signature(finding, shape.pattern()) == bucket.signature;

@@ -16,8 +16,9 @@ class KnownList {
 
   KnownList(std::vector<KnownBug> bugs, Works works);
 
-  /// Runs each bug once more. One that has gone, or has given way to another failure, is not avoided.
-  void recheck(Minimizer& minimizer);
+  /// Runs each bug once more. One that has gone, or has given way to another failure, is not avoided. Those that
+  /// compile a kernel take far longer, so they come last, and only within `limit`.
+  void recheck(Minimizer& minimizer, Minimizer::Seconds limit);
   /// The signatures that the shapes of the known crashes give, which takes a process for each.
   using Crashes = std::vector<std::pair<size_t, std::string>>;
   Crashes run_crashes(Minimizer& minimizer) const;
@@ -39,6 +40,7 @@ class KnownList {
     std::set<std::string> crash_signatures;
   };
 
+  void recheck(const KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer);
   bool works_elsewhere(const Finding& finding, const Trace& trace) const;
   bool gave(size_t position, const Bucket& bucket) const;
 

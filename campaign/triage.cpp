@@ -36,14 +36,14 @@ std::optional<Failure> reproduce_together(const Candidate& candidate, Minimizer&
   return minimizer.reproduce(concatenate(candidate.recent), {}, Minimizer::most_runs / 4);
 }
 
-/// Leaks are only left unchecked, and race reports are tolerated.
+/// Leaks are only left unchecked, and workers go past recoverable reports.
 bool is_avoided(Rule rule, std::string_view signature) {
-  return rule != Rule::driver_frees_memory && !is_race_report(signature);
+  return rule != Rule::driver_frees_memory && !is_recoverable_report(signature);
 }
 
 /// Whether the shapes of known crashes may tell what it is.
 bool may_be_known_crash(const Bucket& bucket) {
-  return bucket.item.finding.rule == Rule::crash && !is_race_report(bucket.signature);
+  return bucket.item.finding.rule == Rule::crash && !is_recoverable_report(bucket.signature);
 }
 
 /// Minimizes `seen` in place, and gives its shapes, the best first.
@@ -70,8 +70,8 @@ Triage::Triage(const Folder& folder, KnownList known, std::function<void(const B
       known_(std::move(known)),
       buckets_(folder.buckets()) {}
 
-void Triage::recheck(Minimizer& minimizer) {
-  known_.recheck(minimizer);
+void Triage::recheck(Minimizer& minimizer, Minimizer::Seconds limit) {
+  known_.recheck(minimizer, limit);
   for (Bucket& bucket : buckets_) recheck(bucket, minimizer);
   const auto is_new_crash = [](const Bucket& bucket) { return bucket.is_new() && may_be_known_crash(bucket); };
   if (std::ranges::any_of(buckets_, is_new_crash))
@@ -226,8 +226,8 @@ Triage::Settled Triage::settle(const Candidate& candidate, Minimizer& minimizer,
   if (seen) {
     if (counts(*seen)) return {true, features_to_blame(candidate)};
     const bool time_is_short = share < Minimizer::usual_limit;
-    // A race report is the same finding however long its program is, so where time is short it gets only its share.
-    const bool hurries = time_is_short && is_race_report(crash_signature(seen->finding, seen->trace));
+    // Such a report is the same finding however long its program is, so where time is short it gets only its share.
+    const bool hurries = time_is_short && is_recoverable_report(crash_signature(seen->finding, seen->trace));
     if (hurries) seen = minimizer.minimize(*seen, {}, share / 2);
     const std::vector<Program> ways =
         hurries ? std::vector{seen->plan.written()} : minimize(*seen, shapes(), minimizer);

@@ -17,7 +17,8 @@ class Triage {
   Triage(const Folder& folder, KnownList known, std::function<void(const Bucket&)> announce);
 
   /// Runs the known bugs, and what the folder already holds, once more. What no longer shows is not avoided.
-  void recheck(Minimizer& minimizer);
+  /// `limit` is that of KnownList::recheck.
+  void recheck(Minimizer& minimizer, Minimizer::Seconds limit);
   /// Counts a candidate if it needs no minimizing: it is a finding already, has a known signature, or is of a kind
   /// that keeps failing to reproduce.
   bool counts(const Candidate& candidate);

@@ -79,9 +79,9 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
   Minimizer minimizer(runner.target(), [] { return false; });
   std::vector<std::pair<Wanted, const KnownBug*>> identified;
   std::optional<Outcome> gravest;
-  std::vector<std::string> known_races;
+  std::vector<std::string> known_reports;
   runner.restart();
-  runner.tolerate(known_races);
+  runner.tolerate(known_reports);
   const bool slow = plan.program().compiles();
   const auto deadline =
       std::chrono::steady_clock::now() + std::chrono::milliseconds(plan.schedule() == Schedule::any ? 500 : 3000);
@@ -103,10 +103,13 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
     };
     Outcome latest(runner.run(plan, Patience::full(slow), schedule, round == 1 ? LeakCheck::full : LeakCheck::none),
                    round == 0 ? Rigour::cross_check : Rigour::confirm, identify);
-    // A race report ends the run, and another may lie behind it. So the round is made again, and goes past that one.
-    if (is_race_report(latest.trace.cause) && !std::ranges::contains(known_races, latest.trace.cause)) {
-      known_races.push_back(latest.trace.cause);
-      runner.tolerate(known_races);
+    // The sanitizer may have been told to halt at a report.
+    if (!known_reports.empty() && latest.trace.cause.starts_with("exit status")) break;
+    // A sanitizer's report ends the run, and another may lie behind it. So the round is made again, and goes past that
+    // one.
+    if (is_recoverable_report(latest.trace.cause) && !std::ranges::contains(known_reports, latest.trace.cause)) {
+      known_reports.push_back(latest.trace.cause);
+      runner.tolerate(known_reports);
     } else {
       ++round;
     }

@@ -51,29 +51,35 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CLLIFE_PARTS}" "$ORIGIN")
 option(CMAKE_UNITY_BUILD "Compile several sources of a target as one" ON)
 
 # Reading the same library headers again and again is half of a clean build's time.
-function(cllife_precompile target)
+# A precompiled header serves only sources with its own options, which follow `headers`.
+function(cllife_precompile target headers)
+  target_compile_options(${target} PRIVATE ${ARGN})
   if(CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
-  elseif(TARGET cllife_headers)
-    target_precompile_headers(${target} REUSE_FROM cllife_headers)
-    return()
+  elseif(NOT TARGET ${headers})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+    add_library(${headers} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(${headers} PRIVATE fmt::fmt)
+    target_compile_options(${headers} PRIVATE ${ARGN})
+    target_precompile_headers(${headers} PRIVATE
+      <algorithm> <atomic> <chrono> <deque> <filesystem> <fstream> <functional> <map> <mutex> <optional> <random> <ranges>
+      <set> <span> <sstream> <thread> <fmt/format.h> <absl/container/inlined_vector.h> <absl/container/flat_hash_map.h>)
   endif()
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
-  add_library(cllife_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-  target_link_libraries(cllife_headers PRIVATE fmt::fmt)
-  target_precompile_headers(cllife_headers PRIVATE
-    <algorithm> <atomic> <chrono> <deque> <filesystem> <fstream> <functional> <map> <mutex> <optional> <random> <ranges>
-    <set> <span> <sstream> <thread> <fmt/format.h> <absl/container/inlined_vector.h> <absl/container/flat_hash_map.h>)
-  cllife_precompile(${target})
+  target_precompile_headers(${target} REUSE_FROM ${headers})
 endfunction()
 
 # The library of one folder: cllife_library(model SOURCES ... [PUBLIC ...] [PRIVATE ...]) gives cllife::model.
+# COLD code spends its time waiting for workers or writing files, and is optimized only as far as that compiles quickly.
 function(cllife_library name)
-  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "COLD" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(cllife_${name} STATIC ${arg_SOURCES})
   add_library(cllife::${name} ALIAS cllife_${name})
   set_target_properties(cllife_${name} PROPERTIES EXPORT_NAME ${name})
-  cllife_precompile(cllife_${name})
+  if(arg_COLD)
+    cllife_precompile(cllife_${name} cllife_cold_headers -Og)
+  else()
+    cllife_precompile(cllife_${name} cllife_headers)
+  endif()
   target_compile_features(cllife_${name} PUBLIC cxx_std_23)
   target_include_directories(cllife_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                    $<INSTALL_INTERFACE:include/cllife>)

@@ -1,4 +1,4 @@
-cllife_library(known
+cllife_library(known COLD
   SOURCES known_bugs.cpp
   PUBLIC cllife::minimize
   PRIVATE absl::strings tomlplusplus::tomlplusplus)

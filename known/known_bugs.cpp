@@ -209,7 +209,7 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
                            std::string_view signature) {
   if (const KnownBug* listed = first_of(bugs, [&](const KnownBug& bug) { return bug.lists(finding.rule, signature); }))
     return listed;
-  if (is_race_report(signature)) return nullptr;
+  if (is_recoverable_report(signature)) return nullptr;
   const Listing ran = part_that_ran(trace);
   return first_of(bugs, [&](const KnownBug& bug) { return bug.has_shape_of(finding, ran); });
 }
@@ -219,7 +219,7 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Failure& fai
   if (const KnownBug* listed =
           first_of(bugs, [&](const KnownBug& bug) { return bug.lists(failure.finding.rule, place); }))
     return listed;
-  if (is_race_report(place) ||
+  if (is_recoverable_report(place) ||
       first_of(bugs, [&](const KnownBug& bug) { return bug.has_symptom_of(failure.finding); }) == nullptr)
     return nullptr;
   const Failure minimal = minimizer.minimize(failure, {}, std::chrono::seconds(3));
@@ -232,8 +232,8 @@ const KnownBug* find_known(const std::vector<KnownBug>& bugs, const Finding& fin
   const std::string place = early_signature(finding, trace);
   const Listing ran = part_that_ran(trace);
   return first_of(bugs, [&](const KnownBug& bug) {
-    return bug.lists(finding.rule, place) ||
-           ((place.empty() || bug.signatures.empty()) && !is_race_report(place) && bug.has_shape_of(finding, ran));
+    return bug.lists(finding.rule, place) || ((place.empty() || bug.signatures.empty()) &&
+                                              !is_recoverable_report(place) && bug.has_shape_of(finding, ran));
   });
 }
 

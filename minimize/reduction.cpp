@@ -142,8 +142,10 @@ class Minimizer::Reduction {
     return false;
   }
 
-  /// A program from source reads better, and is tried last since it takes much longer to run.
+  /// A program from source reads better, and is tried last since it takes much longer to run. For a leak, each check
+  /// would take a hundred builds.
   void try_source() {
+    if (failure_.trace.leaked != 0) return;
     Program from_source = failure_.plan.written();
     for (Op& op : from_source.ops) op.call = op.call == Call::program_binary ? Call::program : op.call;
     if (slowest_ == 1 && !is_seeded() && from_source.ops != failure_.plan.written().ops)

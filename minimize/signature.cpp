@@ -67,8 +67,10 @@ std::string kind_of_crash(const Trace& trace) {
                            : trace.cause.substr(0, std::min(trace.cause.find(" ("), trace.cause.find(" on ")));
 }
 
-bool is_race_report(std::string_view signature) {
-  return signature.starts_with("ThreadSanitizer: data race") || signature.starts_with("ThreadSanitizer: lock-order");
+bool is_recoverable_report(std::string_view signature) {
+  if (signature.starts_with("UndefinedBehaviorSanitizer") || signature.starts_with("ThreadSanitizer"))
+    return !signature.contains(": heap-use-after-free") && !signature.contains(": SEGV");
+  return false;
 }
 
 std::string open_function(const Finding& finding, const Trace& trace) {

@@ -32,9 +32,9 @@ std::string title_of(const Reproducer& item);
 /// As in "AddressSanitizer"; empty if the trace does not end in a sanitizer's report.
 std::string sanitizer_of(const Trace& trace);
 
-/// Whether a signature is that of ThreadSanitizer's report of a data race or a lock order. One program may have many of
-/// those, and a worker goes on after them. So a shape neither identifies one, nor is avoided for it.
-bool is_race_report(std::string_view signature);
+/// Whether a signature is that of a sanitizer's report after which a worker can go on, such as a data race. One program
+/// may have many of those. So a shape neither identifies one, nor is avoided for it.
+bool is_recoverable_report(std::string_view signature);
 
 /// The signal, the exit status or the sanitizer's error.
 std::string kind_of_crash(const Trace& trace);

@@ -1,5 +1,5 @@
 add_executable(cllife-properties programs.cpp model_properties.cpp solver_properties.cpp driver_properties.cpp)
-cllife_precompile(cllife-properties)
+cllife_precompile(cllife-properties cllife_headers)
 # RapidCheck's headers use std::aligned_storage, which C++23 deprecates.
 target_compile_options(cllife-properties PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_link_libraries(cllife-properties PRIVATE cllife::known cllife::report rapidcheck GTest::gtest_main)

@@ -1,4 +1,4 @@
-cllife_library(report
+cllife_library(report COLD
   SOURCES terminal.cpp c_calls.cpp c_evidence.cpp c_variables.cpp c_program.cpp c_scaffolding.cpp issue.cpp json.cpp html.cpp timeline.cpp junit.cpp
           reference.cpp summary.cpp story.cpp excerpt.cpp test_case.cpp cts.cpp job_summary.cpp
   PUBLIC cllife::oracle cllife::support

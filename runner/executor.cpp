@@ -10,6 +10,7 @@
 #include "runner/cached_objects.hpp"
 #include "runner/hooks.h"
 #include "runner/race_detector.hpp"
+#include "runner/supervised.hpp"
 
 namespace cllife {
 namespace {
@@ -86,6 +87,7 @@ void Executor::run() {
   current = this;
   trace_buffer_.phase = TraceBuffer::Phase::running;
   ++(counted_ ? trace_buffer_.runs : trace_buffer_.repeats);
+  if (!program_.ops.empty()) raise_early_reports();
   open_generation = generation_;
   const Schedule schedule = worker_context_.schedule();
   if (schedule.sort == Schedule::seeded) schedule_start(schedule.seed, schedule.one_in);

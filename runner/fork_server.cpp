@@ -27,7 +27,7 @@ void be_fork_server(TraceBuffer& trace_buffer, const std::function<void()>& prep
     cl_uint platforms = 0;
     clGetPlatformIDs(0, nullptr, &platforms);
   }
-  if (count_of("/proc/self/task") != 1 || count_of("/proc/self/fd") != files) return;
+  if (count_of("/proc/self/task") != 1 || count_of("/proc/self/fd") != files || has_early_reports()) return;
   for (char request = asks_for_child; true;) {
     if (request == asks_for_child) {
       const pid_t child = checked(fork(), "fork");

@@ -80,7 +80,8 @@ constexpr auto sanitizers = std::to_array<Sanitizer>({
     {"AddressSanitizer", "asan", "ASAN_OPTIONS", "asan", "libasan.so.8",
      "detect_leaks=0:detect_odr_violation=0:allocator_may_return_null=1"},
     {"ThreadSanitizer", "tsan", "TSAN_OPTIONS", "tsan", "libtsan.so.2",
-     "report_thread_leaks=0:report_signal_unsafe=0:second_deadlock_stack=1"},
+     // A report that was tolerated must not come back as the status of a program that exits.
+     "exitcode=0:report_thread_leaks=0:report_signal_unsafe=0:second_deadlock_stack=1"},
     {"UndefinedBehaviorSanitizer", "ubsan", "UBSAN_OPTIONS", "ubsan_standalone", "libubsan.so.1",
      "print_stacktrace=1:report_error_type=1"},
 });

@@ -153,6 +153,10 @@ std::string Process::output() const {
   const off_t size = lseek(output_.get(), 0, SEEK_END);
   text.resize(static_cast<size_t>(
       std::max<ssize_t>(pread(output_.get(), text.data(), most, std::max<off_t>(size - most, 0)), 0)));
+  // What follows the report that ended the worker may be another.
+  const std::string_view report = trace_buffer_.report.get();
+  if (const size_t end = text.rfind(report); !report.empty() && end != std::string::npos)
+    text.resize(std::min(end + report.size() + 1, text.size()));
   return text;
 }
 

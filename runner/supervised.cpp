@@ -22,6 +22,12 @@ namespace {
 TraceBuffer* crash_trace_buffer = nullptr;  // For the handlers.
 std::terminate_handler next_terminate = nullptr;
 
+/// The last lines of the sanitizers' reports from before the first program. A report holds locks, so nothing is
+/// allocated for it.
+std::array<std::array<char, 1024>, 16> early_reports{};
+std::atomic<size_t> early_count = 0;
+std::atomic<bool> is_starting = true;
+
 [[noreturn]] void park() {
   while (true) pause();
 }
@@ -35,6 +41,13 @@ std::terminate_handler next_terminate = nullptr;
 /// Only the first thread to fail speaks for the process.
 void claim(int signal) {
   if (int none = 0; !crash_trace_buffer->signal.compare_exchange_strong(none, signal)) park();
+}
+
+void end_unless_tolerated(const char* summary) {
+  if (crash_trace_buffer == nullptr || crash_trace_buffer->tolerates(summary)) return;
+  claim(SIGABRT);
+  crash_trace_buffer->report.set(summary);
+  leave(SIGABRT);
 }
 
 /// Adds this thread's stack, from beyond the place that a handler returns to. A driver's own handler may have called
@@ -114,6 +127,15 @@ void append_stack(std::string_view what, std::span<void* const> frames) {
   crash_trace_buffer->stacks.append({text.data(), end});
 }
 
+void raise_early_reports() {
+  if (!is_starting.exchange(false, std::memory_order_relaxed)) return;
+  for (const auto& summary : early_reports) {
+    if (summary.front() != '\0') end_unless_tolerated(summary.data());
+  }
+}
+
+bool has_early_reports() { return early_count != 0; }
+
 bool reply_and_wait() {
   char request = 0;
   return send(line_descriptor, &says_done, 1, MSG_NOSIGNAL) == 1 &&
@@ -147,8 +169,10 @@ void serve_supervisor(TraceBuffer& trace_buffer) {
 extern "C" void __sanitizer_report_error_summary(const char* summary) {  // NOLINT(bugprone-reserved-identifier)
   using namespace cllife;
   for (const char* text : {summary, "\n"}) syscall(SYS_write, STDERR_FILENO, text, std::strlen(text));
-  if (crash_trace_buffer == nullptr || crash_trace_buffer->tolerates(summary)) return;
-  claim(SIGABRT);
-  crash_trace_buffer->report.set(summary);
-  leave(SIGABRT);
+  // AddressSanitizer never goes on.
+  const std::string_view line = summary;
+  if (!is_starting.load(std::memory_order_relaxed) || line.contains("AddressSanitizer"))
+    return end_unless_tolerated(summary);
+  if (const size_t place = early_count.fetch_add(1, std::memory_order_relaxed); place < early_reports.size())
+    std::ranges::copy(line.substr(0, early_reports[place].size() - 1), early_reports[place].begin());
 }

@@ -127,5 +127,17 @@ TEST(Backlog, GivesANewSymptomItsTurnBeforeAFlood) {
   EXPECT_EQ(backlog.size(), 4);
 }
 
+TEST(Backlog, GivesALeakFromANewPlaceItsTurnBeforeAFlood) {
+  Backlog backlog;
+  for (const char* place : {"flood", "flood", "flood", "news"}) {
+    const Machine plan = plan_of("context");
+    Failure leak{plan, {}, {Rule::driver_frees_memory, Verdict::suspect, "the heap grows", "", ""}};
+    leak.trace.leaked = 8;
+    leak.trace.frames = {"allocate", place};
+    backlog.push({{{plan}, std::move(leak)}, place, 0});
+  }
+  EXPECT_NE(backlog.pop()->file, backlog.pop()->file);
+}
+
 }  // namespace
 }  // namespace cllife

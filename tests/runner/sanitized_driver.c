@@ -18,6 +18,7 @@ static cl_int buggy_flush(cl_command_queue queue) {
   const char* bug = getenv("BUG");
   if (strcmp(bug, "race") == 0 || strcmp(bug, "two-races") == 0) ++flushes;
   if (strcmp(bug, "other-race") == 0 || strcmp(bug, "two-races") == 0) count_down();
+  if (strcmp(bug, "start-and-abort") == 0) abort();
   if (strcmp(bug, "overflow") == 0) flushes = flushes + 1 + (volatile int){INT_MAX};
   if (strcmp(bug, "freed") == 0) {
     int* volatile block = calloc(1, sizeof *block);
@@ -47,6 +48,7 @@ void* clGetExtensionFunctionAddress(const char* name) {
   cl_platform_id platform;
   ((clIcdGetPlatformIDsKHR_fn)find("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
   cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
+  if (!real_flush && strncmp(getenv("BUG"), "start", 5) == 0) pthread_mutex_unlock(&locks[0]);
   if (!real_flush) real_flush = table->clFlush;
   table->clFlush = buggy_flush;
   if (strcmp(getenv("BUG"), "data") == 0) table->clSetEventCallback = calls_back_with_other_data;

@@ -46,6 +46,12 @@ TEST_P(Sanitizers, AUseAfterFreeIsAViolationWithTheStacksOfItsBlock) {
 
 TEST_P(Sanitizers, UndefinedBehaviourIsAViolation) {
   scratch_.expect(with_driver("-fsanitize=undefined", "overflow", racing, "cllife run a.life"), 1, "violation crash");
+  scratch_.expect(with_driver("-fsanitize=undefined -fno-sanitize-recover=all", "overflow", racing,
+                              "cllife minimize a.life --out bundle"),
+                  1, "violation crash");
+  scratch_.expect(
+      "cllife accept bundle --known k.toml && BUG=overflow cllife run --known k.toml --driver ./d.so a.life", 0,
+      "only known bugs");
 }
 
 TEST_P(Sanitizers, ARaceAndALockOrderAreSuspects) {
@@ -66,6 +72,14 @@ TEST_P(Sanitizers, AnAcceptedRaceHidesNoOtherReportInTheSameProgram) {
       "BUG=other-race cllife fuzz --known k.toml --driver ./d.so --only clFlush,threads --programs 2000 --time 600 "
       "--until crash",
       1, "count_down");
+}
+
+TEST_P(Sanitizers, AReportFromTheDriversStartIsAFindingThatHidesNoOther) {
+  const std::string fuzz = "cllife fuzz --programs 300 --time 600 --jobs 1 --seed 1 --only clFlush";
+  scratch_.expect(with_driver("-fsanitize=thread", "start", "", fuzz), 1, "unlock of an unlocked mutex");
+  scratch_.expect("cllife accept out --known k.toml && BUG=start " + fuzz + " --known k.toml --driver ./d.so", 0,
+                  "New findings: 0");
+  scratch_.expect("BUG=start-and-abort " + fuzz + " --known k.toml --driver ./d.so --until crash", 1, "buggy_flush");
 }
 
 TEST_P(Sanitizers, AJoinOrdersThreadsForTheRaceDetector) {
