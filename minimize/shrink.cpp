@@ -81,6 +81,10 @@ uint64_t rank(const Op& op) {
   }
 }
 
+std::optional<Machine> if_simpler(Machine plan, const Program& before) {
+  return complexity(plan.program()) < complexity(before) ? std::optional(std::move(plan)) : std::nullopt;
+}
+
 class Steps {
  public:
   Steps(const Program& program, Support support) : program_(program), support_(support) {}
@@ -115,8 +119,7 @@ class Steps {
       Program edited = program;
       ById<char> left_out(program.ops.size());
       edit(edited, left_out);
-      Machine plan = rebuild(edited, support, left_out);
-      return complexity(plan.program()) < complexity(program) ? std::optional(std::move(plan)) : std::nullopt;
+      return if_simpler(rebuild(edited, support, left_out), program);
     });
   }
 
@@ -164,6 +167,35 @@ class Steps {
     });
   }
 
+  /// A thread's statements come before the threads that it raced with. Left in their place, they give the other order.
+  void hoist(Id thread) {
+    Id first = thread;
+    for (size_t position = index(thread); position-- > 0;) {
+      const Op& earlier = program_[id_at(position)];
+      if (earlier.block != Id::none) continue;
+      if (earlier.call != Call::thread) break;
+      first = id_at(position);
+    }
+    if (first == thread) return;
+    steps_.emplace_back([&program = program_, support = support_, thread, first] {
+      Builder builder(support);
+      Builder::Renaming renaming(program.ops.size(), Id::none);
+      Id end = id_at(index(thread) + 1);
+      while (end != program.ops.next_id() && program[end].block != Id::none) end = id_at(index(end) + 1);
+      for (const IdRange part : {IdRange{0, index(first)}, IdRange{index(thread) + 1, index(end)},
+                                 IdRange{index(first), index(thread)}, program.ops.ids(end)}) {
+        for (Id id : part) {
+          Op op = program[id];
+          if (op.block == thread) op.block = Id::none;
+          renaming[id] = builder.copy(op, renaming);
+        }
+      }
+      Machine plan = std::move(builder).finish();
+      plan.set_schedule(program.schedule);
+      return if_simpler(std::move(plan), program);
+    });
+  }
+
   void restructure(Id id) {
     const Op& op = program_[id];
     if ((kinds::images | kinds::allocations).has(op.kind())) replace_by_buffer(id);
@@ -175,6 +207,7 @@ class Steps {
         left_out[id] = static_cast<char>(program[id].call == Call::thread);
       });
     }
+    if (op.call == Call::thread) hoist(id);
     if (op.call == Call::retain) {
       offer([=](Program& program, ById<char>& left_out) {
         const auto undoes = [&](const Op& other) {

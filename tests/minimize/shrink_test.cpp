@@ -107,6 +107,21 @@ TEST(Shrink, SlicesEachStatementTogetherWithTheCulprit) {
   for (const Machine& part : parts) EXPECT_LE(part.written().ops.size(), 5);
 }
 
+TEST(Shrink, TriesBothOrdersOfThreadsThatNeedNotRace) {
+  // It fails if the fill can come before the read.
+  const auto may_fill_first = [](const Machine& plan) {
+    const auto& ops = plan.program().ops;
+    const auto read = std::ranges::find(ops, Call::read, &Op::call);
+    const auto fill = std::ranges::find(ops, Call::fill, &Op::call);
+    if (read == ops.end() || fill == ops.end()) return false;
+    return fill < read || (read->block != Id::none && fill->block != Id::none);
+  };
+  const std::string scene = "ctx = context; q = queue ctx; buf = buffer ctx; ";
+  const Machine start = plan_of(scene + "buf2 = buffer ctx; thread { read q buf }; thread { fill q buf2 }");
+  EXPECT_EQ(shrink(start, may_fill_first, [] { return false; }).written().ops,
+            parse_program(scene + "fill q buf; read q buf").ops);
+}
+
 TEST(Shrink, TriesSourceForAnyOtherWayToMakeAProgram) {
   const auto has_program = [](const Machine& plan) { return !plan.objects(Kind::program).empty(); };
   for (const char* maker : {"ctx = context; program_il ctx", "ctx = context; program_built_in ctx"}) {
