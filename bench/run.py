@@ -126,8 +126,8 @@ def accepted(given: argparse.Namespace) -> None:
             timed(BIN / "cllife", "accept", *(folders[other] for other in names if other != name), "--known", known)
             return hunt(name, 2, False, "--known", known).found
 
-        hidden = [name for name, news in zip(names, pool.map(is_news, names)) if not news]
-    print(f"{len(names) - len(hidden)} of {len(names)} are news", *hidden, sep="; not ")
+        for name, news in zip(names, pool.map(is_news, names)):
+            print(f"{name:40} {'new' if news else 'NOT REPORTED'}", flush=True)
 
 
 def bugs(given: argparse.Namespace) -> None:

@@ -190,9 +190,7 @@ class Steps {
           renaming[id] = builder.copy(op, renaming);
         }
       }
-      Machine plan = std::move(builder).finish();
-      plan.set_schedule(program.schedule);
-      return if_simpler(std::move(plan), program);
+      return if_simpler(std::move(builder).finish(), program);
     });
   }
 
