@@ -91,7 +91,8 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
     return rounds >= 2 &&
            (rounds >= usual_repeats(plan) || runner.fresh() || std::chrono::steady_clock::now() > deadline);
   };
-  for (unsigned round = 0; !is_enough(round) && !(gravest && gravest->has_news());) {
+  bool again = false;
+  for (unsigned round = 0; (again || !is_enough(round)) && !(gravest && gravest->has_news());) {
     const Schedule schedule = schedule_of_repeat(plan.schedule(), round);
     const auto identify = [&](const Finding& finding, const Trace& trace) {
       const Wanted way = Wanted::again(finding, trace);
@@ -107,7 +108,8 @@ Outcome run_one(const Machine& plan, unsigned repeat, const std::vector<KnownBug
     if (!known_reports.empty() && latest.trace.cause.starts_with("exit status")) break;
     // A sanitizer's report ends the run, and another may lie behind it. So the round is made again, and goes past that
     // one.
-    if (is_recoverable_report(latest.trace.cause) && !std::ranges::contains(known_reports, latest.trace.cause)) {
+    again = is_recoverable_report(latest.trace.cause) && !std::ranges::contains(known_reports, latest.trace.cause);
+    if (again) {
       known_reports.push_back(latest.trace.cause);
       runner.tolerate(known_reports);
     } else {

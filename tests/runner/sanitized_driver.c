@@ -10,7 +10,8 @@
 
 static cl_int (*real_flush)(cl_command_queue);
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static volatile int flushes, left;
+// ThreadSanitizer reports one race for each eight bytes.
+static _Alignas(8) volatile int flushes, left;
 
 static void count_down(void) { --left; }
 
