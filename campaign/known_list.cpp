@@ -21,7 +21,7 @@ void KnownList::recheck(Minimizer& minimizer, Minimizer::Seconds limit) {
   }
 }
 
-void KnownList::recheck(const KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer) {
+void KnownList::recheck(KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer) {
   using enum Retest::Is;
   std::set<Retest::Is> results;
   for (const Shape& shape : shapes) {
@@ -34,6 +34,8 @@ void KnownList::recheck(const KnownBug& bug, State& state, std::span<const Shape
     break;
   }
   state.gone = results == std::set{gone};
+  // A shape that runs cleanly is not why a program that contains it fails.
+  if (state.gone) bug.shapes.erase(bug.shapes.begin(), bug.shapes.begin() + std::ssize(shapes));
   if (!bug.signatures.empty() && std::ranges::all_of(bug.signatures, is_recoverable_report)) return;
   if (results.empty() || results.contains(there) || results.contains(not_tried))
     (bug.rule == Rule::driver_frees_memory ? avoidance_.leaks : avoidance_.shapes).append_range(bug.shapes);

@@ -40,7 +40,7 @@ class KnownList {
     std::set<std::string> crash_signatures;
   };
 
-  void recheck(const KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer);
+  void recheck(KnownBug& bug, State& state, std::span<const Shape> shapes, Minimizer& minimizer);
   bool works_elsewhere(const Finding& finding, const Trace& trace) const;
   bool gave(size_t position, const Bucket& bucket) const;
 
