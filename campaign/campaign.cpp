@@ -60,7 +60,8 @@ class Campaign {
         folder_(options.out, target.driver, options.fresh, watcher.warn),
         earlier_(folder_.summary().totals),
         triage_(folder_,
-                {std::move(known), [this](const std::string& name) { return statistics_->health.has_worked(name); }},
+                {std::move(known), target.driver.support,
+                 [this](const std::string& name) { return statistics_->health.has_worked(name); }},
                 watcher.found),
         throttling_(target.driver.support, focus_, options.jobs) {
     for (size_t job = 0; job < std::max(options.jobs, 1U); ++job)

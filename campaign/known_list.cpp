@@ -1,12 +1,25 @@
 #include "campaign/known_list.hpp"
 
+#include "fuzz/generator.hpp"
 #include "minimize/signature.hpp"
 #include "model/text.hpp"
 
 namespace cllife {
 
-KnownList::KnownList(std::vector<KnownBug> bugs, Works works)
-    : bugs_(std::move(bugs)), states_(bugs_.size()), works_(std::move(works)) {}
+KnownList::KnownList(std::vector<KnownBug> bugs, Support support, Works works)
+    : bugs_(std::move(bugs)), states_(bugs_.size()), works_(std::move(works)) {
+  constexpr size_t sample_size = 100;
+  for (Random random(1); sample_.size() < sample_size;) sample_.push_back(generate(random, support).program());
+  // Most programs with such a shape do not fail, so it would leave them unsearched, and excuse whatever did fail.
+  for (KnownBug& bug : bugs_) {
+    if (bug.flaky) std::erase_if(bug.shapes, [&](const Shape& shape) { return is_broad(shape); });
+  }
+}
+
+bool KnownList::is_broad(const Shape& shape) const {
+  const auto has_it = [&](const Program& program) { return contains_any(program, {&shape, 1}); };
+  return std::ranges::count_if(sample_, has_it) > std::ssize(sample_) / 3;
+}
 
 void KnownList::recheck(Minimizer& minimizer, Minimizer::Seconds limit) {
   const auto deadline = Minimizer::Clock::now() + limit;

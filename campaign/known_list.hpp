@@ -14,7 +14,10 @@ class KnownList {
   /// Whether an OpenCL function has been seen to succeed in this campaign.
   using Works = std::function<bool(const std::string&)>;
 
-  KnownList(std::vector<KnownBug> bugs, Works works);
+  KnownList(std::vector<KnownBug> bugs, Support support, Works works);
+
+  /// Whether so many programs contain a shape that avoiding it would leave little to search.
+  bool is_broad(const Shape& shape) const;
 
   /// Runs each bug once more. One that has gone, or has given way to another failure, is not avoided. Those that
   /// compile a kernel take far longer, so they come last, and only within `limit`.
@@ -47,6 +50,7 @@ class KnownList {
   std::vector<KnownBug> bugs_;
   std::vector<State> states_;
   Works works_;
+  std::vector<Program> sample_;  ///< Of what a search generates.
   Avoidance avoidance_;
 };
 

@@ -4,7 +4,6 @@
 
 #include "campaign/buckets.hpp"
 #include "fuzz/builder.hpp"
-#include "fuzz/generator.hpp"
 #include "minimize/ingredients.hpp"
 #include "minimize/shrink.hpp"
 #include "minimize/signature.hpp"
@@ -12,16 +11,6 @@
 
 namespace cllife {
 namespace {
-
-/// Whether so many programs contain a shape that avoiding it would leave little to search.
-bool is_broad(const Shape& shape, Support support) {
-  constexpr int sample = 100;
-  int matches = 0;
-  Random random(1);
-  for (int i = 0; i < sample; ++i)
-    matches += static_cast<int>(contains_any(generate(random, support).program(), {&shape, 1}));
-  return matches > sample / 3;
-}
 
 std::optional<Failure> reproduce_alone(const Candidate& candidate, Minimizer& minimizer) {
   Wanted wanted = candidate.seen ? Wanted::again(*candidate.seen) : Wanted();
@@ -64,11 +53,7 @@ std::vector<Program> minimize(Failure& seen, std::span<const Shape> others, Mini
 }  // namespace
 
 Triage::Triage(const Folder& folder, KnownList known, std::function<void(const Bucket&)> announce)
-    : folder_(folder),
-      support_(folder.driver().support),
-      announce_(std::move(announce)),
-      known_(std::move(known)),
-      buckets_(folder.buckets()) {}
+    : folder_(folder), announce_(std::move(announce)), known_(std::move(known)), buckets_(folder.buckets()) {}
 
 void Triage::recheck(Minimizer& minimizer, Minimizer::Seconds limit) {
   known_.recheck(minimizer, limit);
@@ -109,7 +94,7 @@ void Triage::recheck(Bucket& bucket, Minimizer& minimizer) {
 
 void Triage::avoid(const Program& shape, bool flaky) {
   Shape pattern(shape);
-  if (!flaky || !is_broad(pattern, support_)) avoided_.push_back(std::move(pattern));
+  if (!flaky || !known_.is_broad(pattern)) avoided_.push_back(std::move(pattern));
 }
 
 void Triage::avoid(const Reproducer& item) {

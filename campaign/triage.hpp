@@ -64,7 +64,6 @@ class Triage {
   void avoid(const Reproducer& item);
 
   const Folder& folder_;
-  Support support_;
   std::function<void(const Bucket&)> announce_;
   mutable std::mutex mutex_;
   KnownList known_;

@@ -106,8 +106,8 @@ TEST(Campaign, APatternDoesNotExcuseAFunctionThatNeverWorks) {
   const Bucket bucket = bucket_of({{plan, trace, failure.finding, 10, 10, false, false, {plan.written()}}});
   const std::vector<KnownBug> bugs =
       parse_known_bugs("[[bug]]\nid = 'wide'\ndriver = ''\nrule = 'hang'\npatterns = ['hang: *']");
-  EXPECT_EQ(KnownList(bugs, [](const std::string&) { return true; }).identify(bucket), "wide");
-  EXPECT_EQ(KnownList(bugs, [](const std::string&) { return false; }).identify(bucket), "");
+  EXPECT_EQ(KnownList(bugs, Support::everything(), [](const std::string&) { return true; }).identify(bucket), "wide");
+  EXPECT_EQ(KnownList(bugs, Support::everything(), [](const std::string&) { return false; }).identify(bucket), "");
 }
 
 TEST(Campaign, ReportsWhatNoLongerShowsAsPerhapsFixed) {

@@ -71,18 +71,21 @@ TEST(Accept, TurnsACampaignGreenUntilThereIsAnotherFault) {
                  1, "New findings: 1");
 }
 
-TEST(Accept, LeavesACrashNewThatContainsTheShapeOfABugThatIsGone) {
-  const Scratch scratch;
-  scratch.file("known.toml", R"([[bug]]
+TEST(Accept, LeavesACrashNewThatContainsTheShapeOfABugThatIsGoneOrSeldomShows) {
+  for (const std::string flaky : {"false", "true"}) {
+    const Scratch scratch;
+    scratch.file("known.toml", R"([[bug]]
 id = "old"
 driver = "fault"
 rule = "crash"
 signatures = ["SIGSEGV in elsewhere"]
-shapes = ["c = context; buffer c"])");
-  scratch.expect(
-      "CLLIFE_FAULT=crash cllife fuzz --driver $FAULTY --jobs 1 --time 600 --programs 600 --until crash --seed 1 "
-      "--known known.toml",
-      1, "New findings: 1");
+shapes = ["c = context; buffer c"]
+flaky = )" + flaky);
+    scratch.expect(
+        "CLLIFE_FAULT=crash cllife fuzz --driver $FAULTY --jobs 1 --time 600 --programs 600 --until crash --seed 1 "
+        "--known known.toml",
+        1, "New findings: 1");
+  }
 }
 
 TEST(Verify, SaysWhetherEachFindingStillShows) {
